@@ -1,0 +1,39 @@
+"""The article, as clients see it."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+Format = Literal["html", "text", "markdown"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+
+
+@dataclass(slots=True, kw_only=True)
+class Metadata:
+    """Every field of an article but its formats."""
+
+    url: str
+    canonical_url: str | None = None
+    kind: Literal["html", "pdf", "text", "post"] = "html"
+    title: str | None = None
+    authors: list[str] = field(default_factory=list)
+    published: str | None = None
+    site_name: str | None = None
+    language: str | None = None
+    direction: Literal["ltr", "rtl"] = "ltr"
+    excerpt: str | None = None
+    image: str | None = None
+    favicon: str | None = None
+    tags: list[str] = field(default_factory=list)
+    word_count: int = 0
+    page_count: int = 1
+    paywalled: bool = False
+    incomplete: bool = False
+    fetched_at: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    metadata: Metadata
+    html: str
+    text: str
+    markdown: str

@@ -1,0 +1,132 @@
+"""Keep-alive HTTP connections to one nginx.
+
+A batch can make 100 small requests at once, and a general client spends more on each than nginx does.
+"""
+
+import asyncio
+import ssl
+from dataclasses import dataclass
+from typing import NamedTuple, cast
+
+import httptools
+
+_MOST_IDLE = 128
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """A Unix socket's path when there is no port."""
+
+    host: str
+    port: int | None = None
+    tls: ssl.SSLContext | None = None
+
+
+class Response(NamedTuple):
+    status: int
+    headers: dict[bytes, bytes]
+    body: bytes
+
+
+class TornResponse(ConnectionError):
+    """The peer began an answer and did not end it."""
+
+
+class _Connection(asyncio.Protocol):
+    transport: asyncio.Transport
+
+    def __init__(self) -> None:
+        self._parser = httptools.HttpResponseParser(self)
+        self._answer: asyncio.Future[Response] | None = None
+        self._headers: dict[bytes, bytes] = {}
+        self._chunks: list[bytes] = []
+
+    def send(self, request: bytes) -> asyncio.Future[Response]:
+        self._answer = asyncio.get_running_loop().create_future()
+        self.transport.write(request)
+        return self._answer
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.fail(TornResponse("the answer broke off") if self._headers else ConnectionResetError("closed unanswered"))
+
+    def fail(self, error: OSError) -> None:
+        if self._answer and not self._answer.done():
+            self._answer.set_exception(error)
+        self.transport.abort()
+
+    def data_received(self, data: bytes) -> None:
+        try:
+            self._parser.feed_data(data)
+        except httptools.HttpParserError:
+            self.fail(TornResponse("the answer is not HTTP"))
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self._headers[name.lower()] = value
+        # nginx may say both keep-alive and close; close wins.
+        if value == b"close":
+            self._headers[b"close"] = value
+
+    def on_body(self, chunk: bytes) -> None:
+        self._chunks.append(chunk)
+
+    def on_message_complete(self) -> None:
+        response = Response(self._parser.get_status_code(), self._headers, b"".join(self._chunks))
+        self._headers, self._chunks = {}, []
+        if self._answer and not self._answer.done():
+            self._answer.set_result(response)
+
+
+class Connections:
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._idle: list[_Connection] = []
+        self._busy: set[_Connection] = set()
+        self._opening: set[asyncio.Timeout] = set()
+
+    async def exchange(self, request: bytes) -> Response:
+        """Raises OSError when there is no whole answer."""
+        while self._idle:
+            connection = self._idle.pop()
+            if not connection.transport.is_closing():
+                try:
+                    return await self._send(connection, request)
+                except ConnectionResetError:
+                    break  # The peer closed an idle connection just as it was reused.
+        return await self._send(await self._open(), request)
+
+    def abort(self) -> None:
+        for connection in [*self._idle, *self._busy]:
+            connection.fail(ConnectionAbortedError("given up"))
+        self._idle.clear()
+        for attempt in self._opening:
+            if not attempt.expired():
+                attempt.reschedule(0)
+
+    async def _open(self) -> _Connection:
+        loop, address = asyncio.get_running_loop(), self._address
+        async with asyncio.timeout(None) as attempt:
+            self._opening.add(attempt)
+            try:
+                if address.port is None:
+                    return (await loop.create_unix_connection(_Connection, address.host))[1]
+                return (await loop.create_connection(_Connection, address.host, address.port, ssl=address.tls))[1]
+            finally:
+                self._opening.discard(attempt)
+
+    async def _send(self, connection: _Connection, request: bytes) -> Response:
+        self._busy.add(connection)
+        try:
+            response = await connection.send(request)
+        except BaseException:
+            connection.transport.abort()
+            raise
+        finally:
+            self._busy.discard(connection)
+        if b"close" in response.headers or len(self._idle) >= _MOST_IDLE:
+            connection.transport.close()
+        else:
+            self._idle.append(connection)
+        return response

@@ -1,0 +1,58 @@
+"""The stored form of an article: finished JSON, in segments that a frontend splices and never parses.
+
+Data dirs hold these bytes, so a change of layout needs a new version and a reader for the old one.
+"""
+
+import struct
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import orjson
+from zlib_ng import zlib_ng
+
+from pagetext_common.article import FORMATS, Article, Format
+from pagetext_common.segments import Segment, deflate, join
+
+_MAGIC = b"PTX1"
+# The length of the host list; then stored length, CRC and size of the metadata and of each format.
+_TABLE = struct.Struct("<I" + "III" * (1 + len(FORMATS)))
+
+
+class DamagedEntry(Exception):
+    """The bytes are not what was stored for this URL."""
+
+
+class Rendition(NamedTuple):
+    """An article's JSON in some formats, and the hosts (space-separated) that were visited for it."""
+
+    json: Segment
+    hosts: bytes
+
+
+def _seal(url: str, content: bytes | memoryview) -> bytes:
+    """The checksum starts from the URL, so that another page's entry fails it too."""
+    return _MAGIC + zlib_ng.crc32(content, zlib_ng.crc32(url.encode())).to_bytes(4, "little")
+
+
+def pack(url: str, article: Article, hosts: Iterable[str]) -> bytes:
+    segments = [deflate(orjson.dumps(article.metadata).removesuffix(b"}"))]
+    segments += [deflate(b',"%b":%b' % (name.encode(), orjson.dumps(getattr(article, name)))) for name in FORMATS]
+    visited = " ".join(sorted(hosts)).encode()
+    table = _TABLE.pack(len(visited), *(n for s in segments for n in (len(s.deflated), s.crc, s.size)))
+    content = b"".join([table, visited, *(segment.deflated for segment in segments)])
+    return _seal(url, content) + content
+
+
+def render(url: str, entry: bytes, formats: Iterable[Format]) -> Rendition:
+    content = memoryview(entry)[8:]
+    if len(content) < _TABLE.size or entry[:8] != _seal(url, content):
+        raise DamagedEntry
+    table = _TABLE.unpack_from(content)
+    start = _TABLE.size + table[0]
+    hosts = bytes(content[_TABLE.size : start])
+    segments = []
+    for row in range(1, len(table), 3):
+        length, crc, size = table[row : row + 3]
+        segments.append(Segment(content[start : start + length], crc, size))
+        start += length
+    return Rendition(join([segments[0], *(segments[1 + FORMATS.index(name)] for name in formats), b"}"]), hosts)

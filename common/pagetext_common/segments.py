@@ -1,0 +1,62 @@
+"""Text that is compressed once and then spliced into any number of gzip answers."""
+
+import struct
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from zlib_ng import zlib_ng
+
+_GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
+_LAST_BLOCK = b"\x03\x00"
+_STORED_BLOCK = struct.Struct("<xHH")
+
+
+class Segment(NamedTuple):
+    """Deflate blocks that end on a byte boundary and refer to nothing before them."""
+
+    deflated: bytes | memoryview
+    crc: int
+    size: int
+
+
+Part = bytes | Segment
+
+
+def deflate(data: bytes) -> Segment:
+    compressor = zlib_ng.compressobj(6, zlib_ng.DEFLATED, -15)
+    return Segment(compressor.compress(data) + compressor.flush(zlib_ng.Z_SYNC_FLUSH), zlib_ng.crc32(data), len(data))
+
+
+def _splice(parts: Iterable[Part], blocks: list[bytes | memoryview]) -> tuple[int, int]:
+    """Append each part to `blocks`, and return the CRC and size of their text."""
+    crc = size = 0
+    for part in parts:
+        if isinstance(part, bytes) and len(part) <= 0xFFFF:
+            blocks += _STORED_BLOCK.pack(len(part), len(part) ^ 0xFFFF), part
+            crc = zlib_ng.crc32(part, crc)
+            size += len(part)
+        else:
+            segment = deflate(part) if isinstance(part, bytes) else part
+            blocks.append(segment.deflated)
+            crc = zlib_ng.crc32_combine(crc, segment.crc, segment.size)
+            size += segment.size
+    return crc, size
+
+
+def join(parts: Iterable[Part]) -> Segment:
+    blocks: list[bytes | memoryview] = []
+    crc, size = _splice(parts, blocks)
+    return Segment(b"".join(blocks), crc, size)
+
+
+def as_gzip(parts: Iterable[Part]) -> bytes:
+    """One gzip member: curl and others stop reading after the first of several."""
+    blocks: list[bytes | memoryview] = [_GZIP_HEADER]
+    crc, size = _splice(parts, blocks)
+    return b"".join([*blocks, _LAST_BLOCK, struct.pack("<II", crc, size & 0xFFFFFFFF)])
+
+
+def as_plain(parts: Iterable[Part]) -> bytes:
+    return b"".join(
+        part if isinstance(part, bytes) else zlib_ng.decompressobj(-15).decompress(part.deflated) for part in parts
+    )

@@ -1,0 +1,70 @@
+"""The settings that both tiers read, and how any setting is read from the environment."""
+
+import ipaddress
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from pagetext_common.errors import PageError
+from pagetext_common.urls import host_of, normalise
+
+MIB = 1024 * 1024
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+
+class SetupError(Exception):
+    """A mistake that the operator can mend. The command line prints the message alone."""
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _network(value: object) -> Network:
+    return ipaddress.ip_network(str(value).strip(), strict=False)
+
+
+def _host(typed: str) -> str:
+    try:
+        url = normalise(f"http://{typed.removeprefix('*').lstrip('.')}", 300)
+    except PageError:
+        url = ""
+    if url != f"http://{url and host_of(url)}/" and not (url.endswith("./") and url.count("/") == 3):
+        raise ValueError(f"{typed!r} is not a host name; give it without a scheme, port or path")
+    return host_of(url)
+
+
+CommaSeparated = BeforeValidator(_split)
+Networks = Annotated[tuple[Annotated[Network, BeforeValidator(_network)], ...], NoDecode, CommaSeparated]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Size = Annotated[ByteSize, Field(gt=0)]
+
+
+class SharedSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PAGETEXT_", env_ignore_empty=True, frozen=True)
+
+    deny_hosts: Annotated[frozenset[Annotated[str, AfterValidator(_host)]], NoDecode, CommaSeparated] = frozenset()
+    fresh_seconds: int = Field(86400, ge=1, le=10**8)
+    # Encoded for the hop between the tiers, a URL may triple, and must fit nginx's 64 KB buffers.
+    max_url_bytes: int = Field(8000, ge=100, le=16000)
+    max_html_bytes: Size = ByteSize(15 * MIB)
+    max_pdf_bytes: Size = ByteSize(50 * MIB)
+
+    @property
+    def max_document_bytes(self) -> int:
+        return max(self.max_html_bytes, self.max_pdf_bytes)
+
+
+S = TypeVar("S", bound=BaseSettings)
+
+
+def load(kind: type[S]) -> S:
+    try:
+        return kind()
+    except ValidationError as error:
+        mistakes = (
+            (f"PAGETEXT_{str(e['loc'][0]).upper()}: " if e["loc"] else "") + e["msg"].removeprefix("Value error, ")
+            for e in error.errors()
+        )
+        raise SetupError("\n".join(mistakes)) from None
