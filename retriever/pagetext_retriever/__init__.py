@@ -1,0 +1,1 @@
+"""Fetches a page once and extracts it once. Stores nothing."""

@@ -1,0 +1,1 @@
+"""Bytes in, article out, with no network."""

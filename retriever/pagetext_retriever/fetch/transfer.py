@@ -1,0 +1,162 @@
+"""One request and its response, with curl."""
+
+import socket
+import ssl
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+import certifi
+import pycurl
+
+from pagetext_common.errors import Code, PageError
+from pagetext_common.urls import host_of
+from pagetext_retriever.document import SNIFF_BYTES, Kind, media_type, size_limit, sniff, too_large, unsupported
+from pagetext_retriever.fetch.guard import may_dial
+from pagetext_retriever.settings import RetrieverSettings
+
+_ACCEPT = "Accept: text/html,application/xhtml+xml,application/pdf;q=0.9,text/plain;q=0.8,*/*;q=0.5"
+# Enough of a refusal to tell a wall from an error.
+_REFUSAL_BYTES = 128 * 1024
+_HTTP2_FAULTS = {pycurl.E_HTTP2, 92, pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR}
+_TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
+_HEADERS_TOO_LARGE = 100
+
+
+@dataclass(slots=True)
+class Response:
+    url: str
+    status: int = 0
+    headers: dict[str, str] = field(default_factory=dict)
+    """Names in lower case, values as Latin-1."""
+    body: bytearray = field(default_factory=bytearray)
+    seconds: float = 0
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "")
+
+    @property
+    def succeeded(self) -> bool:
+        return 200 <= self.status < 300
+
+
+class _Receiver:
+    """curl's callbacks for one transfer. They can only tell curl to stop, so the reason is kept here."""
+
+    def __init__(self, url: str, settings: RetrieverSettings) -> None:
+        self.response = Response(url)
+        self.stopped: PageError | None = None
+        self.refused = self.dialled = False
+        self._settings = settings
+        self._kind: Kind | None = None
+
+    def open_socket(self, _purpose: int, address: Any) -> object:
+        if not may_dial(address.addr[0], self._settings.fetch_allow_networks):
+            self.refused = True
+            return pycurl.SOCKET_BAD
+        self.dialled = True
+        try:
+            return socket.socket(address.family, address.socktype, address.protocol)
+        except OSError:
+            return pycurl.SOCKET_BAD
+
+    def header(self, line: bytes) -> None:
+        if line.startswith(b"HTTP/"):
+            self.response.status = int(line.split()[1][:3])
+            self.response.headers.clear()
+        elif b":" in line:
+            name, _, value = line.partition(b":")
+            self.response.headers[name.decode("latin-1").lower()] = value.strip().decode("latin-1")
+
+    def write(self, chunk: bytes) -> int:
+        response = self.response
+        before = len(response.body)
+        response.body += chunk
+        if not response.succeeded:
+            return len(chunk) if before < _REFUSAL_BYTES else 0
+        if before < SNIFF_BYTES <= len(response.body):
+            self._kind = sniff(response.content_type, bytes(response.body[:SNIFF_BYTES]))
+            if self._kind is None and not media_type(response.content_type).startswith("text/"):
+                self.stopped = unsupported(response.content_type)
+        if len(response.body) > size_limit(self._kind, self._settings):
+            self.stopped = too_large(self._kind, self._settings)
+        return 0 if self.stopped else len(chunk)
+
+
+class Transfers:
+    """Every connection in one pool has passed the same guard, which is what makes reusing them safe."""
+
+    def __init__(self, settings: RetrieverSettings) -> None:
+        self._settings = settings
+        self._authorities = ssl.get_default_verify_paths().cafile or certifi.where()
+        self._multi = pycurl.AsyncCurlMulti()
+        self._multi.setopt(pycurl.M_MAXCONNECTS, settings.fetch_concurrency)
+
+    def session(self) -> closing[pycurl.Curl]:
+        """A handle whose cookies last as long as it does."""
+        curl = pycurl.Curl()
+        curl.setopt(pycurl.COOKIEFILE, "")
+        curl.setopt(pycurl.PROXY, "")
+        curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
+        curl.setopt(pycurl.PATH_AS_IS, 1)
+        curl.setopt(pycurl.NOSIGNAL, 1)
+        curl.setopt(pycurl.ACCEPT_ENCODING, "")
+        curl.setopt(pycurl.CAINFO, self._authorities)
+        curl.setopt(pycurl.USERAGENT, self._settings.user_agent)
+        curl.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, round(self._settings.connect_seconds * 1000)))
+        return closing(curl)
+
+    async def get(self, curl: pycurl.Curl, url: str, headers: Sequence[str], seconds: float) -> Response:
+        curl.setopt(pycurl.URL, url)
+        curl.setopt(pycurl.HTTPHEADER, [line.encode("latin-1", "replace") for line in (_ACCEPT, *headers)])
+        spent, downgraded = 0.0, False
+        while True:
+            receiver = _Receiver(url, self._settings)
+            fault = await self._perform(curl, receiver, seconds - spent)
+            spent += curl.getinfo(pycurl.TOTAL_TIME)
+            # Of a redirect or a refusal the status is enough, whatever became of its body.
+            if fault is None or receiver.response.status >= 300:
+                receiver.response.seconds = spent
+                return receiver.response
+            spoke_http1 = url.startswith("http:") or curl.getinfo(pycurl.INFO_HTTP_VERSION) in (1, 2)
+            if downgraded or spoke_http1 or fault.args[0] not in _HTTP2_FAULTS:
+                raise receiver.stopped or self._explain(fault, receiver)
+            curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
+            downgraded = True
+
+    async def close(self) -> None:
+        await self._multi.aclose()
+
+    async def _perform(self, curl: pycurl.Curl, receiver: _Receiver, seconds: float) -> pycurl.error | None:
+        curl.setopt(pycurl.OPENSOCKETFUNCTION, receiver.open_socket)
+        curl.setopt(pycurl.HEADERFUNCTION, receiver.header)
+        curl.setopt(pycurl.WRITEFUNCTION, receiver.write)
+        curl.setopt(pycurl.TIMEOUT_MS, max(1, round(seconds * 1000)))
+        try:
+            await self._multi.perform(curl)
+        except pycurl.error as fault:
+            return fault
+        return None
+
+    def _explain(self, fault: pycurl.error, receiver: _Receiver) -> PageError:
+        number, detail = fault.args
+        host = host_of(receiver.response.url)
+        if receiver.refused and not receiver.dialled:
+            hint = "The operator can allow its network with PAGETEXT_FETCH_ALLOW_NETWORKS."
+            return PageError(Code.FORBIDDEN_ADDRESS, f"{host} is not at a public address. {hint}")
+        if number == pycurl.E_OPERATION_TIMEDOUT:
+            limits = f"{self._settings.connect_seconds:g} s to connect, {self._settings.fetch_seconds:g} s in all"
+            return PageError(Code.TIMEOUT, f"{host} did not send the page in time ({limits}).")
+        if number in _TLS_FAULTS and "reset by peer" not in detail:
+            return PageError(Code.TLS_ERROR, f"No secure connection to {host} could be made: {detail}")
+        if number == pycurl.E_COULDNT_RESOLVE_HOST:
+            return PageError(Code.UNREACHABLE, f"The name {host} was not found. Check its spelling.")
+        if number == pycurl.E_URL_MALFORMAT:
+            return PageError(Code.INVALID_URL, f"The URL cannot be fetched: {detail}")
+        if number == pycurl.E_BAD_CONTENT_ENCODING:
+            return PageError(Code.UNREADABLE, f"{host} sent a page that cannot be decompressed.")
+        if number == _HEADERS_TOO_LARGE:
+            return PageError(Code.TOO_LARGE, f"{host} sent response headers past the limit of 100 KB each.")
+        return PageError(Code.UNREACHABLE, f"The connection to {host} failed: {detail}")

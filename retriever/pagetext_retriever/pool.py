@@ -1,0 +1,59 @@
+"""Extraction runs in processes that can be killed, so that a page can only ever fail itself."""
+
+import asyncio
+import multiprocessing
+import os
+import resource
+import signal
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from pebble import ProcessExpired, ProcessPool
+
+from pagetext_common.errors import Code, PageError
+from pagetext_retriever.gates import Gate
+from pagetext_retriever.settings import RetrieverSettings
+
+T = TypeVar("T")
+
+
+def _confine(memory: int) -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(10)  # Answers from the caches go first.
+
+
+class Extractors:
+    def __init__(self, settings: RetrieverSettings) -> None:
+        self._settings = settings
+        self.gate = Gate(settings.extractors, "extractor")
+        # numpy's thread pool would take most of an extractor's address space.
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        self._context = multiprocessing.get_context("forkserver")
+        self._context.set_forkserver_preload(["pagetext_retriever.preload"])
+        self._pool = self._new_pool()
+
+    async def run(self, seconds: float, work: Callable[..., T], *arguments: Any) -> T:
+        """Call this while holding a slot of `gate`."""
+        try:
+            future = await asyncio.to_thread(self._schedule, seconds, work, arguments)
+            result: T = await asyncio.wrap_future(future)
+        except TimeoutError:
+            raise PageError(Code.UNREADABLE, f"The document took over {seconds:g} s to extract.") from None
+        except (MemoryError, ProcessExpired):
+            limit = self._settings.extractor_memory_bytes.human_readable()
+            raise PageError(Code.UNREADABLE, f"The document crashed its extractor or needed over {limit}.") from None
+        return result
+
+    def close(self) -> None:
+        self._pool.stop()
+        self._pool.join()
+
+    def _schedule(self, seconds: float, work: Callable[..., T], arguments: tuple[Any, ...]) -> Any:
+        """In a thread, because the first call blocks until the extractors have loaded."""
+        return self._pool.schedule(work, args=list(arguments), timeout=seconds)
+
+    def _new_pool(self) -> ProcessPool:
+        memory = int(self._settings.extractor_memory_bytes)
+        return ProcessPool(self._settings.extractors, initializer=_confine, initargs=[memory], context=self._context)

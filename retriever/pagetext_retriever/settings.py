@@ -1,0 +1,31 @@
+"""What an operator can set on a retriever."""
+
+import os
+from importlib.metadata import version
+
+from pydantic import ByteSize, Field
+
+from pagetext_common.settings import MIB, Networks, Seconds, SharedSettings, Size
+
+
+class RetrieverSettings(SharedSettings):
+    fetch_allow_networks: Networks = ()
+    user_agent: str = Field(
+        f"Mozilla/5.0 (compatible; pagetext/{version('pagetext')}; fetches articles for reader apps)",
+        pattern=r"^[ -~]+$",
+    )
+    connect_seconds: Seconds = 5
+    fetch_seconds: Seconds = 15
+    max_redirects: int = Field(10, ge=0)
+    host_concurrency: int = Field(4, ge=1)
+    fetch_concurrency: int = Field(256, ge=1)
+    queue_size: int = Field(10_000, ge=1)
+
+    extractors: int = Field(max(2, min(os.cpu_count() or 2, 4)), ge=1)
+    extract_html_seconds: Seconds = 10
+    extract_pdf_seconds: Seconds = 60
+    extractor_memory_bytes: Size = ByteSize(1024 * MIB)
+
+    failure_seconds: int = Field(600, ge=1)
+    retry_seconds: int = Field(30, ge=1)
+    cache_bytes: Size = Field(ByteSize(10 * 1024 * MIB), ge=MIB)
