@@ -1,0 +1,162 @@
+"""From URLs to outcomes: normalise, recall, ask the retrievers for the rest, remember."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Sequence
+from functools import lru_cache
+from itertools import combinations
+
+from pagetext_common import entry
+from pagetext_common.article import FORMATS, Format
+from pagetext_common.entry import DamagedEntry, Rendition
+from pagetext_common.errors import Code, Failure, PageError
+from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Tier, Unreachable
+from pagetext_common.tasks import spawn
+from pagetext_common.urls import digest, host_of, normalise, refuse_denied
+from pagetext_frontend.memory import Memory
+from pagetext_frontend.requests import Options
+from pagetext_frontend.results import Found, Outcome, Pending
+from pagetext_frontend.ring import Ring
+from pagetext_frontend.settings import FrontendSettings
+
+log = logging.getLogger(__name__)
+
+# The time that the caches have to answer, on top of the client's wait.
+_GRACE = 1.0
+_SUFFIXES = {
+    wanted: ":" + "".join(name[0] for name in wanted)
+    for size in range(1, len(FORMATS) + 1)
+    for wanted in combinations(FORMATS, size)
+}
+
+
+class Batch:
+    """The outcomes of one request's URLs, as they come in. The asks behind it go on if the client leaves."""
+
+    def __init__(self, size: int, wait: float) -> None:
+        self.outcomes: list[Outcome] = [Pending()] * size
+        self.deadline = time.monotonic() + wait
+        self._open = set(range(size))
+        self._ready: list[int] = []
+        self._progress = asyncio.Event()
+
+    def settle(self, indexes: list[int], outcome: Outcome) -> None:
+        for index in indexes:
+            self.outcomes[index] = outcome
+        self._open.difference_update(indexes)
+        self._ready += indexes
+        self._progress.set()
+
+    async def as_ready(self) -> AsyncIterator[list[int]]:
+        """Yields every index once, in groups."""
+        while self._open or self._ready:
+            if not self._ready:
+                self._progress.clear()
+                try:
+                    await asyncio.wait_for(self._progress.wait(), self.deadline + _GRACE - time.monotonic())
+                except TimeoutError:
+                    yield sorted(self._open.union(self._ready))
+                    return
+            ready, self._ready = self._ready, []
+            yield ready
+
+    async def complete(self) -> list[Outcome]:
+        async for _ in self.as_ready():
+            pass
+        return self.outcomes
+
+
+class Articles:
+    def __init__(self, settings: FrontendSettings, ring: Ring, memory: Memory) -> None:
+        self._settings, self._ring, self._memory = settings, ring, memory
+        self._to_remember: dict[str, Rendition] = {}
+        self._identify_short = lru_cache(maxsize=20_000)(self._identify)
+
+    def start(self, urls: Sequence[str], options: Options) -> Batch:
+        batch, wanted = Batch(len(urls), options.wait), options.wanted
+        pages: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        for index, url in enumerate(urls):
+            try:
+                pages[self._identify_short(url) if len(url) < 500 else self._identify(url)].append(index)
+            except PageError as error:
+                batch.settle([index], error.failure)
+        suffix = _SUFFIXES[wanted]
+        recalled = {} if options.refresh else self._memory.get_many([name + suffix for _, name in pages])
+        for (key, name), indexes in pages.items():
+            if rendition := recalled.get(name + suffix):
+                batch.settle(indexes, self._found("frontend", rendition))
+            else:
+                spawn(self._settle(batch, indexes, key, name, wanted, options.refresh))
+        return batch
+
+    async def one(self, url: str, options: Options) -> Outcome:
+        return (await self.start([url], options).complete())[0]
+
+    async def extract(self, url: str, content_type: str, body: bytes, wanted: tuple[Format, ...]) -> Outcome:
+        try:
+            key = normalise(url, self._settings.max_url_bytes)
+            reply = await self._ring.call(key, lambda retriever: retriever.extraction(key, content_type, body))
+        except PageError as error:
+            return error.failure
+        if reply.status is Status.FAILURE:
+            return Failure.from_json(reply.body)
+        return Found("miss", entry.render(key, reply.body, wanted).json)
+
+    def _identify(self, url: str) -> tuple[str, str]:
+        key = normalise(url, self._settings.max_url_bytes)
+        refuse_denied(host_of(key), self._settings.deny_hosts)
+        return key, digest(key)
+
+    async def _settle(
+        self, batch: Batch, indexes: list[int], key: str, name: str, wanted: tuple[Format, ...], refresh: bool
+    ) -> None:
+        async def ask(retriever: Retriever) -> tuple[Reply, Rendition | None]:
+            for mode in (Mode.REFRESH if refresh else Mode.USUAL, Mode.DIRECT):
+                try:
+                    reply = await retriever.article(Ask(key, max(0, batch.deadline - time.monotonic()), mode))
+                    return reply, entry.render(key, reply.body, wanted) if reply.status is Status.ARTICLE else None
+                except DamagedEntry:
+                    log.warning("a cache entry is damaged or cannot be written")
+            raise Unreachable("its answers are damaged")
+
+        outcome: Outcome
+        try:
+            reply, rendition = await self._ring.call(key, ask)
+            if refresh and reply.status is not Status.FAILURE:
+                self._memory.forget([name + suffix for suffix in _SUFFIXES.values()])
+            if rendition:
+                outcome = self._found(reply.tier, rendition)
+                if reply.tier != "stale":
+                    self._remember(name + _SUFFIXES[wanted], rendition)
+            elif reply.status is Status.FAILURE:
+                outcome = Failure.from_json(reply.body)
+            else:
+                outcome = Pending(Failure.from_json(reply.body) if reply.body else None)
+        except PageError as error:
+            outcome = error.failure
+        except Exception:
+            log.exception("a page met a fault in pagetext")
+            outcome = Failure(Code.INTERNAL, "pagetext failed on this page. Its log has the details.", retry_after=30)
+        batch.settle(indexes, outcome)
+
+    def _found(self, tier: Tier, rendition: Rendition) -> Outcome:
+        """A host may have been denied since a redirect led there."""
+        if self._settings.deny_hosts:
+            try:
+                for host in rendition.hosts.decode().split():
+                    refuse_denied(host, self._settings.deny_hosts)
+            except PageError as error:
+                return error.failure
+        return Found(tier, rendition.json)
+
+    def _remember(self, name: str, rendition: Rendition) -> None:
+        """What arrives in one turn of the event loop is stored in one call."""
+        if not self._to_remember:
+            asyncio.get_running_loop().call_soon(self._back_fill)
+        self._to_remember[name] = rendition
+
+    def _back_fill(self) -> None:
+        items, self._to_remember = self._to_remember, {}
+        self._memory.set_many(items)

@@ -1,0 +1,1 @@
+"""Each way of asking for articles, as a thin file over the same batch."""

@@ -1,0 +1,109 @@
+"""What clients may send, and the message they get when it is something else."""
+
+import codecs
+from typing import Annotated, TypeVar
+
+from falcon.asgi import Request
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from pagetext_common.article import FORMATS, Format
+from pagetext_frontend.refusals import Refusal
+
+MOST_URLS = 100
+MOST_JSON_BYTES = 4 * 1024 * 1024
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def _tidy(name: object) -> object:
+    return name.strip().lower() if isinstance(name, str) else name
+
+
+class Formats(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    formats: list[Annotated[Format, BeforeValidator(_tidy)]] = Field(
+        ["html"], min_length=1, description="The forms of the article's body to return."
+    )
+
+    @property
+    def wanted(self) -> tuple[Format, ...]:
+        return tuple(name for name in FORMATS if name in self.formats)
+
+
+class Options(Formats):
+    wait: float = Field(20, ge=0, le=60, description="Seconds to wait. What is not done by then is `pending`.")
+    refresh: bool = Field(False, description="Fetch again, in full, before answering.")
+
+
+class BatchRequest(Options):
+    urls: list[str] = Field(min_length=1, max_length=MOST_URLS)
+
+
+class ArticleQuery(Options):
+    url: str = Field(description="The page's address.")
+
+
+class ExtractionQuery(Formats):
+    url: str = Field(description="The document's address, against which its links are resolved. It is not fetched.")
+
+
+_EXPECTED = {
+    "urls": f"a list of 1 to {MOST_URLS} strings",
+    "url": "one URL",
+    "formats": "a list of one or more of html, text and markdown",
+    "wait": "a number of seconds from 0 to 60",
+    "refresh": "true or false",
+}
+
+
+async def read_body(req: Request, limit: int) -> bytes:
+    too_large = Refusal(413, f"body: over the limit of {limit:,} bytes.")
+    if (req.content_length or 0) > limit:
+        raise too_large
+    body = bytearray()
+    async for chunk in req.stream:
+        body += chunk
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)
+
+
+async def from_json(model: type[M], req: Request, limit: int = MOST_JSON_BYTES) -> M:
+    """The body is JSON whatever its Content-Type says, so that `curl -d` works."""
+    body = await read_body(req, limit)
+    try:
+        return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8), strict=True)
+    except ValidationError as error:
+        raise _refusal(error, model, "") from None
+
+
+def from_query(model: type[M], req: Request, url_in_path: str | None = None) -> M:
+    fields: dict[str, str | list[str]] = dict(req.params)
+    if "formats" in fields:
+        fields["formats"] = ",".join(req.get_param_as_list("formats") or []).split(",")
+    if url_in_path:
+        if "url" in fields:
+            raise Refusal(400, "url: given both in the path and in the query. Percent-encode the whole URL.")
+        fields["url"] = url_in_path
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        hint = " If it is part of the page's URL, percent-encode that URL: curl -G --data-urlencode url=..."
+        raise _refusal(error, model, hint) from None
+
+
+def _refusal(error: ValidationError, model: type[BaseModel], unknown_hint: str) -> Refusal:
+    def describe(mistake: ErrorDetails) -> str:
+        if mistake["type"] == "json_invalid":
+            return f"body: not valid JSON ({mistake['msg'].removeprefix('Invalid JSON: ')})."
+        if not mistake["loc"]:
+            return f"body: must be a JSON object with the fields {', '.join(model.model_fields)}."
+        name = str(mistake["loc"][0])[:80]
+        if mistake["type"] == "extra_forbidden":
+            return f"{name}: unknown option; the options are {', '.join(model.model_fields)}.{unknown_hint}"
+        place = name + "".join(f"[{index}]" for index in mistake["loc"][1:])
+        return f"{place}: {mistake['msg']}." + (f" Send {_EXPECTED[name]}." if name in _EXPECTED else "")
+
+    return Refusal(400, " ".join(map(describe, error.errors()[:3])))
