@@ -1,0 +1,1 @@
+"""What stands in for nginx when everything runs in one process."""

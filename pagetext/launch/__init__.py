@@ -1,0 +1,1 @@
+"""Starts servers: in one process, or as programs under supervisor."""

@@ -1,0 +1,31 @@
+"""Embedded mode: both tiers in one process, with no system packages."""
+
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from pagetext.launch import worker
+from pagetext.launch.site import Listen, claim, raise_open_files
+from pagetext_common.settings import load
+from pagetext_frontend.settings import FrontendSettings
+from pagetext_retriever.settings import RetrieverSettings
+
+
+def serve(listen: Listen, data_dir: Path) -> None:
+    frontend, retriever = load(FrontendSettings), load(RetrieverSettings)
+    claim(listen, data_dir)
+    raise_open_files()
+
+    def build(resources: ExitStack) -> object:
+        from pagetext.embedded.cache import CachedRetriever
+        from pagetext_frontend.app import create_app
+        from pagetext_frontend.memory import InProcess
+        from pagetext_frontend.ring import Ring
+
+        cached = resources.enter_context(closing(CachedRetriever(retriever, data_dir)))
+        memory = InProcess(frontend.memory_cache_bytes, frontend.memory_cache_seconds)
+        app = create_app(frontend, Ring({"retriever-1": cached}), memory)
+        print(f"pagetext is ready on http://{listen}", file=sys.stderr, flush=True)
+        return app
+
+    worker.run("serve", str(listen), build)

@@ -1,0 +1,173 @@
+"""Runs programs under supervisor, in the foreground, and leaves nothing behind."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import psutil
+
+from pagetext.launch.programs import Host, Program
+from pagetext.launch.site import Listen, claim, raise_open_files
+from pagetext.launch.tether import ADOPT_ORPHANS, PARENT_DEATH_SIGNAL, prctl
+from pagetext.launch.worker import GRACEFUL_SECONDS
+from pagetext_common.settings import SetupError
+
+_START_SECONDS = 60
+# The Python that runs everything is named in the environment, where any path is safe.
+_PYTHON = "SUPERVISED_PYTHON"
+
+_HEAD = """\
+; Written at every start. Use it as: supervisorctl -c supervisord.conf status
+[supervisord]
+nodaemon = true
+logfile = /dev/null
+logfile_maxbytes = 0
+loglevel = warn
+pidfile = {run}/supervisord.pid
+childlogdir = {run}
+{user}
+[unix_http_server]
+file = {run}/supervisor.sock
+
+[supervisorctl]
+serverurl = unix://{run}/supervisor.sock
+
+[rpcinterface:supervisor]
+supervisor.rpcinterface_factory = supervisor.rpcinterface:make_main_rpcinterface
+"""
+
+_PROGRAM = """
+[program:{program.name}]
+command = %(ENV_{python})s -P -m pagetext.launch.tether {run}/{program.name}.json
+priority = {program.rank}
+autorestart = true
+startsecs = 0
+stopsignal = {program.stop_signal}
+stopwaitsecs = {stop_seconds}
+killasgroup = true
+redirect_stderr = true
+stdout_logfile = /dev/stdout
+stdout_logfile_maxbytes = 0
+"""
+
+
+def supervise(listen: Listen, data_dir: Path, plan: Callable[[Host], list[Program]], url: str) -> None:
+    with tempfile.TemporaryDirectory(prefix="pagetext-", dir=_short_temp_dir()) as run_dir:
+        claim(listen, data_dir)
+        host = Host(data_dir, Path(run_dir), raise_open_files())
+        programs = plan(host)
+        prctl(ADOPT_ORPHANS, 1)
+        supervisord = _start(_write_conf(host, programs))
+        try:
+            _attend(supervisord, host, programs, url)
+        finally:
+            _stop(supervisord, host.run_dir / f"{max(programs, key=lambda program: program.rank).name}.pid")
+
+
+def _short_temp_dir() -> str:
+    """A socket's path holds about 100 bytes, and this one is also written into configuration."""
+    usual = tempfile.gettempdir()
+    return usual if re.fullmatch(r"[\w./-]{1,50}", usual, re.ASCII) else "/tmp"
+
+
+def _write_conf(host: Host, programs: Iterable[Program]) -> Path:
+    text = _HEAD.format(run=host.run_dir, user="user = root\n" if os.geteuid() == 0 else "")
+    for program in programs:
+        (host.run_dir / f"{program.name}.json").write_text(json.dumps(asdict(program)))
+        text += _PROGRAM.format(program=program, python=_PYTHON, run=host.run_dir, stop_seconds=GRACEFUL_SECONDS + 10)
+    conf = host.data_dir / "supervisord.conf"
+    try:
+        conf.write_text(text)
+    except OSError as error:
+        raise SetupError(f"{conf} cannot be written: {error.strerror}.") from None
+    return conf
+
+
+def _start(conf: Path) -> subprocess.Popen[bytes]:
+    supervisord = subprocess.Popen(
+        [sys.executable, "-P", "-m", "supervisor.supervisord", "-c", str(conf)],
+        env={**os.environ, _PYTHON: shlex.quote(sys.executable)},
+        stdin=subprocess.DEVNULL,
+        # supervisor opens /dev/stdout by name, which fails on the socket that systemd gives a service.
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        preexec_fn=lambda: prctl(PARENT_DEATH_SIGNAL, signal.SIGTERM),  # noqa: PLW1509 (no thread runs yet)
+    )
+    threading.Thread(target=shutil.copyfileobj, args=(supervisord.stdout.raw, _Relay()), daemon=True).start()  # type: ignore[union-attr]
+    return supervisord
+
+
+class _Relay:
+    def write(self, chunk: bytes) -> None:
+        with suppress(OSError):  # A log that cannot be written must not stop the programs.
+            os.write(sys.stderr.fileno(), chunk)
+
+
+def _attend(supervisord: subprocess.Popen[bytes], host: Host, programs: list[Program], url: str) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    silent = programs
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: signals.append(received))
+    while supervisord.poll() is None and not signals:
+        if silent and not (silent := [program for program in silent if not _answers(program)]):
+            host.started.touch()
+            print(f"pagetext is ready on {url}", file=sys.stderr, flush=True)
+        if silent and time.monotonic() > deadline:
+            raise SetupError(f"{', '.join(p.name for p in silent)} did not start. The lines above say why.")
+        _reap_orphans(supervisord.pid)
+        time.sleep(0.05 if silent else 0.25)
+    if supervisord.returncode and not signals:
+        raise SetupError("supervisor stopped. The lines above say why.")
+
+
+def _stop(supervisord: subprocess.Popen[bytes], front_pid_file: Path) -> None:
+    """The front nginx finishes the requests in flight. The rest can then stop together, not one by one."""
+    supervisord.terminate()
+    while supervisord.poll() is None:
+        if not front_pid_file.exists():
+            with suppress(psutil.Error):
+                for program in psutil.Process(supervisord.pid).children():
+                    program.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            supervisord.wait(0.2)
+    while _reap_orphans(supervisord.pid):
+        pass
+
+
+def _answers(program: Program) -> bool:
+    if program.socket is None:
+        return True
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(1)
+        connection.connect(program.socket)
+        if program.ready_path is None:
+            return True
+        connection.sendall(f"GET {program.ready_path} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+        with connection.makefile("rb") as stream:
+            answer = stream.read()
+        return answer[9:12] == b"200" and b"degraded" not in answer
+    return False
+
+
+def _reap_orphans(supervisord: int) -> bool:
+    """The workers of a killed nginx or gunicorn would hold its port and its memory for ever."""
+    orphans = [child for child in psutil.Process().children() if child.pid != supervisord]
+    for orphan in orphans:
+        with suppress(psutil.Error):
+            orphan.kill()
+            orphan.wait(1)
+    return bool(orphans)

@@ -1,0 +1,57 @@
+"""Runs one ASGI app on gunicorn, in one event-loop worker."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+from pagetext_common import logs
+
+# Longer than the longest wait that a client may ask for.
+GRACEFUL_SECONDS = 65
+_BACKLOG = 4096
+
+
+def run(program: str, bind: str, build: Callable[[ExitStack], object]) -> None:
+    """`build` runs in the worker, and leaves on the stack what must be closed when that ends."""
+    logs.configure(program)
+    resources = ExitStack()
+    options = {
+        "bind": bind,
+        "worker_class": "asgi",
+        "asgi_lifespan": "on",
+        "backlog": _BACKLOG,
+        "control_socket_disable": True,
+        "graceful_timeout": GRACEFUL_SECONDS,
+        # Longer than nginx keeps an idle connection, and short because a shutdown waits for idle ones.
+        "keepalive": 4,
+        "limit_request_line": 65536,
+        "loglevel": "error",
+        "forwarded_allow_ips": "",
+        "post_worker_init": _keep_backlog,
+        "worker_exit": lambda _arbiter, _worker: resources.close(),
+    }
+
+    class Application(BaseApplication):  # type: ignore[misc]
+        def load_config(self) -> None:
+            for name, value in options.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> object:
+            return build(resources)
+
+    Application().run()
+
+
+def _keep_backlog(worker: Any) -> None:
+    """asyncio listens again with a backlog of 100, which one batch would fill."""
+
+    async def restore() -> None:
+        while not worker.servers:
+            await asyncio.sleep(0)
+        for listener in worker.sockets:
+            listener.sock.listen(_BACKLOG)
+
+    worker.backlog_task = worker.loop.create_task(restore())
