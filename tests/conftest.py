@@ -1,0 +1,53 @@
+from contextlib import ExitStack, closing
+
+import pytest
+import trustme
+from hypothesis import settings
+
+from tests.support.origin import Origin
+from tests.support.server import Server
+
+settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("seeded")
+
+MODES = ("serve", "cluster")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a server run in one worker."""
+    for item in items:
+        if "server" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(item.callspec.params["server"]))
+
+
+@pytest.fixture
+def origin():
+    with closing(Origin()) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
+@pytest.fixture(scope="session", params=MODES)
+def server(request, tmp_path_factory, authority):
+    """Default settings, but for shorter time limits, loopback allowed, and the tests' authority trusted."""
+    folder = tmp_path_factory.mktemp(request.param)
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    with Server(request.param, folder, env={"SSL_CERT_FILE": str(folder / "ca.pem")}, fetch_seconds=6) as running:
+        yield running
+
+
+@pytest.fixture(params=MODES)
+def mode(request):
+    return request.param
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Starts a server of the test's own."""
+    with ExitStack() as servers:
+        yield lambda mode, **options: servers.enter_context(Server(mode, tmp_path, **options))

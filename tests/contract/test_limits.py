@@ -1,0 +1,61 @@
+import zlib
+from contextlib import closing
+
+from tests.support.origin import Origin, redirect
+from tests.support.pages import pdf, story
+from tests.support.server import code
+
+
+def test_by_default_nothing_reaches_loopback(launch, mode, origin):
+    proxies = dict.fromkeys(("http_proxy", "https_proxy", "ALL_PROXY"), f"http://127.0.0.1:{origin.port}")
+    server = launch(mode, fetch_allow_networks="", env=proxies)
+    hosts = [
+        "127.0.0.1",
+        "2130706433",
+        "0x7f.1",
+        "0177.0.0.1",
+        "[::ffff:127.0.0.1]",
+        "localhost",
+        "a.localhost",
+        "[::1]",
+    ]
+    assert {code(result) for result in server.batch([origin.url("/a", host) for host in hosts])} == {
+        "forbidden_address"
+    }
+    assert origin.connections == 0
+
+
+def test_neither_a_redirect_nor_a_proxy_variable_gets_round_the_guard(launch, mode, origin):
+    with closing(Origin(address="127.0.0.2")) as allowed, closing(Origin(address="127.0.0.2")) as proxy:
+        env = dict.fromkeys(("http_proxy", "all_proxy"), f"http://127.0.0.2:{proxy.port}")
+        server = launch(mode, fetch_allow_networks="127.0.0.2/32", env=env)
+        urls = [allowed.add("/a", story("a")), allowed.add("/b", redirect(origin.url("/a"))), origin.url("/a")]
+        assert [code(result) for result in server.batch(urls)] == ["ok", "forbidden_address", "forbidden_address"]
+        assert origin.connections == proxy.connections == 0
+
+
+def pdf_with_content(stream):
+    return b"""%%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R>> endobj
+4 0 obj <</Length %d/Filter[/FlateDecode/FlateDecode]>> stream
+%b
+endstream endobj
+trailer <</Root 1 0 R>>
+%%%%EOF""" % (len(stream), stream)
+
+
+def repeated(chunk, times):
+    compressor = zlib.compressobj(1)
+    return zlib.compress(b"".join(compressor.compress(chunk) for _ in range(times)) + compressor.flush())
+
+
+def test_an_extractor_that_hangs_or_runs_out_of_memory_fails_its_own_page(launch, mode, origin):
+    server = launch(mode, retrievers=1, extract_pdf_seconds=4, extractor_memory_bytes="700MiB")
+    greedy = origin.add("/greedy", pdf_with_content(repeated(b" " * (1 << 20), 700)))
+    endless = origin.add("/endless", pdf_with_content(repeated(b"q Q " * (1 << 18), 40)))
+    results = server.batch([endless, greedy, *(origin.add(f"/{n}", story(n)) for n in range(8))], wait=60)
+    assert [code(result) for result in results] == ["unreadable"] * 2 + ["ok"] * 8
+    assert "took over 4 s" in results[0]["error"]["message"]
+    assert code(server.one(origin.add("/after", pdf()))) == "ok"

@@ -1,0 +1,42 @@
+"""Small invented documents."""
+
+import io
+from html import escape
+
+from reportlab.pdfgen.canvas import Canvas
+
+PARAGRAPHS = [
+    "The lock keeper opens the upper gates at seven, when the first barge has come round the bend below the mill.",
+    "Filling the chamber takes eleven minutes in summer, and a little less when the river is high after rain.",
+    "Most crews use the wait to buy bread from the cottage, where a slate by the door lists what came out of the oven.",
+    "The gates were rebuilt in oak last winter, and the carpenters expect them to serve for another twenty-five years.",
+]
+
+
+def paragraphs(texts=PARAGRAPHS):
+    return "".join(f"<p>{text}</p>" for text in texts)
+
+
+def page(title="A morning at the lock", body=None, head="", lang="en"):
+    return f"""<!doctype html><html lang="{lang}">
+<head><meta charset="utf-8"><title>{escape(title)}</title>{head}</head>
+<body><nav><a href="/">Home</a> <a href="/news">News</a> <a href="/about">About</a></nav>
+<main><article><h1>{escape(title)}</h1>{paragraphs() if body is None else body}</article></main>
+<footer><p>Set in type beside the towpath. All rights reserved.</p></footer></body></html>"""
+
+
+def story(mark):
+    """A page that can be told from every other by its title and its text."""
+    return page(f"Story {mark}", paragraphs([f"This is the account of <em>boat {mark}</em> at the lock.", *PARAGRAPHS]))
+
+
+def pdf(lines=PARAGRAPHS, pages=1):
+    file = io.BytesIO()
+    canvas = Canvas(file, invariant=True)
+    for number in range(pages):
+        canvas.setFont("Helvetica", 9)
+        for row, line in enumerate(lines):
+            canvas.drawString(50, 700 - 30 * row, line if pages == 1 else f"{line} {'abcdefg'[number % 7] * 3}")
+        canvas.showPage()
+    canvas.save()
+    return file.getvalue()

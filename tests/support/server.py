@@ -1,0 +1,128 @@
+"""A real pagetext, started the way an operator starts it."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+from tests.support.origin import free_port
+
+PAGETEXT = str(Path(sys.executable).with_name("pagetext"))
+LOOPBACK = {"fetch_allow_networks": "127.0.0.0/8"}
+
+
+def until(condition, seconds=30):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value
+
+
+def environment(**settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PAGETEXT_")}
+    return inherited | {f"PAGETEXT_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def run(*arguments, stdin=None, env=None, **settings):
+    command = [PAGETEXT, *map(str, arguments)]
+    env = environment(**settings) | (env or {})
+    return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True, timeout=90, check=False)
+
+
+class Server:
+    def __init__(self, mode, folder, *, frontends=2, retrievers=2, command=(PAGETEXT,), flags=(), env=None, **settings):
+        self.mode, self.port = mode, free_port()
+        self.data_dir, self.log = Path(folder) / "data dir; $x %s", Path(folder) / "log"
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.env = environment(**LOOPBACK | settings) | (env or {})
+        self.command = [*command, mode, "--port", str(self.port), "--data-dir", str(self.data_dir), *flags]
+        if mode == "cluster":
+            self.command += ["--frontends", str(frontends), "--retrievers", str(retrievers)]
+        self.http = httpx.Client(
+            base_url=self.url, timeout=90, trust_env=False, limits=httpx.Limits(max_keepalive_connections=0)
+        )
+        self.process = None
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def __exit__(self, *_):
+        self.kill()
+        self.http.close()
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.process = psutil.Popen(self.command, env=self.env, stdout=log, stderr=log, cwd=self.log.parent)
+        until(self.is_ready, 60)
+        return self
+
+    def is_ready(self):
+        assert self.process.poll() is None, self.log.read_text()
+        with suppress(httpx.TransportError):
+            return self.http.get("/readyz").status_code == 200
+
+    def family(self):
+        return [self.process, *self.process.children(recursive=True)]
+
+    def stop(self, number=signal.SIGTERM):
+        """Fails if any process outlives the server."""
+        family = self.family()
+        self.process.send_signal(number)
+        self.process.wait(80)
+        until(lambda: not any(map(alive, family)), 5)
+
+    def kill(self):
+        if self.process and self.process.poll() is None:
+            family = self.family()
+            run_dirs = {Path(a).parent for p in family if alive(p) for a in _arguments(p) if "/pagetext-" in a}
+            for process in family:
+                with suppress(psutil.Error):
+                    process.kill()
+            self.process.wait()
+            until(lambda: not any(map(alive, family)))
+            for folder in run_dirs:
+                if folder.name.startswith("pagetext-") and (folder / "supervisord.pid").exists():
+                    subprocess.run(["rm", "-rf", folder], check=True)
+
+    def batch(self, urls, **options):
+        answer = self.http.post("/1.0/articles", json={"urls": urls, **options})
+        assert answer.status_code == 200, answer.text
+        return answer.json()["results"]
+
+    def one(self, url, **options):
+        return self.batch([url], **options)[0]
+
+    def jobs(self):
+        return [job for retriever in self.http.get("/1.0/queue").json()["retrievers"] for job in retriever["jobs"]]
+
+    def supervisorctl(self, *arguments):
+        command = [sys.executable, "-m", "supervisor.supervisorctl", "-c", self.data_dir / "supervisord.conf"]
+        return subprocess.run([*command, *arguments], capture_output=True, text=True, check=False).stdout.strip()
+
+
+def _arguments(process):
+    with suppress(psutil.Error):
+        return process.cmdline()
+    return []
+
+
+def alive(process):
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def code(result):
+    return result["error"]["code"] if result["status"] == "error" else result["status"]
