@@ -3,13 +3,16 @@ BIN := .venv/bin
 export PATH := $(PATH):/usr/sbin
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 
-.PHONY: run test lint lock programs
+.PHONY: run test bench lint lock programs
 
 run: .venv/installed
 	$(BIN)/pagetext serve $(ARGS)
 
 test: lint programs
 	$(BIN)/pytest -q -n 3 --dist loadgroup $(ARGS)
+
+bench: .venv/installed programs
+	$(BIN)/python -m bench $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

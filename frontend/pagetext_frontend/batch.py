@@ -5,8 +5,9 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations
+from typing import NamedTuple
 
 from pagetext_common import entry
 from pagetext_common.article import FORMATS, Format
@@ -15,7 +16,7 @@ from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Tier, Unreachable
 from pagetext_common.tasks import spawn
 from pagetext_common.urls import digest, host_of, normalise, refuse_denied
-from pagetext_frontend.memory import Memory
+from pagetext_frontend.memory import IN_FLUX, Memory
 from pagetext_frontend.requests import Options
 from pagetext_frontend.results import Found, Outcome, Pending
 from pagetext_frontend.ring import Ring
@@ -30,6 +31,12 @@ _SUFFIXES = {
     for size in range(1, len(FORMATS) + 1)
     for wanted in combinations(FORMATS, size)
 }
+
+
+class Page(NamedTuple):
+    key: str
+    name: str
+    """The key's digest."""
 
 
 class Batch:
@@ -75,20 +82,21 @@ class Articles:
         self._identify_short = lru_cache(maxsize=20_000)(self._identify)
 
     def start(self, urls: Sequence[str], options: Options) -> Batch:
-        batch, wanted = Batch(len(urls), options.wait), options.wanted
-        pages: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        batch = Batch(len(urls), options.wait)
+        pages: defaultdict[Page, list[int]] = defaultdict(list)
         for index, url in enumerate(urls):
             try:
                 pages[self._identify_short(url) if len(url) < 500 else self._identify(url)].append(index)
             except PageError as error:
                 batch.settle([index], error.failure)
-        suffix = _SUFFIXES[wanted]
-        recalled = {} if options.refresh else self._memory.get_many([name + suffix for _, name in pages])
-        for (key, name), indexes in pages.items():
-            if rendition := recalled.get(name + suffix):
-                batch.settle(indexes, self._found("frontend", rendition))
+        suffix = _SUFFIXES[options.wanted]
+        recalled = {} if options.refresh else self._memory.get_many([page.name + suffix for page in pages])
+        for page, indexes in pages.items():
+            rendition = recalled.get(page.name + suffix)
+            if rendition is None or rendition == IN_FLUX:
+                spawn(self._settle(batch, indexes, page, options, remember=rendition is None))
             else:
-                spawn(self._settle(batch, indexes, key, name, wanted, options.refresh))
+                batch.settle(indexes, self._found("frontend", rendition))
         return batch
 
     async def one(self, url: str, options: Options) -> Outcome:
@@ -104,32 +112,22 @@ class Articles:
             return Failure.from_json(reply.body)
         return Found("miss", entry.render(key, reply.body, wanted).json)
 
-    def _identify(self, url: str) -> tuple[str, str]:
+    def _identify(self, url: str) -> Page:
         key = normalise(url, self._settings.max_url_bytes)
         refuse_denied(host_of(key), self._settings.deny_hosts)
-        return key, digest(key)
+        return Page(key, digest(key))
 
-    async def _settle(
-        self, batch: Batch, indexes: list[int], key: str, name: str, wanted: tuple[Format, ...], refresh: bool
-    ) -> None:
-        async def ask(retriever: Retriever) -> tuple[Reply, Rendition | None]:
-            for mode in (Mode.REFRESH if refresh else Mode.USUAL, Mode.DIRECT):
-                try:
-                    reply = await retriever.article(Ask(key, max(0, batch.deadline - time.monotonic()), mode))
-                    return reply, entry.render(key, reply.body, wanted) if reply.status is Status.ARTICLE else None
-                except DamagedEntry:
-                    log.warning("a cache entry is damaged or cannot be written")
-            raise Unreachable("its answers are damaged")
-
+    async def _settle(self, batch: Batch, indexes: list[int], page: Page, options: Options, remember: bool) -> None:
         outcome: Outcome
         try:
-            reply, rendition = await self._ring.call(key, ask)
-            if refresh and reply.status is not Status.FAILURE:
-                self._memory.forget([name + suffix for suffix in _SUFFIXES.values()])
+            ask = partial(_ask, page.key, options, batch.deadline)
+            reply, rendition = await self._ring.call(page.key, ask)
+            if options.refresh and reply.status is not Status.FAILURE:
+                self._memory.forget([page.name + suffix for suffix in _SUFFIXES.values()], in_flux=not rendition)
             if rendition:
                 outcome = self._found(reply.tier, rendition)
-                if reply.tier != "stale":
-                    self._remember(name + _SUFFIXES[wanted], rendition)
+                if remember and reply.tier != "stale":
+                    self._remember(page.name + _SUFFIXES[options.wanted], rendition)
             elif reply.status is Status.FAILURE:
                 outcome = Failure.from_json(reply.body)
             else:
@@ -160,3 +158,13 @@ class Articles:
     def _back_fill(self) -> None:
         items, self._to_remember = self._to_remember, {}
         self._memory.set_many(items)
+
+
+async def _ask(key: str, options: Options, deadline: float, retriever: Retriever) -> tuple[Reply, Rendition | None]:
+    for mode in (Mode.REFRESH if options.refresh else Mode.USUAL, Mode.DIRECT):
+        try:
+            reply = await retriever.article(Ask(key, max(0, deadline - time.monotonic()), mode))
+            return reply, entry.render(key, reply.body, options.wanted) if reply.status is Status.ARTICLE else None
+        except DamagedEntry:
+            log.warning("a cache entry is damaged or cannot be written")
+    raise Unreachable("its answers are damaged")

@@ -22,13 +22,16 @@ _BACK_OFF = 2
 # memcached's limit is 1 MB for an item and its key. Larger articles come from the retriever's cache.
 _LARGEST_ITEM = 1_000_000
 
+IN_FLUX = Rendition(Segment(b"", 0, 0), b"")
+"""Stands in for a page whose refresh is still under way, so that its old copy is not remembered again."""
+
 
 class Memory(Protocol):
     def get_many(self, keys: Sequence[str]) -> Mapping[str, Rendition]: ...
 
     def set_many(self, items: Mapping[str, Rendition]) -> None: ...
 
-    def forget(self, keys: Sequence[str]) -> None: ...
+    def forget(self, keys: Sequence[str], in_flux: bool) -> None: ...
 
 
 class InProcess:
@@ -41,9 +44,11 @@ class InProcess:
     def set_many(self, items: Mapping[str, Rendition]) -> None:
         self._table.update(_small(items))
 
-    def forget(self, keys: Sequence[str]) -> None:
+    def forget(self, keys: Sequence[str], in_flux: bool) -> None:
         for key in keys:
             self._table.pop(key, None)
+            if in_flux:
+                self._table[key] = IN_FLUX
 
 
 class Memcached:
@@ -62,9 +67,11 @@ class Memcached:
         values = {key: _encode(rendition) for key, rendition in _small(items)}
         self._own.attempt(lambda client: client.set_many(values, self._seconds, noreply=True))
 
-    def forget(self, keys: Sequence[str]) -> None:
+    def forget(self, keys: Sequence[str], in_flux: bool) -> None:
+        marks = dict.fromkeys(keys, _encode(IN_FLUX))
         for server in (self._own, *self._peers):
-            server.attempt(lambda client: client.delete_many(keys, noreply=False))
+            # memcached drops at once what is stored with a negative lifetime.
+            server.attempt(lambda client: client.set_many(marks, self._seconds if in_flux else -1, noreply=False))
 
 
 class _Server:

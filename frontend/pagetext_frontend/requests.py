@@ -1,6 +1,7 @@
 """What clients may send, and the message they get when it is something else."""
 
 import codecs
+from functools import cached_property
 from typing import Annotated, TypeVar
 
 from falcon.asgi import Request
@@ -27,7 +28,7 @@ class Formats(BaseModel):
         ["html"], min_length=1, description="The forms of the article's body to return."
     )
 
-    @property
+    @cached_property
     def wanted(self) -> tuple[Format, ...]:
         return tuple(name for name in FORMATS if name in self.formats)
 

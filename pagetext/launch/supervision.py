@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import secrets
 import shlex
 import shutil
 import signal
@@ -41,9 +42,13 @@ childlogdir = {run}
 {user}
 [unix_http_server]
 file = {run}/supervisor.sock
+username = pagetext
+password = {password}
 
 [supervisorctl]
 serverurl = unix://{run}/supervisor.sock
+username = pagetext
+password = {password}
 
 [rpcinterface:supervisor]
 supervisor.rpcinterface_factory = supervisor.rpcinterface:make_main_rpcinterface
@@ -84,7 +89,8 @@ def _short_temp_dir() -> str:
 
 
 def _write_conf(host: Host, programs: Iterable[Program]) -> Path:
-    text = _HEAD.format(run=host.run_dir, user="user = root\n" if os.geteuid() == 0 else "")
+    user = "user = root\n" if os.geteuid() == 0 else ""
+    text = _HEAD.format(run=host.run_dir, user=user, password=secrets.token_hex())
     for program in programs:
         (host.run_dir / f"{program.name}.json").write_text(json.dumps(asdict(program)))
         text += _PROGRAM.format(program=program, python=_PYTHON, run=host.run_dir, stop_seconds=GRACEFUL_SECONDS + 10)
@@ -137,13 +143,13 @@ def _attend(supervisord: subprocess.Popen[bytes], host: Host, programs: list[Pro
 def _stop(supervisord: subprocess.Popen[bytes], front_pid_file: Path) -> None:
     """The front nginx finishes the requests in flight. The rest can then stop together, not one by one."""
     supervisord.terminate()
-    while supervisord.poll() is None:
-        if not front_pid_file.exists():
-            with suppress(psutil.Error):
-                for program in psutil.Process(supervisord.pid).children():
-                    program.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            supervisord.wait(0.2)
+    while supervisord.poll() is None and front_pid_file.exists():
+        time.sleep(0.05)
+    with suppress(psutil.Error):
+        for program in psutil.Process().children(recursive=True):
+            if program.ppid() == supervisord.pid:
+                program.terminate()
+    supervisord.wait()
     while _reap_orphans(supervisord.pid):
         pass
 
