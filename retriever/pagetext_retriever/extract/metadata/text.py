@@ -1,0 +1,54 @@
+"""Short, clean strings from whatever a page holds."""
+
+import html
+import re
+from itertools import islice
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
+_TAG = re.compile(r"</?(?:a|b|i|p|em|strong|span|br|div|sup|sub)(?:\s[^<>]*=[^<>]*)?\s?/?>")
+_WORD = re.compile(r"[^\W_]+")
+_UNSEEN = frozenset({"script", "style", "svg", "template", "noscript", "select", "textarea", "head"})
+_INLINE = frozenset({"a", "abbr", "b", "code", "em", "font", "i", "mark", "span", "strong", "sub", "sup", "time"})
+
+
+def tidy(text: str, limit: int = 1000) -> str:
+    return " ".join(_UNPRINTABLE.sub("", text[: limit * 4]).split())[:limit]
+
+
+def clean(value: object, limit: int = 1000) -> str:
+    """A declared value as plain text: publishers leave entities and tags in attributes and in JSON."""
+    if not isinstance(value, str):
+        return ""
+    # The slice also keeps a numeric entity under the number of digits that int() accepts.
+    return tidy(_TAG.sub("", html.unescape(html.unescape(value[:4000]))), limit)
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def key(text: str) -> str:
+    """What two spellings of one name have in common."""
+    return "".join(words(text))
+
+
+def lines_of(element: HtmlElement, steps: int = 160) -> list[str]:
+    """The first lines that an element shows. The walk is bounded, so that nested candidates stay cheap."""
+    parts = []
+    for event, node in islice(walk := etree.iterwalk(element, events=("start", "end")), steps):
+        if node.tag not in _INLINE:
+            parts.append("\0")
+        if event == "end":
+            parts.append((node.tail or "")[:2000] if node is not element else "")
+        elif node.tag in _UNSEEN:
+            walk.skip_subtree()
+        else:
+            parts.append((node.text or "")[:2000])
+    return [line for part in "".join(parts).split("\0") if part.strip() and (line := tidy(part))]
+
+
+def text_of(element: HtmlElement) -> str:
+    return " ".join(lines_of(element))
