@@ -1,0 +1,26 @@
+"""Posts on X. Their pages hold only scripts, so they are read from its oEmbed endpoint."""
+
+import re
+from urllib.parse import urlencode
+
+from pagetext_common.errors import Code, PageError
+
+_POST = re.compile(r"https?://(?:(?:www|mobile|m)\.)?(?:x|twitter)\.com\.?(/\w+/status/\d+)(?:[/?#]|$)", re.ASCII)
+
+
+def oembed_request(url: str, endpoint: str) -> str | None:
+    """The address to fetch in place of a normalised URL, if that names a post."""
+    if not (post := _POST.match(url)):
+        return None
+    # `lang` is the language of the date under the post, which is parsed as English.
+    query = urlencode({"url": f"https://x.com{post[1]}", "omit_script": "true", "dnt": "true", "lang": "en"})
+    return f"{endpoint}{'&' if '?' in endpoint else '?'}{query}"
+
+
+def post_refusal(status: int) -> PageError | None:
+    """What the endpoint means by a status, where that differs from what any site would."""
+    if status in (404, 410):
+        return PageError(Code.NOT_FOUND, "X has no such post: it was deleted, or never existed.", status)
+    if status in (401, 403):
+        return PageError(Code.BLOCKED, "X withholds this post: its account may be protected or suspended.", status)
+    return None
