@@ -129,6 +129,13 @@ def _addresses(root: HtmlElement, links: Iterable[Link], base: str) -> Iterator[
     for link in links:
         if link.condition is None or _evaluate(root, link.condition):
             for match in _matches(root, link.xpath):
-                url = resolve(base, match.get("href") if isinstance(match, HtmlElement) else str(match))
+                url = resolve(base, _reference(match))
                 if url and url.partition("#")[0] != base.partition("#")[0]:
                     yield url
+
+
+def _reference(match: HtmlElement | str) -> str | None:
+    if isinstance(match, HtmlElement):
+        return match.get("href")
+    # A text node is a link's label, which would pass for a relative address.
+    return None if isinstance(match, etree._ElementUnicodeResult) and (match.is_text or match.is_tail) else str(match)

@@ -1,0 +1,116 @@
+import pytest
+from lxml.html import tostring
+
+from pagetext_retriever.extract import rules
+from pagetext_retriever.extract.parse import parse
+from pagetext_retriever.site_rules import Link, Rule, SiteRules
+
+BASE = "https://a.example/story/1"
+
+
+def stripped(rule: Rule, html: str) -> str:
+    root = parse(f"<body class=ad>{html}</body>")
+    rules.strip(rule, root)
+    return tostring(root.find("body"), encoding="unicode").partition(">")[2].removesuffix("</body>")
+
+
+def test_replacements_apply_in_order():
+    assert rules.replace_strings(Rule(replacements=(("a", "b"), ("bb", "c"))), "ab ab") == "c c"
+
+
+@pytest.mark.parametrize(
+    ("rule", "html", "left"),
+    [
+        (Rule(strip=("//b",)), "<p>one <b>x<b>y</b></b>two</p>", "<p>one two</p>"),
+        (Rule(strip=("//b",)), "<p>one<b>x</b>\ftwo</p>", "<p>one\ftwo</p>"),
+        (Rule(strip=("//p/@hidden",)), "<p hidden>one</p>", "<p>one</p>"),
+        (Rule(strip=("//p/text()",)), "<p>x<b>one</b>y</p>", "<p><b>one</b></p>"),
+        (Rule(strip=("/html | //body",)), "<p>one</p>", "<p>one</p>"),
+        (Rule(strip_id_or_class=("ad",)), "<p id=ad-1>x</p><p class='top ads'>y</p><p>ad</p>", "<p>ad</p>"),
+        (Rule(strip_image_src=("/ads/",)), "<img src=/ads/1.gif>one<img src=/a.gif>", 'one<img src="/a.gif">'),
+    ],
+)
+def test_stripping_removes_what_is_named_and_no_more(rule, html, left):
+    assert stripped(rule, html) == left
+
+
+def test_part_of_a_name_does_not_strip_the_wrapper_of_the_whole_body():
+    rule = Rule(body=("//p",), strip_id_or_class=("promo",))
+    html = "<div class=has-promo><p>one</p><div class=promo-box><p>x</p></div></div>"
+    assert stripped(rule, html) == '<div class="has-promo"><p>one</p></div>'
+
+
+@pytest.mark.parametrize(
+    ("expressions", "ids"),
+    [
+        (("//main", "//section", "//div"), ["a", "c"]),
+        (("//figure | //div[@id='b']",), ["b", "d"]),
+        (("//figure", "//div"), ["d"]),
+        (("//main", "//section", "//div/@id"), []),
+    ],
+)
+def test_the_body_is_the_outermost_matches_of_the_first_expression_with_content(expressions, ids):
+    root = parse(
+        "<section> <script>load()</script></section><div id=a><div id=b>one</div></div><div id=c>two</div>"
+        "<figure id=d><img src=a.png></figure>"
+    )
+    assert [element.get("id") for element in rules.body(Rule(body=expressions), root)] == ids
+
+
+def test_a_rule_may_find_an_element_with_the_id_function(tmp_path):
+    (tmp_path / "a.example.txt").write_text("""body: id("a")/p | id('b')""")
+    root = parse("<div id=a><p>one</p></div><p id=b>two</p><p>three</p>")
+    assert [each.text for each in rules.body(SiteRules.load(tmp_path).for_host("a.example"), root)] == ["one", "two"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "title"),
+    [
+        ("//h1", "Tide and time"),
+        ("//meta/@content", "Tides"),
+        ("//meta", "Tides"),
+        ("substring-before(//title, '|')", "Low tide"),
+        ("//h3", None),
+    ],
+)
+def test_a_title_is_the_first_text_found(expression, title):
+    root = parse("<title>Low tide | Paper</title><meta content=Tides><h2> </h2><h1>\n Tide<br><i>and</i> time</h1>")
+    assert rules.title(Rule(title=("//h2", "string(//h4)", expression)), root) == title
+
+
+def test_authors_come_once_each_from_one_expression():
+    root = parse("<b>News Desk</b><b>Photo Desk</b><b> News Desk</b><i>Archive</i>")
+    assert rules.authors(Rule(author=("//u", "//b", "//i")), root) == ["News Desk", "Photo Desk"]
+
+
+@pytest.mark.parametrize(("expression", "date"), [("//time", "2024-03-01"), ("//p", "1 March 2024")])
+def test_a_date_prefers_its_machine_readable_form(expression, date):
+    root = parse("<time datetime=2024-03-01>Yesterday</time><p>1 March 2024</p>")
+    assert rules.date(Rule(date=(expression,)), root) == date
+
+
+@pytest.mark.parametrize(
+    ("link", "url"),
+    [
+        (Link("//a"), "https://a.example/story/2"),
+        (Link("//a/@href"), "https://a.example/story/2"),
+        (Link("concat(//a[last()]/@href, '?all')"), "https://a.example/story/2?all"),
+        (Link("//a", "//nav"), "https://a.example/story/2"),
+        (Link("//a", "//aside"), None),
+        (Link("//a[position() < 4]"), None),
+        (Link("//a/text()"), None),
+    ],
+)
+def test_a_link_is_another_http_page(link, url):
+    root = parse("<nav><a>1</a><a href='#top'>Top</a><a href='javascript:go()'>Go</a><a href=' 2'>Next</a></nav>")
+    assert rules.next_page(Rule(next_page_link=(link,)), root, BASE) == url
+    assert rules.single_page(Rule(single_page_link=(link,)), root, BASE) == url
+
+
+@pytest.mark.parametrize("odd", ["count(//p)", "true()", "nope(//p)", "//x:p", "$p", "'a'/p", "//p/namespace::*", "/"])
+def test_an_expression_that_fails_or_gives_no_nodes_finds_nothing(odd):
+    rule = Rule(body=(odd,), title=(odd,), author=(odd,), date=(odd,), strip=(odd,), next_page_link=(Link(odd, odd),))
+    root = parse("<p>one</p>")
+    assert (rules.body(rule, root), rules.authors(rule, root)) == ([], [])
+    assert {rules.title(rule, root), rules.date(rule, root), rules.next_page(rule, root, BASE)} == {None}
+    assert stripped(rule, "<p>one</p>") == "<p>one</p>"
