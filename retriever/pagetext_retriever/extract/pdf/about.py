@@ -1,0 +1,82 @@
+"""Title, authors and date. What a PDF says of itself is often only what its software filled in."""
+
+import re
+from datetime import date
+
+from pagetext_common.article import Metadata
+from pagetext_retriever.extract.pdf.blocks import Block
+from pagetext_retriever.extract.pdf.lines import LARGER, same_size
+
+_JUNK_TITLE = re.compile(
+    r"""^microsoft\ (?:office\ )?\w+\ -\  | ^[a-z]:\\ | ^(?:https?|file):/ | ^\S*_\S*$ | ^[\W\d]*$
+    | \.(?:docx?|rtf|od[tpsg]|pdf|e?ps|dvi|tex|txt|md|html?|pptx?|xlsx?|indd|qx[dp]|pages|cdr|pmd|tiff?|jpe?g|png)$
+    | ^\W*(?:untitled(?:\ \w+)?|unknown|unspecified|anonymous|none|(?:no\ )?title|(?:new\ )?do[ck]ument|slide|layout
+        |print|main|draft|(?:powerpoint\ )?presentation|unbenannt|sans\ titre|sin\ título)[\W\d]*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_JUNK_AUTHOR = re.compile(
+    r"""^\W*(?:anonymous|unknown|unspecified|none|author|owner|default|guest|admin\w*|root|pc|hp|dell|lenovo|python-docx
+        |(?:[\w ]+\ )?(?:user|customer)|benutzer|usuario|utilisateur)\W*$ | [\d_@\\] | ^\W*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_TOP = 10
+"""The title is among this many blocks, after at most a masthead."""
+
+
+def describe(url: str, info: dict[str, str], blocks: list[Block], body_size: float) -> tuple[Metadata, list[Block]]:
+    """The metadata, and the blocks less the title."""
+    top = [block for block in blocks[:_TOP] if block.page == blocks[0].page]
+    title = info.get("Title", "")
+    if len(title) > 300 or _JUNK_TITLE.search(title):
+        title = _big_line(top, blocks, body_size)
+    metadata = Metadata(
+        url=url,
+        kind="pdf",
+        title=title or None,
+        authors=_authors(info.get("Author", "")),
+        published=_date(info.get("CreationDate", "")),
+    )
+    return metadata, _without(title, len(top), blocks) or blocks
+
+
+def _big_line(top: list[Block], blocks: list[Block], body_size: float) -> str:
+    worded = [block for block in top if sum(map(str.isalpha, block.text)) > 1 and len(block.text) <= 300]
+    biggest = max(worded, key=lambda block: block.size, default=None)
+    if biggest is None or biggest.size < LARGER * body_size:
+        return ""
+    # One of several alike is the heading of a section, unless it has a cover to itself.
+    on_cover = blocks[-1].page > biggest.page and sum(block.page == biggest.page for block in blocks) < 6
+    alike = sum(same_size(block.size, biggest.size) for block in blocks)
+    return biggest.text if alike == 1 or (on_cover and all(len(block.text) < 100 for block in top)) else ""
+
+
+def _without(title: str, top: int, blocks: list[Block]) -> list[Block]:
+    if wanted := _letters(title):
+        for start in range(top):
+            for end in range(start + 1, min(start + 3, top) + 1):
+                if _letters("".join(block.text for block in blocks[start:end])) == wanted:
+                    return blocks[:start] + blocks[end:]
+    return blocks
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text).casefold()
+
+
+def _authors(field: str) -> list[str]:
+    names: list[str] = []
+    for part in field[:2000].split(";"):
+        pieces = [piece.strip() for piece in re.split(r",? (?:and|&) |,", part)]
+        # "Doe, Jane" and "Parks and Gardens" are each one name.
+        names += pieces if all(" " in piece for piece in pieces) else [part.strip()]
+    return [name for name in dict.fromkeys(names) if not _JUNK_AUTHOR.search(name)]
+
+
+def _date(field: str) -> str | None:
+    digits = field.removeprefix("D:")
+    try:
+        day = date.fromisoformat(digits[:10] if digits[4:5] == "-" else digits[:8])
+    except ValueError:
+        return None
+    # The format dates from 1993, and the stroke of New Year is an unset clock.
+    return day.isoformat() if 1993 <= day.year <= date.today().year + 1 and digits[4:14] != "0101000000" else None

@@ -1,0 +1,101 @@
+"""What each code of a font stands for, and how wide it is."""
+
+import re
+import struct
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+
+from pdfminer.encodingdb import name2unicode
+from pdfminer.pdffont import PDFFont, PDFSimpleFont, PDFType3Font, PDFUnicodeNotDefined
+from pdfminer.pdfinterp import PDFResourceManager
+from pdfminer.pdftypes import list_value, resolve1, stream_value
+from pdfminer.psparser import PSLiteral
+
+from pagetext_retriever.extract.pdf.cff import glyph_names
+
+_BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|(?:CM|SF|EC)(?:SS)?[BS]X", re.IGNORECASE)
+_LIGATURE = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ud800-\uf8ff\ufeff\ufffd-\uffff\U000f0000-\U0010ffff]")
+# Word processors take their bullets from symbol fonts, at private code points.
+_BULLETS = str.maketrans("\uf0b7\uf0a7\uf0d8", "•••")
+_TYPE_1_NAME = re.compile(rb"dup (\d{1,3}) ?/(\S+) put")
+# TeX has names of its own, and one for each size of a bracket or an operator.
+_TEX_SIZE = re.compile(r"(?<=.)(?:[bB]igg?|text|display)$")
+_TEX_NAMES = {"negationslash": "uni0338", "prime": "uni2032", "subsetnoteql": "uni228A", "bardbl": "uni2016"}
+
+
+class Face(dict[int, tuple[str, float]]):
+    """A font's text and advance by code, each worked out once. The text is empty where the font does not say."""
+
+    def __init__(self, font: PDFFont):
+        self.font = font
+        self.bold = _BOLD.search(str(getattr(font, "basefont", font.fontname))) is not None
+        self.em = 1.0
+        if isinstance(font, PDFType3Font):
+            # These have units of their own, and a letter is about half an em wide.
+            widths = sorted(width for code in range(256) if (width := abs(font.char_width(code))))
+            if widths and not 0.3 < (middle := widths[len(widths) // 2]) < 1.2:
+                self.em = 2 * middle
+
+    def __missing__(self, code: int) -> tuple[str, float]:
+        try:
+            text = self.font.to_unichr(code)
+        except PDFUnicodeNotDefined:
+            text = ""
+        text = _LIGATURE.sub(_letters, text).translate(_BULLETS)
+        self[code] = " " if text.isspace() else _NOT_TEXT.sub("", text), abs(self.font.char_width(code))
+        return self[code]
+
+
+def _letters(ligature: re.Match[str]) -> str:
+    letters = unicodedata.normalize("NFKC", ligature[0])
+    # Hebrew and Arabic lines are turned round later, as a whole.
+    return letters[::-1] if ligature[0] >= "\ufb1d" else letters
+
+
+class Fonts(PDFResourceManager):
+    def __init__(self) -> None:
+        super().__init__()
+        self._faces: dict[PDFFont, Face] = {}
+
+    def face(self, font: PDFFont) -> Face:
+        return self._faces[font]
+
+    def get_font(self, objid: object, spec: Mapping[str, object]) -> PDFFont:
+        font = super().get_font(objid, spec)
+        if font not in self._faces:
+            if isinstance(font, PDFSimpleFont):
+                with suppress(LookupError, ValueError, struct.error):
+                    _use_built_in_encoding(font, resolve1(spec.get("Encoding", {})))
+            self._faces[font] = Face(font)
+        return font
+
+
+def _use_built_in_encoding(font: PDFSimpleFont, encoding: object) -> None:
+    """pdfminer mostly takes a font for Latin unless told otherwise, and so loses Greek, symbols and ligatures."""
+    if not isinstance(encoding, dict) or "BaseEncoding" in encoding:
+        return
+    names = _built_in_names(font.descriptor)
+    if not names:
+        return
+    code = 0
+    for item in list_value(encoding.get("Differences", [])):
+        if isinstance(item, int):
+            code = item
+        elif isinstance(item, PSLiteral):
+            names[code] = str(item.name)
+            code += 1
+    font.cid2unicode = {}
+    for code, name in names.items():
+        with suppress(KeyError, ValueError):
+            font.cid2unicode[code] = name2unicode(_TEX_NAMES.get(name) or _TEX_SIZE.sub("", name))
+
+
+def _built_in_names(descriptor: Mapping[str, object]) -> dict[int, str]:
+    if "FontFile3" in descriptor:
+        return glyph_names(stream_value(descriptor["FontFile3"]).get_data())
+    if "FontFile" in descriptor:
+        header = stream_value(descriptor["FontFile"]).get_data().partition(b"eexec")[0]
+        return {int(code): name.decode("latin-1") for code, name in _TYPE_1_NAME.findall(header)}
+    return {}

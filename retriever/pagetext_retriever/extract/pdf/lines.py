@@ -1,0 +1,101 @@
+"""Text with its place on the page. Measures are in points, and y grows upwards."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+LARGER = 1.12
+"""Type this many times the size of the body's stands out from it."""
+
+LEADER = re.compile(r"(?: ?\.){5,} ?")
+
+_RTL = "\u0590-\u065f\u066a-\u06ef\u06fa-\u08ff"
+_RTL_LETTER = re.compile(f"[{_RTL}]")
+_LTR_STRETCH = re.compile(rf"[^\W{_RTL}](?:[^{_RTL}]*[^\W{_RTL}])?")
+
+
+class Run(NamedTuple):
+    text: str
+    href: str | None = None
+
+
+@dataclass(slots=True)
+class Line:
+    runs: list[Run]
+    left: float
+    right: float
+    baseline: float
+    size: float
+    bold: bool
+    page: int
+    drawn: int
+    """Its turn in the page's drawing order."""
+    tabular: bool = False
+
+    @property
+    def text(self) -> str:
+        return text_of(self.runs)
+
+
+@dataclass(slots=True)
+class Page:
+    lines: list[Line]
+    bottom: float
+    top: float
+
+
+def text_of(runs: Iterable[Run]) -> str:
+    return "".join([run.text for run in runs])
+
+
+def body_size(pages: list[Page]) -> float:
+    sizes: Counter[float] = Counter()
+    for page in pages:
+        for line in page.lines:
+            sizes[line.size] += len(line.text)
+    # Notes, tables or references in small type can outweigh the text they serve.
+    ample = [size for size, length in sizes.items() if length > max(1000, sizes.total() / 4)]
+    return max(ample) if ample else max(sizes, key=sizes.__getitem__, default=0)
+
+
+def same_size(one: float, other: float) -> bool:
+    return abs(one - other) <= 0.06 * max(one, other)
+
+
+def right_to_left(text: str) -> bool:
+    count = len(_RTL_LETTER.findall(text))
+    return count > 0 and 2 * count > sum(map(str.isalpha, text))
+
+
+def rows(lines: Iterable[Line]) -> list[list[Line]]:
+    """Lines that share a baseline, from the top down and each from the left."""
+    found: list[list[Line]] = []
+    for line in sorted(lines, key=lambda line: -line.baseline):
+        if found and found[-1][0].baseline - line.baseline < 0.55 * min(line.size, 1.5 * found[-1][0].size):
+            found[-1].append(line)
+        else:
+            found.append([line])
+    return [sorted(row, key=lambda line: line.left) for row in found]
+
+
+def merge(row: list[Line]) -> Line:
+    """A row as one line, in the type of its longest part."""
+    last = row[0]
+    whole = replace(max(row, key=lambda line: len(line.text)), runs=[*last.runs], left=last.left, right=last.right)
+    for line in row[1:]:
+        if line.left - last.left < 0.15 * line.size and line.text == last.text:
+            continue  # Drawn twice, for weight or a shadow.
+        gap = (line.left - whole.right) / whole.size
+        if abs(gap) > 0.15:
+            whole.runs.append(Run(" "))
+        whole.runs += line.runs
+        whole.right = max(whole.right, line.right)
+        whole.tabular |= gap > 3
+        last = line
+    whole.tabular |= LEADER.search(whole.text) is not None
+    if right_to_left(whole.text):
+        # Glyphs lie in the order they are seen. Numbers and Latin words are the right way round already.
+        whole.runs = [Run(_LTR_STRETCH.sub(lambda m: m[0][::-1], text)[::-1], href) for text, href in whole.runs[::-1]]
+    return whole

@@ -1,0 +1,69 @@
+"""Blocks as HTML: headings, lists and paragraphs."""
+
+import re
+from html import escape
+from itertools import groupby
+
+from pagetext_retriever.extract.pdf.blocks import BULLET, NUMBER, Block
+from pagetext_retriever.extract.pdf.lines import LARGER, LEADER, Run, same_size, text_of
+
+
+def to_html(blocks: list[Block], body_size: float) -> str:
+    following = [*blocks[1:], None]
+    headings = [_is_heading(block, after, body_size) for block, after in zip(blocks, following, strict=True)]
+    top = max((block.size for block, heading in zip(blocks, headings, strict=True) if heading), default=0)
+    html = []
+    for kind, pairs in groupby(zip(blocks, headings, strict=True), lambda pair: "h" if pair[1] else _kind(pair[0])):
+        group = [block for block, _ in pairs]
+        if kind == "h":
+            html += [_element("h2" if same_size(block.size, top) else "h3", block.runs) for block in group]
+        elif kind == "ul":
+            html.append(f"<ul>{_items(group, BULLET)}</ul>")
+        elif kind == "ol" and _counts_from_one(group):
+            html.append(f"<ol>{_items(group, NUMBER)}</ol>")
+        else:
+            html += [_element("p", block.runs) for block in group]
+    return "\n".join(html)
+
+
+def _is_heading(block: Block, after: Block | None, body_size: float) -> bool:
+    text = block.text
+    if after is None or block.tabular or len(text) > 200 or BULLET.match(text):
+        return False
+    if 2 * sum(map(str.isalpha, text)) < max(len(text) - text.count(" "), 4):
+        return False
+    if block.size >= LARGER * body_size:
+        # A byline or a date is large too, but has no smaller text of its own below it.
+        return block.bold or after.size < block.size
+    plain = len(text) > 100 or text[-1] in ".,;" or block.size < 0.94 * body_size
+    return block.bold and not plain and not (after.bold and len(after.text) > 100)
+
+
+def _kind(block: Block) -> str:
+    return "ul" if BULLET.match(block.text) else "ol" if NUMBER.match(block.text) else "p"
+
+
+def _counts_from_one(blocks: list[Block]) -> bool:
+    """Any other numbers stay in the text, where no renumbering can change them."""
+    numbers = [int(match[1]) for block in blocks if (match := NUMBER.match(block.text))]
+    return len(numbers) > 1 and numbers == list(range(1, len(numbers) + 1))
+
+
+def _items(blocks: list[Block], marker: re.Pattern[str]) -> str:
+    items = []
+    for block in blocks:
+        skip = len(block.text) - len(marker.sub("", block.text, count=1))
+        runs = []
+        for text, href in block.runs:
+            runs.append(Run(text[skip:], href))
+            skip = max(skip - len(text), 0)
+        items.append(_element("li", runs))
+    return "\n".join(items)
+
+
+def _element(tag: str, runs: list[Run]) -> str:
+    parts = []
+    for href, linked in groupby((run for run in runs if run.text), lambda run: run.href):
+        text = escape(LEADER.sub(" … ", text_of(linked)), quote=False)
+        parts.append(f'<a href="{escape(href)}">{text}</a>' if href else text)
+    return f"<{tag}>{''.join(parts)}</{tag}>"
