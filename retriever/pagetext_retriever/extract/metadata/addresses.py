@@ -43,7 +43,7 @@ def _linked_images(linked: LinkedData) -> Iterator[str]:
 
 
 def _shown_images(visible: Visible) -> Iterator[str]:
-    for image in islice((element for element in visible.around[:200] if element.tag == "img"), 8):
+    for image in islice((element for element, _ in visible.near if element.tag == "img"), 8):
         sizes = (image.get(side, "").removesuffix("px") for side in ("width", "height"))
         small = any(size.isdecimal() and len(size) < 4 and int(size) < 150 for size in sizes)
         link = image.getparent()

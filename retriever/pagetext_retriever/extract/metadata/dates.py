@@ -31,6 +31,7 @@ _STAMP = re.compile(
     r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(?:[.,]\d+)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)(?![\d:+-])", re.ASCII
 )
 _MAIL = re.compile(r"\w{3}, \d\d? \w{3} \d{4} \d\d:\d\d(?::\d\d)? (?:[+-]\d{4}|GMT)")
+_DIGITS = re.compile(r"\d\d")
 _NAME = r"(?P<m>[^\W\d_]{3,12})"
 _FORMS = tuple(
     re.compile(form)
@@ -56,8 +57,6 @@ _MONTHS = {_plain(name): number for number, names in enumerate(_MONTH_NAMES, 1) 
 def parse_date(text: str, *, month_first: bool = True) -> str | None:
     """The first date in a text: a timestamp if it has an offset, else a day. `month_first` decides 03/04/2020."""
     text = " ".join(text[:2000].split())[:300]
-    if not any(map(str.isdigit, text)):
-        return None
     with suppress(ValueError, OverflowError):
         if moment := _moment(text):
             return moment.isoformat() if _is_plausible(moment.year) else None
@@ -66,6 +65,8 @@ def parse_date(text: str, *, month_first: bool = True) -> str | None:
 
 def find_days(text: str, *, month_first: bool = True) -> Iterator[tuple[int, int, str]]:
     """The start, end and ISO form of each day that a text names, in order."""
+    if not _DIGITS.search(text):
+        return
     for match in sorted((match for form in _FORMS for match in form.finditer(text)), key=re.Match.start):
         year, day = int(match["y"]), int(match["d"])
         month = int(match["m"]) if match["m"].isdecimal() else _MONTHS.get(_plain(match["m"]), 0)

@@ -19,7 +19,7 @@ _MAX_VALUES = 100
 # The kinds of node that can stand for the page, likeliest first.
 _SUBJECTS = (
     re.compile(r"article|posting|report\b|blogpost"),
-    re.compile(r"recipe|\breview|howto\b|question|episode|creativework\b"),
+    re.compile(r"recipe|^review$|howto\b|question|episode|creativework\b"),
     re.compile(r"page\b"),
 )
 _TRAILING_COMMA = re.compile(r",(?=\s*[}\]])")
@@ -36,7 +36,8 @@ class LinkedData:
     @classmethod
     def of(cls, root: HtmlElement) -> Self:
         scripts = (script for script in root.iter("script") if "ld+json" in script.get("type", "").lower())
-        nodes = list(islice((node for script in scripts for node in _nodes(_load(script.text or ""))), _MAX_NODES))
+        documents = (_load(script.text or "") for script in islice(scripts, _MAX_VALUES))
+        nodes = list(islice((node for document in documents for node in _nodes(document)), _MAX_NODES))
         by_id: dict[str, Node] = {}
         for node in nodes:
             for held in (node, node.get("author"), node.get("publisher")):
@@ -80,7 +81,7 @@ class LinkedData:
         """A property's strings; of a value that is a node, the first of the `inner` properties that it has."""
         found = []
         for item in self.follow(value):
-            held = (v for name in inner for v in self.follow(item.get(name))) if isinstance(item, dict) else [item]
+            held = (v for name in inner for v in self.follow(item.get(name))[:2]) if isinstance(item, dict) else [item]
             found.append(next(filter(None, (clean(v, 2000) for v in held)), ""))
         return list(filter(None, found))
 

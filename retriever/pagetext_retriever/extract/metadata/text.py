@@ -35,20 +35,30 @@ def key(text: str) -> str:
     return "".join(words(text))
 
 
-def lines_of(element: HtmlElement, steps: int = 160) -> list[str]:
-    """The first lines that an element shows. The walk is bounded, so that nested candidates stay cheap."""
-    parts = []
-    for event, node in islice(walk := etree.iterwalk(element, events=("start", "end")), steps):
-        if node.tag not in _INLINE:
-            parts.append("\0")
+def lines_of(element: HtmlElement, *, gap: str = "", most: int = 6) -> list[str]:
+    """The first lines that an element shows, with `gap` around its inline children.
+
+    The walk is bounded, so that nested candidates stay cheap.
+    """
+    lines: list[str] = []
+    line = ""
+    for event, node in islice(walk := etree.iterwalk(element, events=("start", "end")), 160):
+        tag = node.tag
+        if tag in _INLINE:
+            line += gap
+        elif line.strip():
+            lines.append(tidy(line))
+            line = ""
+            if len(lines) == most:
+                break
         if event == "end":
-            parts.append((node.tail or "")[:2000] if node is not element else "")
-        elif node.tag in _UNSEEN:
+            line += (node.tail or "")[:2000] if node is not element else ""
+        elif tag in _UNSEEN:
             walk.skip_subtree()
         else:
-            parts.append((node.text or "")[:2000])
-    return [line for part in "".join(parts).split("\0") if part.strip() and (line := tidy(part))]
+            line += (node.text or "")[:2000]
+    return list(filter(None, [*lines, tidy(line)]))
 
 
-def text_of(element: HtmlElement) -> str:
-    return " ".join(lines_of(element))
+def text_of(element: HtmlElement, gap: str = "") -> str:
+    return " ".join(lines_of(element, gap=gap, most=20))

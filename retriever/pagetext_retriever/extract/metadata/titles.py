@@ -22,13 +22,14 @@ class Titles(NamedTuple):
 
 def find_titles(root: HtmlElement, head: Head, linked: LinkedData, host: str) -> Titles:
     names = _site_names(head, linked)
-    sites = {key(name) for name in (*names, host.removeprefix("www."), *host.split(".")[:-1])} - {"", "www"}
+    spellings = (*names, *_masthead(root, host), host.removeprefix("www."), *host.split(".")[:-1])
+    sites = {key(name) for name in spellings} - {"", "www"}
     raw = [*islice(linked.said("headline"), 1), *islice(head.meta("citation_title og:title twitter:title"), 2)]
-    raw = [title[:500] for title in (*raw, head.title or next(head.meta("dc.title title"), "")) if title]
-    declared = [_without_site(title, sites) for title in raw]
-    declared = [title for title in declared if key(title) not in sites] or declared
-    headline, title = _headline(root, declared, sites)
-    title = title or next(iter(declared), "")
+    raw.append(head.title or next(head.meta("dc.title title"), ""))
+    declared = [_without_site(title, sites) for title in dict.fromkeys(title[:500] for title in raw) if key(title)]
+    own = [title for title in declared if key(title) not in sites]
+    headline, shown = _headline(root, own, sites)
+    title = shown or next(map(_main_part, own + declared), "")
     return Titles(title or None, next(iter(names), None) or _rest_of(head.title, title), headline)
 
 
@@ -43,16 +44,24 @@ def _site_names(head: Head, linked: LinkedData) -> list[str]:
     return [name for name in islice(names, 10) if len(name) <= 150 and "://" not in name]
 
 
+def _masthead(root: HtmlElement, host: str) -> list[str]:
+    """The text of the first links to the front page, which is often the site's name."""
+    homes = {"/", *(f"{scheme}://{host}{path}" for scheme in ("http", "https") for path in ("", "/"))}
+    links = (link for link in islice(root.iter("a"), 15) if link.get("href") in homes)
+    return [text_of(link) for link in islice(links, 2)]
+
+
 def _without_site(title: str, sites: set[str]) -> str:
     """The title less a leading or trailing part that names the site."""
-    parts = _SEPARATOR.split(title)
+    parts = _SEPARATOR.split(title, maxsplit=12)
     for at in range(2, len(parts), 2):
-        if _names_site(parts[at], sites) or key("".join(parts[at:])) in sites:
+        # After a colon comes the rest of the headline, even when that mentions the site.
+        if key("".join(parts[at:])) in sites or (":" not in parts[at - 1] and _names_site(parts[at], sites)):
             parts = parts[: at - 1]
             break
     if len(parts) > 2 and key(parts[0]) in sites:
         parts = parts[2:]
-    return max("".join(parts).split(" | "), key=len).strip() or title
+    return "".join(parts).strip("| ") or title
 
 
 def _names_site(part: str, sites: set[str]) -> bool:
@@ -60,28 +69,50 @@ def _names_site(part: str, sites: set[str]) -> bool:
     return name in sites or any(len(site) > 3 and site in name and len(name) <= len(site) + 10 for site in sites)
 
 
+def _main_part(title: str) -> str:
+    """Of parts between bars, the first, unless that is a short label before a sentence."""
+    parts = title.split(" | ")
+    longest = max(parts, key=len)
+    return longest if len(longest) > 3 * len(parts[0]) else parts[0]
+
+
 def _headline(root: HtmlElement, declared: list[str], sites: set[str]) -> tuple[HtmlElement | None, str]:
-    """The heading that is most like a declared title, and its text."""
+    """The page's heading, and its text if that is a better title than the declared ones."""
     wanted = [Counter(words(title)) for title in declared]
+    parts = {key(_SEPARATOR.split(title)[0]) for title in declared}
     best: tuple[float, HtmlElement | None, str] = (0, None, "")
-    first: tuple[HtmlElement | None, str] = (None, "")
+    tops: list[tuple[HtmlElement, str]] = []
     for tag, enough in (("h1", 0.3), ("h2", 0.8), ("h3", 0.9)):
-        for heading in islice(root.iter(tag), 12):
-            text = (
-                text_of(heading).strip("¶#🔗 ") if tag != "h1" else text_of(heading).rstrip("¶🔗 ").removesuffix(" #")
-            )
-            if not 0 < len(text) <= 300 or key(text) in sites:
+        for heading in islice(root.iter(tag), 10):
+            text = _heading_text(heading, declared)
+            if not 0 < len(text) <= 300 or (name := key(text)) in sites or not name:
                 continue
-            likeness = max((_likeness(Counter(words(text)), title) for title in wanted), default=0)
+            said = Counter(words(text))
+            likeness = max((_likeness(said, title) for title in wanted), default=0)
+            if tag == "h1":
+                tops.append((heading, text))
+                likeness = max(likeness, 0.5 * (name in parts))
             if likeness >= enough and likeness > best[0]:
                 best = (likeness, heading, text)
-            if tag == "h1" and first[0] is None:
-                first = (heading, text)
         if best[0] >= 0.6:
             break
     if best[1] is not None:
-        return best[1], best[2]
-    return first[0], first[1] if not declared or key(declared[0]) in sites else ""
+        return best[1], _without_site(best[2], sites) if " | " in best[2] else best[2]
+    top, text = tops[0] if tops else (None, "")
+    # Outside an article, a heading that is like no title is mostly a slogan.
+    in_article = top is not None and next(top.iterancestors("article"), None) is not None
+    return top, text if not declared or (len(tops) == 1 and in_article) else ""
+
+
+def _heading_text(heading: HtmlElement, declared: list[str]) -> str:
+    """A heading less its anchor mark, and less a kicker, date or button that the declared title leaves out."""
+    text = text_of(heading).rstrip("¶🔗 ").removesuffix(" #")
+    for button in islice(heading.iter("button"), 1):
+        text = text.removesuffix(text_of(button)).strip() or text
+    if len(heading) and text not in declared:
+        pieces = {key(piece[:500]) for piece in islice(heading.itertext(), 20)}
+        return next((title for title in declared if key(title) in pieces), text)
+    return text
 
 
 def _likeness(one: Counter[str], other: Counter[str]) -> float:
@@ -92,4 +123,4 @@ def _rest_of(window_title: str, title: str) -> str | None:
     """The last part of the window's title, when the headline is what comes before it."""
     parts = _SEPARATOR.split(window_title)
     follows = len(parts) > 2 and window_title.startswith(title) and parts[-1] not in title and ":" not in parts[-2]
-    return parts[-1] if follows and len(parts[-1]) <= 50 else None
+    return parts[-1] if follows and 0 < len(parts[-1]) <= 50 else None

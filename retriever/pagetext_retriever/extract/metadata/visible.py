@@ -3,80 +3,100 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.metadata.text import lines_of
+from pagetext_retriever.extract.metadata.text import lines_of, tidy
 
-_BEFORE = 30
-_AFTER = 2500
+Labelled = tuple[HtmlElement, str]
+
+_NAMING = frozenset({"class", "id", "itemprop", "rel", "property", "data-testid"})
+_PROFILE = re.compile(r"/(?:authors?|autor(?:en|es)?|auteurs?)/[^/]|^/(?:profiles?|users?|u|members?)/[^/]", re.I)
 _ELSEWHERE = re.compile(
-    r"(?:^|\s)(?:comments?|commentlist|comments?[-_](?:list|area|body|meta|author|section)\S*|kommentare?"
-    r"|related\S*|recent[-_]\S*|sidebar|site-footer|footer)(?:\s|$)"
+    r" (?:comments?|commentlist|comments?[-_](?:list|area|body|meta|author|section)\S*|kommentare?"
+    r"|reviews?|testimonial\S*|related\S*|recent[-_]\S*|sidebar|site-footer|footer)(?: |$)"
 )
+_NO_TEXT = frozenset({"path", "svg", "g", "use", "source", "br", "script", "style", "option", "circle", "rect"})
 
 
 class Visible:
+    """Each view is worked out only if a field needs it, and looks at a bounded number of elements."""
+
     def __init__(self, root: HtmlElement, headline: HtmlElement | None) -> None:
         self.root = root
         self.headline = headline
+        self._spine = [] if headline is None else [headline, *headline.iterancestors()]
 
     @cached_property
-    def around(self) -> list[HtmlElement]:
-        """The elements near the headline, nearest first; one before it counts as further than one after."""
-        body = self.root.find("body")
-        elements = list(islice((self.root if body is None else body).iter(), 1, 20_000))
-        if self.headline is None or self.headline not in elements:
-            return elements[:_AFTER]
-        at = elements.index(self.headline)
-        before = elements[max(at - _BEFORE, 0) : at][::-1]
-        after = elements[at : at + _AFTER]
-        return after[:50] + before + after[50:]
+    def near(self) -> list[Labelled]:
+        """The elements beside the headline, with their labels; the likeliest first."""
+        after = list(islice(self._following(), 90))
+        before = list(islice(self._preceding(), 25))
+        return [(element, label_of(element)) for element in after[:45] + before + after[45:]]
 
     @cached_property
-    def labels(self) -> list[tuple[HtmlElement, str]]:
-        return [(element, label_of(element)) for element in self.around]
-
-    def marked(self, mark: re.Pattern[str], reach: int = _AFTER) -> Iterator[tuple[HtmlElement, str]]:
-        """The nearby elements whose label matches, outside comments and teasers."""
-        found = (pair for pair in self.labels[:reach] if mark.search(pair[1]))
-        return (pair for pair in islice(found, 40) if not self.is_elsewhere(pair[0]))
+    def far(self) -> list[Labelled]:
+        return [(element, label_of(element)) for element in islice(self._following(), 90, 700)]
 
     @cached_property
     def lines(self) -> list[str]:
         """The lines just after the headline, then those just before it."""
-        if self.headline is None:
-            return []
         after: list[str] = []
         before: list[str] = []
-        for element in (self.headline, *islice(self.headline.iterancestors(), 8)):
-            for sibling in (element, *islice(element.itersiblings(), 12)):
-                if len(after) < 14:
-                    after += lines_of(sibling) if sibling is not element else []
-                    after += filter(None, [" ".join((sibling.tail or "")[:1000].split())])
+        for element in self._spine[:8]:
+            after += lines_of(element, gap=" ")[1:] if element is self.headline else []
+            after += filter(None, [tidy(element.tail or "")])
+            for sibling in islice(element.itersiblings(), 12):
+                if len(after) < 14 and not _is_aside(sibling):
+                    after += filter(None, [*lines_of(sibling, gap=" ", most=14), tidy(sibling.tail or "")])
             for sibling in islice(element.itersiblings(preceding=True), 4):
-                if len(before) < 4 and sibling.tag not in ("nav", "header") and len(lines := lines_of(sibling)) < 8:
-                    before = lines + before
+                if len(before) < 4 and sibling.tag not in ("nav", "header"):
+                    lines = lines_of(sibling, gap=" ", most=8)
+                    before = lines + before if len(lines) < 8 else before
         return after[:14] + before[-4:]
 
-    @cached_property
-    def _spine(self) -> set[HtmlElement]:
-        return set() if self.headline is None else set(self.headline.iterancestors())
+    def marked(self, mark: re.Pattern[str], among: list[Labelled]) -> Iterator[Labelled]:
+        """The elements whose label matches, outside comments and teasers."""
+        found = (pair for pair in among if mark.search(pair[1]))
+        return (pair for pair in islice(found, 20) if not self.is_elsewhere(pair[0]))
 
     def is_elsewhere(self, element: HtmlElement) -> bool:
-        for holder in (element, *islice(element.iterancestors(), 12)):
-            if holder in self._spine or holder.tag == "body":
+        for holder in chain([element], islice(element.iterancestors(), 12)):
+            if holder.tag == "body" or holder in self._spine[:50]:
                 break
-            if holder.tag == "nav" or _ELSEWHERE.search(label_of(holder)):
+            if _is_aside(holder):
                 return True
         return False
+
+    def _following(self) -> Iterator[HtmlElement]:
+        if self.headline is None:
+            tops = chain.from_iterable(self.root.iterchildren("body"))
+        else:
+            tops = chain([self.headline], (top for element in self._spine for top in element.itersiblings()))
+        return (element for top in tops for element in top.iter() if element.tag not in _NO_TEXT)
+
+    def _preceding(self) -> Iterator[HtmlElement]:
+        for element in self._spine:
+            if element.tag == "body":
+                return
+            for sibling in element.itersiblings(preceding=True):
+                # A big neighbour is a menu or a banner, and the byline is not beyond it.
+                if len(held := list(islice(sibling.iter(), 60))) == 60:
+                    return
+                yield from (inner for inner in held if inner.tag not in _NO_TEXT)
+
+
+def _is_aside(element: HtmlElement) -> bool:
+    return element.tag == "nav" or bool(_ELSEWHERE.search(label_of(element)))
 
 
 def label_of(element: HtmlElement) -> str:
     """An element's tag and the names that its attributes give it."""
-    names = [value[:300] for name, value in element.items() if name in _NAMING]
-    return f"<{element.tag!s}> {' '.join(names)}".lower()
-
-
-_NAMING = frozenset({"class", "id", "itemprop", "rel", "property", "data-testid"})
+    label = f"<{element.tag!s}>"
+    for name in element.keys():  # noqa: SIM118 (an element iterates over its children)
+        if name in _NAMING:
+            label += " " + element.get(name, "")[:300]
+        elif name == "href" and _PROFILE.search(element.get(name, "")[:300]):
+            label += " author-link"
+    return label.lower()

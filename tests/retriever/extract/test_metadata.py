@@ -1,0 +1,268 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lxml import etree
+
+from pagetext_common.article import Metadata
+from pagetext_retriever.extract.metadata import LinkedData, describe, parse_date, split_authors
+from pagetext_retriever.extract.parse import parse
+
+URL = "https://www.quaynews.example/stories/mill"
+H1 = "<h1>The mill turns again</h1>"
+STORY = "<p>" + "The wheel had stood still since the flood of 3 May 1998, and nobody expected it to move. " * 3 + "</p>"
+
+
+def read(head: str = "", body: str = H1, *, html: str = "", url: str = URL) -> Metadata:
+    root = parse(f"<html {html}><head>{head}</head><body>{body}</body></html>")
+    return describe(root, url, url, LinkedData.of(root))
+
+
+def meta(name: str, content: str) -> str:
+    return f'<meta property="{name}" content="{content}">'
+
+
+def script(text: str) -> str:
+    return f'<script type="application/ld+json">{text}</script>'
+
+
+def article(**properties: object) -> str:
+    return script(json.dumps({"@type": "NewsArticle", **properties}))
+
+
+def linked(head: str) -> LinkedData:
+    return LinkedData.of(parse(f"<html><head>{head}</head><body></body></html>"))
+
+
+@pytest.mark.parametrize(
+    ("head", "body"),
+    [
+        pytest.param("<title>The mill turns again - Quay News</title>", "", id="site named like the host"),
+        pytest.param("<title>Quay News: The mill turns again</title>", "", id="site first"),
+        pytest.param("<title>The mill turns again — Tide</title>" + meta("og:site_name", "Tide"), "", id="declared"),
+        pytest.param("<title>The mill turns again · Tide</title>", '<a href="/">Tide</a>', id="masthead"),
+        pytest.param("<title>The mill turns again – Tide</title>", "<h1>Tide</h1>" + H1, id="site in an h1"),
+        pytest.param("<title>Quay News</title>", H1, id="window names only the site"),
+        pytest.param("<title>The mill turns again</title>", "<h1><b>Local</b>The mill turns again</h1>", id="kicker"),
+        pytest.param("<title>The mill turns again</title>", "<h1>Stories you can trust</h1>", id="slogan"),
+        pytest.param("", '<h1>The mill turns again<a href="#top">¶</a></h1>', id="anchor mark"),
+        pytest.param(article(headline="The <i>mill</i> turns&nbsp;again"), "", id="markup in linked data"),
+    ],
+)
+def test_the_title_is_the_headline_alone(head: str, body: str) -> None:
+    assert read(head, body).title == "The mill turns again"
+
+
+@pytest.mark.parametrize("title", ["Mills: a short history", "Oak - or ash?", "Ten years: Quay News at work"])
+def test_punctuation_inside_a_headline_is_kept(title: str) -> None:
+    assert read(f"<title>{title} | Quay News</title>", "").title == title
+
+
+def test_the_site_name_is_what_follows_the_headline_when_none_is_declared() -> None:
+    assert read("<title>The mill turns again | Tide Times</title>").site_name == "Tide Times"
+
+
+@pytest.mark.parametrize(
+    ("byline", "names"),
+    [
+        ("By Ada Quill, Bo Reed and Cy Marsh", ["Ada Quill", "Bo Reed", "Cy Marsh"]),
+        ("Von Ada Quill und Bo Reed | 3. Mai 2021", ["Ada Quill", "Bo Reed"]),
+        ("Written by: Ada Quill on May 3, 2021", ["Ada Quill"]),
+        ("Ada Quill, Senior Editor", ["Ada Quill"]),
+        ("Ada Quill Staff Writer", ["Ada Quill"]),
+        ("Ada Quill, Ph.D. (ada@quaynews.example)", ["Ada Quill"]),
+        ("Bo Reed, Jr. & Ada van Quill", ["Bo Reed, Jr.", "Ada van Quill"]),
+        ("Quill, Ada", ["Ada Quill"]),
+        ("Byron Reed; BYRON REED", ["Byron Reed"]),
+        ("https://social.example/ada", []),
+        ("By", []),
+    ],
+)
+def test_a_byline_is_split_into_names(byline: str, names: list[str]) -> None:
+    assert split_authors(byline) == names
+
+
+@pytest.mark.parametrize(
+    ("head", "byline"),
+    [
+        pytest.param(article(author=[{"name": "Ada Quill"}, "Bo Reed"]), "", id="linked data"),
+        pytest.param(meta("author", "Ada Quill") + meta("author", "Bo Reed"), "", id="repeated meta"),
+        pytest.param(meta("citation_author", "Quill, Ada") + meta("citation_author", "Reed, Bo"), "", id="citation"),
+        pytest.param("", "<p>3 min read · By <a>Ada Quill</a> and <a>Bo Reed</a></p>", id="credit"),
+        pytest.param("", "<div>Written by</div><div>Ada Quill, Bo Reed</div>", id="credit on its own line"),
+        pytest.param("", '<a rel="author">Ada Quill</a><a rel="author">Bo Reed</a>', id="links"),
+        pytest.param(
+            "", '<div class="byline"><span>Ada Quill</span><span>Bo Reed</span></div>', id="names set apart by style"
+        ),
+        pytest.param(
+            "",
+            '<ul><li itemprop="author"><b itemprop="name">Ada Quill</b><li itemprop="author"><b>Bo Reed</b></ul>',
+            id="microdata",
+        ),
+        pytest.param(meta("author", "Ada Quill"), "<p>By Ada Quill and Bo Reed</p>", id="only one is declared"),
+        pytest.param(meta("author", "admin"), '<p class="byline">Ada Quill, Bo Reed</p>', id="an account is declared"),
+    ],
+)
+def test_every_author_is_listed(head: str, byline: str) -> None:
+    assert read(head, H1 + byline + STORY).authors == ["Ada Quill", "Bo Reed"]
+
+
+def test_references_in_a_graph_are_followed() -> None:
+    graph = [{"@type": ["Article"], "author": {"@id": "#a"}}, {"@type": "Person", "@id": "#a", "name": "Ada Quill"}]
+    assert read(script(json.dumps({"@graph": graph}))).authors == ["Ada Quill"]
+
+
+def test_a_comment_gives_neither_author_nor_date() -> None:
+    comment = '<div id="comments"><p class="author">By Bo Reed</p><time datetime="2021-05-03">3 May 2021</time></div>'
+    found = read(body=H1 + STORY + comment)
+    assert (found.authors, found.published) == ([], None)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2021-05-03T23:30:00.120-0700", "2021-05-03T23:30:00-07:00"),
+        ("2021-05-03T08:30Z", "2021-05-03T08:30:00+00:00"),
+        ("2021-05-03 08:30:00", "2021-05-03"),
+        ("Mon, 03 May 2021 08:30:00 +0200", "2021-05-03T08:30:00+02:00"),
+        ("Posted May 3rd, 2021", "2021-05-03"),
+        ("3. März 2021", "2021-03-03"),
+        ("1er août 2021", "2021-08-01"),
+        ("3 de mayo de 2021", "2021-05-03"),
+        ("3 мая 2021", "2021-05-03"),
+        ("2021年5月3日", "2021-05-03"),
+        ("03.05.2021", "2021-05-03"),
+        ("25/05/2021", "2021-05-25"),
+        ("20210503", "2021-05-03"),
+        ("2021-02-30", None),
+        ("0001-01-01T00:00:00Z", None),
+        ("9999-01-01", None),
+        ("yesterday", None),
+    ],
+)
+def test_dates_are_read_in_many_forms(text: str, expected: str | None) -> None:
+    assert parse_date(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("head", "dateline"),
+    [
+        pytest.param(article(dateModified="2024-01-09", datePublished="2021-05-03"), "", id="linked data"),
+        pytest.param(meta("article:modified_time", "2024-01-09"), "<p>3 May 2021</p>", id="only the change declared"),
+        pytest.param("", "<p>Updated 9 January 2024. First published 3 May 2021.</p>", id="one line"),
+        pytest.param(
+            "", '<p>Updated <time datetime="2024-01-09">today</time></p><time datetime="2021-05-03"></time>', id="time"
+        ),
+        pytest.param(
+            "", '<time class="updated" datetime="2024-01-09">9 Jan 2024</time><p>3 May 2021</p>', id="marked update"
+        ),
+        pytest.param(article(datePublished="2024-01-09", dateModified="2024-01-09"), "<p>3 May 2021</p>", id="build"),
+        pytest.param(article(datePublished="0000-00-00") + meta("date", "2021-05-03"), "", id="impossible date"),
+    ],
+)
+def test_the_date_is_that_of_first_publication(head: str, dateline: str) -> None:
+    assert read(head, H1 + dateline + STORY).published == "2021-05-03"
+
+
+def test_the_pages_own_offset_is_preferred_to_utc() -> None:
+    head = article(datePublished="2021-05-04T02:00:00Z") + meta("article:published_time", "2021-05-03T22:00:00-04:00")
+    assert read(head).published == "2021-05-03T22:00:00-04:00"
+
+
+@pytest.mark.parametrize(("language", "day"), [("en-US", "2021-03-05"), ("en-GB", "2021-05-03"), ("fr", "2021-05-03")])
+def test_the_language_decides_between_day_and_month(language: str, day: str) -> None:
+    assert read(body=H1 + "<p>03/05/2021</p>", html=f'lang="{language}"').published == day
+
+
+def test_the_url_dates_a_page_that_shows_no_date() -> None:
+    assert read(body=H1 + STORY, url="https://quaynews.example/2021/5/3/mill").published == "2021-05-03"
+
+
+@pytest.mark.parametrize(
+    ("declared", "tag"), [("en_us", "en-US"), ("ZH-hant-tw", "zh-Hant-TW"), ("{{lang}}", None), ("und", None)]
+)
+def test_the_language_is_a_clean_tag(declared: str, tag: str | None) -> None:
+    assert read(html=f'lang="{declared}"').language == tag
+
+
+def test_the_direction_is_the_one_in_force_at_the_headline() -> None:
+    assert read(html='dir="RTL"').direction == "rtl"
+    assert read(body=f'<article dir="rtl">{H1}</article>').direction == "rtl"
+    assert read(body=f'{H1}<q dir="rtl">نهر</q>').direction == "ltr"
+
+
+def test_addresses_are_absolute() -> None:
+    found = read('<link rel="canonical" href="/mill"><link rel="shortcut icon" href="i.png">' + meta("og:image", "/a"))
+    site = "https://www.quaynews.example"
+    assert (found.canonical_url, found.favicon, found.image) == (f"{site}/mill", f"{site}/stories/i.png", f"{site}/a")
+
+
+def test_addresses_that_are_not_http_are_dropped() -> None:
+    found = read('<link rel="canonical" href="javascript:go()"><link rel="icon" href="data:,">')
+    assert (found.canonical_url, found.favicon) == (None, None)
+
+
+def test_the_lead_image_is_not_a_logo_or_a_portrait() -> None:
+    body = f'<a href="/"><img src="/top.png"></a>{H1}<img src="/ada.jpg" width="48"><img src="/wheel.jpg">'
+    assert read(meta("og:image", "/site-logo.png"), body).image == "https://www.quaynews.example/wheel.jpg"
+
+
+def test_the_excerpt_is_the_description() -> None:
+    assert read(meta("description", " Flour &amp;amp;\n water ")).excerpt == "Flour & water"
+
+
+def test_the_articles_tags_are_preferred_to_keywords() -> None:
+    head = meta("keywords", "news") + meta("article:tag", "Mills") + meta("article:tag", "mills, Rivers")
+    assert read(head).tags == ["Mills", "Rivers"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '//<![CDATA[\n{"@type": "Article", "articleBody": "Flour"}\n//]]>',
+        '[{"@type": "Article", "articleBody": "Flour\n",},];',
+        "{&quot;@type&quot;: &quot;Article&quot;, &quot;articleBody&quot;: &quot;Flour&quot;}",
+        '{"@type": "WebPage", "mainEntity": {"@type": "Article", "articleBody": "Flour\\ud800"}}',
+    ],
+)
+def test_linked_data_is_read_leniently(text: str) -> None:
+    assert linked(script("{broken") + script("[" * 100_000) + script(text)).article_body == "Flour"
+
+
+@pytest.mark.parametrize(
+    ("properties", "free"),
+    [
+        ({}, None),
+        ({"isAccessibleForFree": True}, True),
+        ({"isAccessibleForFree": "False"}, False),
+        ({"hasPart": [{"isAccessibleForFree": "https://schema.org/False"}]}, False),
+    ],
+)
+def test_free_access_is_read_from_the_article_and_its_parts(properties: dict[str, object], free: bool | None) -> None:
+    assert linked(article(**properties)).is_free is free
+
+
+def test_the_tree_is_left_as_it_was() -> None:
+    root = parse(f'<title>Mill</title>{article(author="Ada")}{H1}<p class="byline">By Bo Reed, 3 May 2021</p>')
+    before = etree.tostring(root)
+    describe(root, URL, URL, LinkedData.of(root))
+    assert etree.tostring(root) == before
+
+
+FIELDS = ["headline", "author", "publisher", "datePublished", "dateModified", "image", "keywords", "description"]
+FIELDS += ["inLanguage", "articleBody", "hasPart", "isAccessibleForFree", "name", "url", "@id", "@value", "@graph"]
+ODD = st.sampled_from(["\ud800 a", "&#" + "9" * 5000, "a " * 50_000, "2021-13-45T99:99+99", "²²/²²/²²²²", "|", "By"])
+JUNK = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.text() | ODD,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(FIELDS), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@settings(deadline=None, database=None, derandomize=True)
+@given(st.dictionaries(st.sampled_from(FIELDS), JUNK), st.text() | ODD)
+def test_junk_gives_short_encodable_fields(properties: dict[str, object], text: str) -> None:
+    found = read(f"{article(**properties)}<title>{text}</title>", f'<h1>{text}</h1><p class="author date">{text}</p>')
+    fields = [found.title, found.site_name, found.excerpt, found.image, *found.authors, *found.tags]
+    assert all(len(field.encode()) < 50_000 for field in fields if field)
