@@ -175,6 +175,15 @@ def test_the_language_decides_between_day_and_month(language: str, day: str) -> 
     assert read(body=H1 + "<p>03/05/2021</p>", html=f'lang="{language}"').published == day
 
 
+def test_a_page_published_again_keeps_the_date_in_its_address() -> None:
+    assert read(article(datePublished="2024-01-09"), url="https://a.example/2021/05/03/mill").published == "2021-05-03"
+
+
+def test_a_lone_microdata_date_counts_even_in_a_footer() -> None:
+    footer = '<div class="footer"><time itemprop="datePublished" datetime="2021-05-03"></time></div>'
+    assert read(body=H1 + STORY + footer).published == "2021-05-03"
+
+
 def test_the_url_dates_a_page_that_shows_no_date() -> None:
     assert read(body=H1 + STORY, url="https://quaynews.example/2021/5/3/mill").published == "2021-05-03"
 

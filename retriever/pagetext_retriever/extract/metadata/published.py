@@ -46,10 +46,13 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
 
     shown = read(_shown(visible, updates=False))
     declared = list(islice(read(linked.said("datePublished"), head.meta(_PUBLISHED), linked.said("dateCreated")), 3))
+    in_url = read(f"{found['y']}-{found['m']}-{found['d']}" for form in _IN_URL for found in form.finditer(url))
     if not (declared := declared or list(islice(read(head.meta(_UNSPECIFIC)), 1))):
-        in_url = (f"{found['y']}-{found['m']}-{found['d']}" for form in _IN_URL for found in form.finditer(url))
-        return next(chain(shown, read(in_url, _last_resorts(head, linked, visible))), None)
+        return next(chain(shown, in_url, read(_last_resorts(head, linked, visible))), None)
     first = _in_own_zone(declared)
+    # A page that is published again gets a new date but keeps its address.
+    if _IN_URL[0].search(url) and (day := next(in_url, None)) and _days_between(day, first) > 30:
+        return day
     if not any(head.meta(_PUBLISHED)):
         # Site builders put their last build in linked data, as both the publication and the last change.
         changed = next(read(linked.said("dateModified")), None)
@@ -78,6 +81,9 @@ def _shown(visible: Visible, *, updates: bool) -> Iterator[str]:
 
 
 def _last_resorts(head: Head, linked: LinkedData, visible: Visible) -> Iterator[str]:
+    # Microdata that names one date can be trusted wherever it stands; several belong to a list of stories.
+    if len(stamped := visible.root.findall(".//time[@itemprop='datePublished']")) == 1:
+        yield from _marked([(stamped[0], "published")], updates=False)
     yield from _shown(visible, updates=True)
     yield from _marked(visible.marked(_MARK, visible.far), updates=False)
     dated = (element for element, _ in visible.near if _YEAR.search(element.text or "", 0, 200))
