@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -48,6 +49,7 @@ def linked(head: str) -> LinkedData:
         pytest.param("<title>The mill turns again</title>", "<h1>Stories you can trust</h1>", id="slogan"),
         pytest.param("", '<h1>The mill turns again<a href="#top">¶</a></h1>', id="anchor mark"),
         pytest.param(article(headline="The <i>mill</i> turns&nbsp;again"), "", id="markup in linked data"),
+        pytest.param("<title>The mill turns again - Local - Tide</title>", "<p>The mill turns again</p>", id="styled"),
     ],
 )
 def test_the_title_is_the_headline_alone(head: str, body: str) -> None:
@@ -57,6 +59,20 @@ def test_the_title_is_the_headline_alone(head: str, body: str) -> None:
 @pytest.mark.parametrize("title", ["Mills: a short history", "Oak - or ash?", "Ten years: Quay News at work"])
 def test_punctuation_inside_a_headline_is_kept(title: str) -> None:
     assert read(f"<title>{title} | Quay News</title>", "").title == title
+
+
+def test_a_headline_may_begin_with_the_sites_name() -> None:
+    assert read("<title>Quay News | Quay News at fifty</title>", "").title == "Quay News at fifty"
+
+
+def test_the_sites_name_is_cut_after_full_width_punctuation() -> None:
+    assert read("<title>新桥开通了。_河报</title>" + meta("og:site_name", "河报"), "").title == "新桥开通了。"
+
+
+@pytest.mark.parametrize(("style", "day"), [("", "2021-05-03"), ("display: none", None)])
+def test_a_shown_block_that_holds_the_title_stands_for_the_heading(style: str, day: str | None) -> None:
+    body = f'{STORY * 100}<div style="{style}">The mill turns again</div>3 May 2021'
+    assert read("<title>The mill turns again</title>", body).published == day
 
 
 def test_the_site_name_is_what_follows_the_headline_when_none_is_declared() -> None:
@@ -73,6 +89,9 @@ def test_the_site_name_is_what_follows_the_headline_when_none_is_declared() -> N
         ("Ada Quill Staff Writer", ["Ada Quill"]),
         ("Ada Quill, Ph.D. (ada@quaynews.example)", ["Ada Quill"]),
         ("Bo Reed, Jr. & Ada van Quill", ["Bo Reed, Jr.", "Ada van Quill"]),
+        ("By Ada Quill And Bo Reed For The Tide", ["Ada Quill", "Bo Reed"]),
+        ("By Ada Quill and Bo Reed.", ["Ada Quill", "Bo Reed"]),
+        ("Sat, 3 May 2021", []),
         ("Quill, Ada", ["Ada Quill"]),
         ("Byron Reed; BYRON REED", ["Byron Reed"]),
         ("https://social.example/ada", []),
@@ -99,6 +118,19 @@ def test_a_byline_is_split_into_names(byline: str, names: list[str]) -> None:
             "",
             '<ul><li itemprop="author"><b itemprop="name">Ada Quill</b><li itemprop="author"><b>Bo Reed</b></ul>',
             id="microdata",
+        ),
+        pytest.param(
+            "",
+            "".join(f'<i itemprop="author"><meta itemprop="name" content="{n}"></i>' for n in ("Ada Quill", "Bo Reed")),
+            id="microdata with no text",
+        ),
+        pytest.param(
+            article(author=[{"givenName": "Ada", "familyName": "Quill"}, {"givenName": "Bo", "familyName": "Reed"}]),
+            "",
+            id="names in parts",
+        ),
+        pytest.param(
+            "", '<p class="author-role">Master Miller</p><p class="author">Ada Quill, Bo Reed</p>', id="role first"
         ),
         pytest.param(meta("author", "Ada Quill"), "<p>By Ada Quill and Bo Reed</p>", id="only one is declared"),
         pytest.param(meta("author", "admin"), '<p class="byline">Ada Quill, Bo Reed</p>', id="an account is declared"),
@@ -133,6 +165,7 @@ def test_a_comment_gives_neither_author_nor_date() -> None:
         ("3 мая 2021", "2021-05-03"),
         ("2021年5月3日", "2021-05-03"),
         ("03.05.2021", "2021-05-03"),
+        ("25 | 05 | 2021", "2021-05-25"),
         ("25/05/2021", "2021-05-25"),
         ("20210503", "2021-05-03"),
         ("2021-02-30", None),
@@ -159,10 +192,20 @@ def test_dates_are_read_in_many_forms(text: str, expected: str | None) -> None:
         ),
         pytest.param(article(datePublished="2024-01-09", dateModified="2024-01-09"), "<p>3 May 2021</p>", id="build"),
         pytest.param(article(datePublished="0000-00-00") + meta("date", "2021-05-03"), "", id="impossible date"),
+        pytest.param("", "<p>Revised 9 January 2024</p><p>Posted May 3, 2021</p>", id="revised"),
+        pytest.param(
+            "", '<dl><dt>Updated<dd><time datetime="2024-01-09"></time><dt>Published<dd>3 May 2021</dl>', id="terms"
+        ),
+        pytest.param("", STORY * 100 + "<p>Updated 9 January 2024</p><p>Published 3 May 2021</p>", id="at the end"),
     ],
 )
 def test_the_date_is_that_of_first_publication(head: str, dateline: str) -> None:
     assert read(head, H1 + dateline + STORY).published == "2021-05-03"
+
+
+def test_a_date_above_the_headline_is_preferred_to_one_inside_the_story() -> None:
+    body = f'<time datetime="2021-05-03"></time>{H1}{STORY}<a><time datetime="2019-01-09"></time>Another story</a>'
+    assert read(body=body).published == "2021-05-03"
 
 
 def test_the_pages_own_offset_is_preferred_to_utc() -> None:
@@ -199,6 +242,11 @@ def test_the_direction_is_the_one_in_force_at_the_headline() -> None:
     assert read(html='dir="RTL"').direction == "rtl"
     assert read(body=f'<article dir="rtl">{H1}</article>').direction == "rtl"
     assert read(body=f'{H1}<q dir="rtl">نهر</q>').direction == "ltr"
+
+
+def test_the_letters_give_the_direction_when_none_is_declared() -> None:
+    assert read(body="<h1>גשר חדש</h1><p>תושבי העיירה חגגו את פתיחת הגשר</p>").direction == "rtl"
+    assert read(body="<h1>On the word נהר</h1>" + STORY).direction == "ltr"
 
 
 def test_addresses_are_absolute() -> None:
@@ -257,6 +305,20 @@ def test_the_tree_is_left_as_it_was() -> None:
     before = etree.tostring(root)
     describe(root, URL, URL, LinkedData.of(root))
     assert etree.tostring(root) == before
+
+
+@pytest.mark.parametrize(
+    "filler",
+    [
+        pytest.param('<p class="author date"><a rel="tag"></a></p>' * 25_000, id="wide"),
+        pytest.param('<div class="byline date">' * 2000 + "<a></a>" * 20_000, id="deep"),
+    ],
+)
+def test_a_huge_page_is_described_quickly(filler: str) -> None:
+    root = parse(H1 + filler)
+    start = time.process_time()
+    assert describe(root, URL, URL, LinkedData.of(root)).title == "The mill turns again"
+    assert time.process_time() - start < 2
 
 
 FIELDS = ["headline", "author", "publisher", "datePublished", "dateModified", "image", "keywords", "description"]

@@ -36,7 +36,7 @@ def describe(root: HtmlElement, url: str, base: str, linked: LinkedData) -> Meta
         published=find_published(head, linked, visible, url, language),
         site_name=site_name,
         language=language,
-        direction=find_direction(root, headline),
+        direction=find_direction(root, headline, title),
         excerpt=next(descriptions, None),
         image=find_image(head, linked, visible, base),
         favicon=find_favicon(head, base),

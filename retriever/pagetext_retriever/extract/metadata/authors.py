@@ -16,6 +16,8 @@ from pagetext_retriever.extract.metadata.visible import Labelled, Visible, label
 _META = "author article:author parsely-author sailthru.author dc.creator dcterms.creator byl og:article:author"
 _MARK = re.compile(r"author(?!it|iz)|byline|autor(?![a-df-hj-z])|auteur|writer|username")
 _NAME_MARK = re.compile(r"name|\bfn\b|<a>")
+_NO_NAME = re.compile(r"author[-_]*(?:desc|role|job|position)")
+_NAME_META = "meta[@itemprop='name']"
 _CREDIT = re.compile(rf"(?:^|[|•·–—,] ?|\d |[ap]m )(?={LEAD.pattern})", re.IGNORECASE)
 _LONE_CONNECTOR = re.compile(r"\n(,|&|and|und|et|y|e)\n")
 _HOUSE = re.compile(r"admin|team\b|staff|redaktion|editorial", re.IGNORECASE)
@@ -46,12 +48,18 @@ def _named(sources: Iterable[Iterable[str]]) -> Iterator[list[str]]:
 
 def _declared(head: Head, linked: LinkedData) -> Iterator[Iterable[str]]:
     for node in linked.subjects:
-        yield linked.texts(node.get("author") or node.get("creator"), "name")
+        authors = node.get("author") or node.get("creator")
+        yield linked.texts(authors, "name") or _joined_names(linked, authors)
     yield (" ".join(name.split(", ", 1)[::-1]) for name in head.meta("citation_author"))
     for name in _META.split():
         yield head.meta(name)
     if LEAD.fullmatch(next(head.meta("twitter:label1"), "")):
         yield head.meta("twitter:data1")
+
+
+def _joined_names(linked: LinkedData, authors: object) -> Iterator[str]:
+    for person in linked.follow(authors):
+        yield " ".join(linked.texts(person, "givenName") + linked.texts(person, "familyName"))
 
 
 def _shown(visible: Visible, *, everywhere: bool) -> Iterator[list[str]]:
@@ -75,9 +83,13 @@ def _credited(lines: list[str]) -> Iterator[list[str]]:
 
 
 def _marked(visible: Visible, among: list[Labelled]) -> Iterator[list[str]]:
-    for element, _ in visible.marked(_MARK, among):
-        if element.tag in ("label", "input", "form"):
+    for element, label in visible.marked(_MARK, among):
+        if element.tag in ("label", "input", "form") or _NO_NAME.search(label):
             continue
+        if "author" in element.get("itemprop", "") and element.find(_NAME_META) is not None:
+            people = (element, *islice(element.itersiblings(), 30))
+            metas = (person.find(_NAME_META) for person in people if label_of(person) == label)
+            yield from _named([(meta.get("content", "") for meta in metas if meta is not None)])
         if (
             len(element) > 1
             and element[0].tag in ("a", "span", "li")

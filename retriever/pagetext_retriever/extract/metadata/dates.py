@@ -40,7 +40,7 @@ _FORMS = tuple(
         rf"(?<!\d)(?P<d>\d\d?)(?:st|nd|rd|th|er|º)?[-./ ]{{0,2}}(?:de |of )?"
         rf"{_NAME}[-.,/ ]{{1,3}}(?:del? )?(?P<y>\d{{4}})(?!\d)",
         rf"(?<![^\W\d]){_NAME}\.? ?(?P<d>\d\d?)(?:st|nd|rd|th)?(?: ?, ?| )(?:[\d:]{{8}} \w+ )?(?P<y>\d{{4}})(?!\d)",
-        r"(?<![\d.])(?P<d>\d\d?)(?P<mark>[-/.]) ?(?P<m>\d\d?)(?P=mark) ?(?P<y>\d{4})(?!\d)",
+        r"(?<![\d.])(?P<d>\d\d?)(?P<mark>[-/.]| [-/.|]) ?(?P<m>\d\d?)(?P=mark) ?(?P<y>\d{4})(?!\d)",
         r"(?<![\w./])(?P<d>\d\d?)(?P<mark>[/.])(?P<m>\d\d)(?P=mark)(?P<y>\d\d)(?![\d/]|\.\d)",
         r"^(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)(?:T|$|\d{4}$|\d{6}$)",
     )
@@ -71,7 +71,7 @@ def find_days(text: str, *, month_first: bool = True) -> Iterator[tuple[int, int
         year, day = int(match["y"]), int(match["d"])
         month = int(match["m"]) if match["m"].isdecimal() else _MONTHS.get(_plain(match["m"]), 0)
         mark = match.groupdict().get("mark")
-        if mark and (month > 12 or (month_first and mark != "." and day <= 12)):
+        if mark and (month > 12 or (month_first and mark.strip() != "." and day <= 12)):
             month, day = day, month
         if len(match["y"]) == 2:
             year += 1900 if year > 68 else 2000

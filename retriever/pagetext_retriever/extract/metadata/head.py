@@ -8,6 +8,8 @@ from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.metadata.text import clean, tidy
 
+_NAMING = frozenset({"name", "property", "http-equiv", "itemprop"})
+
 
 class Head:
     def __init__(self, root: HtmlElement) -> None:
@@ -23,14 +25,13 @@ class Head:
                 if not self.title and not any(up.tag == "svg" for up in islice(element.iterancestors(), 4)):
                     self.title = tidy(element.text or "")
             elif content := element.get("content"):
-                names = (element.get(name) for name in ("name", "property", "http-equiv", "itemprop"))
-                for name in {name.strip().lower() for name in names if name}:
+                for name in {name.strip().lower() for key, name in element.items() if key in _NAMING}:
                     self._meta[name].append(content)
 
     def meta(self, names: str) -> Iterator[str]:
         """The values under these space-separated names, in that order."""
-        for name in names.split():
-            yield from filter(None, (clean(value, 2000) for value in self._meta.get(name, [])[:100]))
+        values = (value for name in names.split() for value in self._meta.get(name, [])[:100])
+        return filter(None, (clean(value, 2000) for value in values))
 
     def addresses(self, names: str) -> list[str]:
         """Like `meta`, with no second decoding of entities, which would corrupt a query such as `&copy=1`."""

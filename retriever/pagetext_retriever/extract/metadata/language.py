@@ -1,7 +1,7 @@
-"""The language and the direction that a page declares."""
+"""A page's language and direction."""
 
 import re
-from itertools import chain
+from itertools import chain, islice
 from typing import Literal
 
 from lxml.html import HtmlElement
@@ -10,6 +10,7 @@ from pagetext_retriever.extract.metadata.head import Head
 from pagetext_retriever.extract.metadata.linked import LinkedData
 
 _TAG = re.compile(r"([a-z]{2,3})(?:-([a-z]{4}))?(?:-([a-z]{2}|\d{3}))?(?:[-,;.@ ]|$)", re.ASCII)
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _NO_LANGUAGE = ("und", "zxx", "mul", "mis", "xx")
 
 
@@ -25,8 +26,11 @@ def find_language(root: HtmlElement, head: Head, linked: LinkedData) -> str | No
     return None
 
 
-def find_direction(root: HtmlElement, headline: HtmlElement | None) -> Literal["ltr", "rtl"]:
-    """The direction in force at the headline, since some pages declare it only on the article."""
+def find_direction(root: HtmlElement, headline: HtmlElement | None, title: str | None) -> Literal["ltr", "rtl"]:
+    """The direction of most letters, since many pages set theirs in CSS; else the one declared at the headline."""
+    sample = "".join([title or "", *((paragraph.text or "")[:200] for paragraph in islice(root.iter("p"), 12))])
+    if _RIGHT_TO_LEFT.search(sample) and 2 * len(_RIGHT_TO_LEFT.findall(sample)) > sum(map(str.isalpha, sample)):
+        return "rtl"
     holders = (*root.findall("body"), root) if headline is None else (headline, *headline.iterancestors())
     declared = (holder.get("dir", "").strip().lower() for holder in holders)
     return "rtl" if next((value for value in declared if value in ("ltr", "rtl")), None) == "rtl" else "ltr"

@@ -17,10 +17,10 @@ LEAD = re.compile(
 _LOWER_LEAD = re.compile(r"^(?:(?:di|door|av|af|de|from) (?=\S+ \S)|(?:vom|[Aa]uthor|[Aa]utor(?:in)?) )")
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\S)\S*@\S+|\([^()]*\)|\[[^\[\]]*\]")
 _END = re.compile(
-    r"\s[-–—]\s|[|•·⋅●∙]|\s(?:on|am|le|in|at|für|for|vom)(?:\s|$)|(?:^|\s)\d+(?:[\s:.–-]|$)"
+    r"\s[-–—]\s|[|•·⋅●∙]|\s(?:on|am|le|in|at|für|for|For(?= The)|vom)(?:\s|$)|(?:^|\s)\d+(?:[\s:.–-]|$)"
     r"|\b(?i:(?:last )?updated|published|posted|(?:medically )?reviewed|edited|aktualisiert|veröffentlicht)\b"
 )
-_BETWEEN = re.compile(r"\s*[,;、，]\s*(?:and |& )?|\s(?:and|und|et|y|e|&|with|и|/|\+|AND|UND)\s")
+_BETWEEN = re.compile(r"\s*[,;、，]\s*(?:and |& )?|\s(?:and|und|et|y|e|&|with|и|/|\+|A(?:nd|ND)|UND)\s")
 _ROLE = re.compile(
     r"\b(?:editor|writer|reporter|correspondent|contributor|columnist|director|manager|founder|officer|president"
     r"|specialist|analyst|professor|head of|ceo|cto|redakteur(?:in)?|korrespondent(?:in)?|journalist(?:in|e)?)s?\b",
@@ -28,10 +28,11 @@ _ROLE = re.compile(
 )
 _TRAILING_ROLE = re.compile(rf"(?: (?:senior|staff|chief|contributing|managing|associate))* {_ROLE.pattern}$", re.I)
 _DEGREE = re.compile(r"(?:[A-Z]\.?){2,5}(?:-[A-Z]+)?|Ph\.? ?D\.?|Psy\.?D\.?|[MB]\.?(?:Sc|Ed)\.?|Esq\.?")
+_FULL_STOP = re.compile(r"(?<=[a-z]{3})(?<!Corp)\.$")
 _SUFFIX = re.compile(r"(?:Jr|Sr|Inc|Ltd|LLC|II|III)\.?")
 _NOBODY = re.compile(
     r"by|von|via|(?:topic|post|the)?authors?|autor(?:in)?|unknown|none|null|undefined|follow|share|home|about|profile"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch|mon|tue|wed|thu|fri|sat"
     r"|\d*min(?:ute)?s?read|(?:read|learn|view|see)(?:more|all|bio|profile).*|lastupdated?|log(?:in|out)|sign(?:in|up)?"
     r"|name|comments?|publisher|youtube|twitter|facebook|instagram|linkedin|github|bluesky|mastodon"
 )
@@ -47,6 +48,7 @@ def split_authors(text: str) -> list[str]:
     for part in _BETWEEN.split(_names_only(clean(text, 600))):
         # An agency or an outlet follows a slash: "Ada Quill/Wire".
         name = re.sub(r"(?<= )(\S+)/\S*$", r"\1", part).strip(" ,:;/-–—*")
+        name = _FULL_STOP.sub("", name)
         if names and _SUFFIX.fullmatch(name):
             names[-1] += f", {name}"
             continue

@@ -26,12 +26,16 @@ _MODIFIED = "article:modified_time og:updated_time datemodified dcterms.modified
 _MARK = re.compile(
     r"<time>|<relative-time>|date(?<!candidate)(?<!validate)|datum|publish|posted|\btime\b|timestamp|byline|meta\b|created|fecha"
 )
-_UPDATE = re.compile(r"updat|modifi|edited|reviewed|aktualis|geändert|mis à jour|actualiz|aggiorn|обновл|更新", re.I)
+_UPDATE = re.compile(
+    r"updat|modifi|edited|reviewed|revised|aktualis|geändert|bearbeitet|mis à jour|actualiz|aggiorn|обновл|更新", re.I
+)
 _ANNOUNCES = re.compile(
     r"(?:Published|Posted|Updated|Last [Uu]pdated|Date|Datum|Stand|Veröffentlicht|Erstellt|Aktualisiert"
+    r"|last (?:edited|modified|updated)|[Zz]uletzt (?:aktualisiert|geändert|bearbeitet)"
     r"|Pressemitteilung|Publié|Publicado|Pubblicato)[: ]"
 )
 _YEAR = re.compile(r"\d{4}")
+_RECENT_YEAR = re.compile(r"20\d\d")
 _FIRST = re.compile(r"publish|created")
 _IN_URL = (
     re.compile(r"/(?P<y>(?:19|20)\d\d)/(?P<m>\d\d?)/(?P<d>\d\d?)/"),
@@ -81,8 +85,9 @@ def _shown(visible: Visible, *, updates: bool) -> Iterator[str]:
 
 
 def _last_resorts(head: Head, linked: LinkedData, visible: Visible) -> Iterator[str]:
+    times = islice(visible.root.iter("time"), 200)
     # Microdata that names one date can be trusted wherever it stands; several belong to a list of stories.
-    if len(stamped := visible.root.findall(".//time[@itemprop='datePublished']")) == 1:
+    if len(stamped := [time for time in times if time.get("itemprop") == "datePublished"]) == 1:
         yield from _marked([(stamped[0], "published")], updates=False)
     yield from _shown(visible, updates=True)
     yield from _marked(visible.marked(_MARK, visible.far), updates=False)
@@ -97,7 +102,10 @@ def _last_resorts(head: Head, linked: LinkedData, visible: Visible) -> Iterator[
 def _announced(root: HtmlElement) -> Iterator[str]:
     """Dates anywhere on the page that follow a word such as "Published"; those of updates come last."""
     text = "".join(etree.tostring(body, method="text", encoding="unicode") for body in root.findall("body"))[:100_000]
-    found = (tidy(text[match.start() : match.end() + 200], 70) for match in islice(_ANNOUNCES.finditer(text), 20))
+    # Finding the years first is several times faster than finding the words.
+    years = (year.start() for year in islice(_RECENT_YEAR.finditer(text), 200))
+    starts = sorted({word.start() for at in years for word in _ANNOUNCES.finditer(text, max(at - 150, 0), at)})
+    found = (tidy(text[start : start + 220], 70) for start in starts[:20])
     for line in sorted(found, key=lambda line: bool(_UPDATE.search(line[:15]))):
         yield from (line[start:end] for start, end, _ in find_days(line) if start < 30)
 
@@ -115,6 +123,8 @@ def _is_update(element: HtmlElement, label: str) -> bool:
     if _FIRST.search(label):
         return False
     previous, parent = element.getprevious(), element.getparent()
+    if previous is None and parent is not None and parent.tag in ("dd", "td"):
+        previous = parent.getprevious()
     if previous is not None:
         before = (previous.tail or "").strip() or (None if len(previous) else previous.text)
     else:

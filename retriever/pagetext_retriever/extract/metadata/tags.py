@@ -26,7 +26,7 @@ def find_tags(head: Head, linked: LinkedData, visible: Visible) -> list[str]:
 def _sources(head: Head, linked: LinkedData, visible: Visible) -> Iterator[Iterable[str]]:
     yield head.meta("article:tag og:article:tag parsely-tags")
     yield linked.said("keywords", "name")
-    links = (link for link in visible.root.iter("a") if "tag" in link.get("rel", "").split())
+    links = (link for link in islice(visible.root.iter("a"), 600) if "tag" in link.get("rel", "").split())
     yield (text_of(link) for link in islice(links, 30) if not visible.is_elsewhere(link))
     # Last, because many sites put the same keywords on every page.
     yield head.meta("news_keywords citation_keywords keywords")

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
@@ -11,7 +12,8 @@ from pagetext_retriever.extract.metadata.head import Head
 from pagetext_retriever.extract.metadata.linked import LinkedData, kind_of
 from pagetext_retriever.extract.metadata.text import key, text_of, words
 
-_SEPARATOR = re.compile(r"(\s+(?:[-–—·•»«›~/]|--|::|//|>>?)\s+|\s*[|｜]+\s*|:\s+|(?<=[\u3040-\u9fff])[_-])")
+_SEPARATOR = re.compile(r"(\s+(?:[-–—·•»«›~/]|--|::|//|>>?)\s+|\s*[|｜]+\s*|:\s+|(?<=[\u3001-\u9fff！？）])[_-])")
+_HIDDEN = "ancestor-or-self::*[@hidden or contains(translate(@style, ' ', ''), 'display:none')]"
 
 
 class Titles(NamedTuple):
@@ -54,13 +56,13 @@ def _masthead(root: HtmlElement, host: str) -> list[str]:
 def _without_site(title: str, sites: set[str]) -> str:
     """The title less a leading or trailing part that names the site."""
     parts = _SEPARATOR.split(title, maxsplit=12)
+    if len(parts) > 2 and key(parts[0]) in sites:
+        parts = parts[2:]
     for at in range(2, len(parts), 2):
         # After a colon comes the rest of the headline, even when that mentions the site.
         if key("".join(parts[at:])) in sites or (":" not in parts[at - 1] and _names_site(parts[at], sites)):
             parts = parts[: at - 1]
             break
-    if len(parts) > 2 and key(parts[0]) in sites:
-        parts = parts[2:]
     return "".join(parts).strip("| ") or title
 
 
@@ -101,7 +103,20 @@ def _headline(root: HtmlElement, declared: list[str], sites: set[str]) -> tuple[
     top, text = tops[0] if tops else (None, "")
     # Outside an article, a heading that is like no title is mostly a slogan.
     in_article = top is not None and next(top.iterancestors("article"), None) is not None
-    return top, text if not declared or (len(tops) == 1 and in_article) else ""
+    if not declared or (len(tops) == 1 and in_article):
+        return top, text
+    return next(_styled_as_heading(root, declared), (top, ""))
+
+
+def _styled_as_heading(root: HtmlElement, declared: list[str]) -> Iterator[tuple[HtmlElement, str]]:
+    """The elements whose text is a declared title, or its start up to the longest part or beyond."""
+    starts: set[str] = set()
+    for parts in map(_SEPARATOR.split, declared):
+        longest = max(parts, key=len)
+        starts.update(start for start in accumulate(parts) if longest in start)
+    blocks = islice(root.iter("p", "div", "h2", "h3", "h4", "legend", "td", "b", "strong"), 600)
+    found = ((block, text) for block in blocks if (text := (block.text or "").strip()) in starts)
+    return (pair for pair in islice(found, 5) if not pair[0].xpath(_HIDDEN))
 
 
 def _heading_text(heading: HtmlElement, declared: list[str]) -> str:

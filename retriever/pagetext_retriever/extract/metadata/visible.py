@@ -33,11 +33,17 @@ class Visible:
         """The elements beside the headline, with their labels; the likeliest first."""
         after = list(islice(self._following(), 90))
         before = list(islice(self._preceding(), 25))
-        return [(element, label_of(element)) for element in after[:45] + before + after[45:]]
+        # Once the story has begun, what stands above the headline is likelier than what comes next.
+        story = next((at for at, element in enumerate(after[:45]) if len(element.text or "") > 200), 45)
+        return [(element, label_of(element)) for element in after[:story] + before + after[story:]]
 
     @cached_property
     def far(self) -> list[Labelled]:
-        return [(element, label_of(element)) for element in islice(self._following(), 90, 700)]
+        """The first element of each label further down; those that repeat a label are mostly items of a list."""
+        first: dict[str, HtmlElement] = {}
+        for element in islice(self._following(), 90, 700):
+            first.setdefault(label_of(element), element)
+        return [(element, label) for label, element in first.items()]
 
     @cached_property
     def lines(self) -> list[str]:
