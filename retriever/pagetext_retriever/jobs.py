@@ -81,7 +81,7 @@ class Jobs:
         self._documents += 1
         try:
             with ticket.awaited():
-                return Reply(Status.ARTICLE, await self._reader.extract(document.url, document, ticket))
+                return Reply(Status.ARTICLE, await self._reader.extract(document, ticket))
         except Exception as error:
             return Reply(Status.FAILURE, self._failure(error).to_json())
         finally:

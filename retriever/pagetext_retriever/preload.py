@@ -9,6 +9,8 @@ import warnings
 warnings.simplefilter("ignore")
 logging.disable()
 
-importlib.import_module("pagetext_retriever.extract.pipeline")
-importlib.import_module("pagetext_retriever.work")
+for module in ("work", "extract.pipeline", "extract.joining", "extract.post"):
+    importlib.import_module(f"pagetext_retriever.{module}")
+importlib.import_module("pagetext_retriever.extract.choose.forest").shipped()
+importlib.import_module("pagetext_retriever.extract.finish").language_model()
 gc.freeze()

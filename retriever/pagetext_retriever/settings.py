@@ -2,10 +2,29 @@
 
 import os
 from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
 
-from pydantic import ByteSize, Field
+from pydantic import AfterValidator, ByteSize, Field
 
+from pagetext_common.errors import PageError
 from pagetext_common.settings import MIB, Networks, Seconds, SharedSettings, Size
+from pagetext_common.urls import normalise
+from pagetext_retriever.site_rules import SiteRules
+
+
+def _endpoint(typed: str) -> str:
+    try:
+        return normalise(typed, 2000)
+    except PageError as error:
+        raise ValueError(error.failure.message) from None
+
+
+def _rules_folder(typed: Path) -> Path:
+    """Read here too, so that a folder that cannot be read stops the start before any program runs."""
+    folder = typed.expanduser().absolute()
+    SiteRules.load(folder)
+    return folder
 
 
 class RetrieverSettings(SharedSettings):
@@ -20,6 +39,8 @@ class RetrieverSettings(SharedSettings):
     host_concurrency: int = Field(4, ge=1)
     fetch_concurrency: int = Field(256, ge=1)
     queue_size: int = Field(10_000, ge=1)
+    x_oembed_url: Annotated[str, AfterValidator(_endpoint)] = "https://publish.x.com/oembed"
+    site_rules: Annotated[Path, AfterValidator(_rules_folder)] | None = None
 
     extractors: int = Field(max(2, min(os.cpu_count() or 2, 4)), ge=1)
     extract_html_seconds: Seconds = 10

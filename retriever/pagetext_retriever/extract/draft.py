@@ -5,9 +5,21 @@ from dataclasses import dataclass
 from pagetext_common.article import Metadata
 
 
+@dataclass(frozen=True, slots=True)
+class NextPage:
+    url: str
+    number: int
+    sure: bool
+    """Whether the link alone proves that it leads on in the same article. If not, the headline there must agree."""
+
+
 @dataclass(slots=True)
 class Draft:
     metadata: Metadata
     html: str
     """Not sanitised yet."""
-    next_page: str | None = None
+    next_page: NextPage | None = None
+    single_page: str | None = None
+    """Where a site rule finds the whole article on one page."""
+    moved_to: str | None = None
+    """Where a page with no article of its own sends its reader."""

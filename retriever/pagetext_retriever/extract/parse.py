@@ -1,15 +1,28 @@
-"""From a page's text to its tree."""
+"""From a page's text to the tree that a browser would build."""
+
+import re
 
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser
+from selectolax.lexbor import LexborHTMLParser
 
 from pagetext_common.errors import Code, PageError
 
+_UNREAD = 'script:not([type*="ld+json" i], [type^="math/" i]), style, svg'
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n"))
+_NONCHARACTERS = re.compile(rb"\xef\xbf[\xbe\xbf]")
+
 
 def parse(text: str) -> HtmlElement:
+    """lexbor mends the markup as browsers do; alone, lxml loses text on broken pages. lxml then offers XPath."""
+    mended = LexborHTMLParser(text.encode(errors="replace"))
+    for node in mended.css(_UNREAD):
+        node.decompose(recursive=False)
+    # lxml reads these characters, but refuses to store them again.
+    markup = _NONCHARACTERS.sub(b"", (mended.html or "").encode().translate(None, _CONTROLS))
     parser = HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
     parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
-    root = etree.fromstring(text.encode(errors="replace"), parser) if text.strip() else None
-    if not isinstance(root, HtmlElement):
-        raise PageError(Code.NO_CONTENT, "The page is empty.")
+    root: HtmlElement = etree.fromstring(markup, parser)
+    if parser.error_log.filter_from_fatals():
+        raise PageError(Code.UNREADABLE, "The page nests its elements more than 2,048 levels deep.")
     return root

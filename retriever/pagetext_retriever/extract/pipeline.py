@@ -1,53 +1,80 @@
-"""From a document's bytes to its article."""
+"""From a document's bytes to the draft of its article."""
 
-import io
-from dataclasses import dataclass
-from html import escape
-
-import html_to_markdown
-import lxml.html
-import nh3
-import trafilatura
-from pdfminer.high_level import extract_text
+from lxml.html import HtmlElement
 from w3lib.encoding import html_to_unicode
 
-from pagetext_common.article import Article, Metadata
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import resolve
 from pagetext_retriever.document import Document, Kind
+from pagetext_retriever.extract import rules
+from pagetext_retriever.extract.body import Body, read_body
+from pagetext_retriever.extract.draft import Draft, NextPage
+from pagetext_retriever.extract.forwarding import find_refresh, only_forwards
+from pagetext_retriever.extract.metadata import LinkedData, describe
+from pagetext_retriever.extract.overrides import override
+from pagetext_retriever.extract.paging import find_next_page, is_listing
+from pagetext_retriever.extract.parse import parse
+from pagetext_retriever.extract.pdf import read_pdf
+from pagetext_retriever.extract.plain import read_plain
+from pagetext_retriever.extract.structured import fuller_body
+from pagetext_retriever.extract.teasers import is_teaser
+from pagetext_retriever.extract.walls import Signs, find_wall
+from pagetext_retriever.site_rules import Rule
+
+_NO_RULE = Rule()
 
 
-@dataclass
-class Draft:
-    metadata: Metadata
-    html: str
-
-
-def draft(document: Document, kind: Kind) -> Draft:
-    metadata = Metadata(url=document.url, kind=kind)
+def draft(document: Document, kind: Kind, rule: Rule = _NO_RULE, number: int | None = None) -> Draft:
+    """`number` is the page's place in an article whose earlier pages have been read."""
     if kind == "pdf":
-        try:
-            text = extract_text(io.BytesIO(document.body))
-        except MemoryError:
-            raise
-        except Exception:
-            raise PageError(Code.UNREADABLE, "The PDF is damaged or needs a password.") from None
-    else:
-        text = html_to_unicode(document.content_type, document.body, "utf-8")[1]
-    if kind != "html":
-        return Draft(metadata, "".join(f"<p>{escape(part)}</p>" for part in text.split("\n\n") if part.strip()))
-    found = trafilatura.extract_metadata(text, document.url)
-    metadata.title, metadata.published, metadata.site_name = found.title, found.date, found.sitename
-    metadata.authors = found.author.split("; ") if found.author else []
-    metadata.image = resolve(document.url, found.image)
-    html = trafilatura.extract(text, document.url, output_format="html", include_images=True, include_links=True)
-    return Draft(metadata, html or "")
+        return read_pdf(document.body, document.url)
+    source = html_to_unicode(document.content_type, document.body, "utf-8")[1]
+    if kind == "text" and source.strip():
+        return read_plain(source, document.url)
+    return _read_page(rules.replace_strings(rule, source), document, rule, number)
 
 
-def finish(draft: Draft) -> Article:
-    html = nh3.clean(draft.html, url_schemes={"http", "https"}).strip()
-    text = lxml.html.fragment_fromstring(html, create_parent="div").text_content().strip()
-    if not text:
-        raise PageError(Code.NO_CONTENT, "The document has no text.")
-    draft.metadata.word_count = len(text.split())
-    return Article(draft.metadata, html, text, html_to_markdown.convert(html).content or "")
+def _read_page(source: str, document: Document, rule: Rule, number: int | None) -> Draft:
+    url, root = document.url, parse(source)
+    base, linked, signs = _base(root, url), LinkedData.of(root), Signs.of(root, source)
+
+    # These read the tree as it came. Choosing the body repairs it.
+    metadata = describe(root, url, base, linked)
+    override(metadata, rule, root)
+    refresh = find_refresh(root, document.refresh, url, base)
+    single_page, ruled_next = rules.single_page(rule, root, base), rules.next_page(rule, root, base)
+    next_page = find_next_page(root, url, base, number)
+
+    title, id_prefix = metadata.title or "", f"page{number}-" if number else ""
+    body = _choose_body(root, rule, base, title, id_prefix)
+    metadata.paywalled = is_teaser(root, source, linked, body.text)
+    if not metadata.paywalled:
+        body = fuller_body(body, linked, base=base, title=title, id_prefix=id_prefix)
+
+    wall = find_wall(root, signs, metadata, body)
+    if refresh and only_forwards(refresh, body, is_wall=wall is not None and wall.failure.code is not Code.NO_CONTENT):
+        return Draft(metadata, "", moved_to=refresh.url)
+    if metadata.paywalled and not body.text and not body.has_media:
+        raise PageError(Code.BLOCKED, "The article is for subscribers, and the page shows none of it.")
+    if wall:
+        raise wall
+
+    if ruled_next:
+        next_page = NextPage(ruled_next.partition("#")[0], (number or 1) + 1, sure=True)
+    elif next_page and not number and is_listing(root, url, base, linked, body.text):
+        next_page = None
+    return Draft(metadata, body.html, next_page, single_page)
+
+
+def _choose_body(root: HtmlElement, rule: Rule, base: str, title: str, id_prefix: str) -> Body:
+    rules.strip(rule, root)
+    if within := rules.body(rule, root):
+        body = read_body(root, base=base, title=title, within=within, id_prefix=id_prefix)
+        if body.text or body.has_media:
+            return body
+    return read_body(root, base=base, title=title, id_prefix=id_prefix)
+
+
+def _base(root: HtmlElement, url: str) -> str:
+    declared = (base.get("href") for base in root.iter("base") if "href" in base.attrib)
+    return resolve(url, next(declared, None)) or url

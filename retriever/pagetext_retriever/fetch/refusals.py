@@ -1,14 +1,23 @@
 """What an origin means by a status other than success."""
 
 import math
+import re
 import time
 from email.utils import mktime_tz, parsedate_tz
+from html import unescape
 from http.client import responses
 
+from w3lib.encoding import html_to_unicode
+
 from pagetext_common.errors import Code, PageError
+from pagetext_retriever.extract.notices import BOT_WALL, CHALLENGE
 from pagetext_retriever.fetch.transfer import Response
 
 _LONGEST_PAUSE = 3600
+_WALL_STATUSES = {403, 405, 406, 418, 429, 503}
+_MITIGATION_HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action", "sg-captcha")
+_MITIGATIONS = {"challenge", "captcha"}
+_MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<[^>]*>?", re.IGNORECASE | re.DOTALL)
 
 
 def retry_after(response: Response) -> int | None:
@@ -22,6 +31,22 @@ def retry_after(response: Response) -> int | None:
     except (ValueError, OverflowError):
         return None
     return min(seconds, _LONGEST_PAUSE) if seconds > 0 else None
+
+
+def challenge(response: Response) -> PageError | None:
+    """A bot wall, known by its vendor's header or by what a refusal says. Other pages are the extractor's to judge."""
+    named = any(response.headers.get(name, "").lower() in _MITIGATIONS for name in _MITIGATION_HEADERS)
+    if named or (response.status in _WALL_STATUSES and _reads_as_challenge(response)):
+        return PageError(Code.BLOCKED, BOT_WALL, None if response.succeeded else response.status)
+    return None
+
+
+def _reads_as_challenge(response: Response) -> bool:
+    source = html_to_unicode(response.content_type, bytes(response.body), "utf-8")[1]
+    # A bare "access denied" or "please wait" is as likely an outage, which is worth another try.
+    return CHALLENGE.marks(source) or bool(
+        CHALLENGE.said_in(unescape(" ".join(_MARKUP.sub(" ", source).split())[:2000]))
+    )
 
 
 def refusal(response: Response) -> PageError:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote
 
 import certifi
 import pycurl
@@ -22,6 +23,7 @@ _REFUSAL_BYTES = 128 * 1024
 _HTTP2_FAULTS = {pycurl.E_HTTP2, 92, pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR}
 _TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
 _HEADERS_TOO_LARGE = 100
+_ASCII = bytes(range(32, 127))
 
 
 @dataclass(slots=True)
@@ -32,10 +34,16 @@ class Response:
     """Names in lower case, values as Latin-1."""
     body: bytearray = field(default_factory=bytearray)
     seconds: float = 0
+    post: str | None = None
+    """The address of the post on X, if this is oEmbed's answer about one."""
 
     @property
     def content_type(self) -> str:
         return self.headers.get("content-type", "")
+
+    def address_header(self, name: str) -> str | None:
+        """A header that holds a URL, with its raw bytes percent-encoded."""
+        return quote(self.headers[name], _ASCII, "latin-1") if name in self.headers else None
 
     @property
     def succeeded(self) -> bool:
@@ -110,7 +118,8 @@ class Transfers:
 
     async def get(self, curl: pycurl.Curl, url: str, headers: Sequence[str], seconds: float) -> Response:
         curl.setopt(pycurl.URL, url)
-        curl.setopt(pycurl.HTTPHEADER, [line.encode("latin-1", "replace") for line in (_ACCEPT, *headers)])
+        by_name = {line.partition(":")[0].lower(): line for line in (_ACCEPT, *headers)}
+        curl.setopt(pycurl.HTTPHEADER, [line.encode("latin-1", "replace") for line in by_name.values()])
         spent, downgraded = 0.0, False
         while True:
             receiver = _Receiver(url, self._settings)
