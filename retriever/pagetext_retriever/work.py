@@ -6,6 +6,7 @@ A task gives the finished entry where it can, so that a usual page costs one tri
 from datetime import UTC, datetime
 
 from pagetext_common import entry
+from pagetext_common.errors import Code, PageError
 from pagetext_retriever.document import Document, Kind
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.site_rules import Rule
@@ -21,7 +22,10 @@ def read(document: Document, kind: Kind, rule: Rule, key: str, hosts: set[str]) 
 def read_alone(document: Document, kind: Kind, rule: Rule) -> bytes:
     from pagetext_retriever.extract import pipeline
 
-    return pack(pipeline.draft(document, kind, rule), document.url, set())
+    draft = pipeline.draft(document, kind, rule)
+    if draft.moved_to:
+        raise PageError(Code.NO_CONTENT, f"The document only forwards to {draft.moved_to}. Ask for that address.")
+    return pack(draft, document.url, set())
 
 
 def read_post(answer: bytes, url: str, key: str, hosts: set[str]) -> bytes:

@@ -48,7 +48,7 @@ def table_of(cell: Box) -> Box | None:
 
 def _scaffolding(layout: Layout, kept: Sequence[Block]) -> set[Box | None]:
     """Tables that hold no data, and the list or quotation that some templates put around a whole article."""
-    sizes = [0] * (len(layout.texts) + 1)
+    sizes = [0] * (len(layout.texts) + 2)
     for block in kept:
         sizes[block.position + 1] += len(block.text)
     before = list(accumulate(sizes))

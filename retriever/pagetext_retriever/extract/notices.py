@@ -55,7 +55,8 @@ class Notice:
         spaced = rest = _spaced(heading)
         for name in sorted(found, key=len, reverse=True):
             rest = rest.replace(name, "")
-        return len("".join(rest.split())) <= min(12, len(spaced) // 2)
+        others = [word for word in rest.split() if word not in _FILLERS]
+        return len(others) <= 1 and len("".join(others)) <= min(12, len(spaced) // 3)
 
     def said_in(self, text: str) -> int:
         """How many of its phrases the text says in its own voice, outside quotation marks."""
@@ -65,17 +66,22 @@ class Notice:
         spaced = _spaced(text)
         return any(stem in spaced for stem in self._topic) or bool(self._phrases.found(text))
 
+    def dwells_on(self, text: str) -> bool:
+        spaced = _spaced(text)
+        return sum(stem in spaced for stem in self._topic) >= 3
+
     def is_at(self, url: str) -> bool:
-        _, _, host, path = url.partition("?")[0].lower().split("/", 3)
-        segments = (segment.partition(".")[0] for segment in (host, *path.split("/")))
-        return not self._paths.isdisjoint(segments)
+        host_and_path = url.partition("?")[0].lower().split("/")[2:]
+        return not self._paths.isdisjoint(segment.partition(".")[0] for segment in host_and_path)
 
     def marks(self, source: str) -> bool:
         return any(mark in source for mark in self._marks)
 
 
 _NOTICES = tomllib.loads(files(__package__).joinpath("notices.toml").read_text("utf-8"))
-CHALLENGE, CONSENT, SIGN_IN, MISSING, SCRIPT, FORWARDING, GATE = (
-    Notice(**_NOTICES[name]) for name in ("challenge", "consent", "sign_in", "missing", "script", "forwarding", "gate")
+_FILLERS = frozenset(_listed(_NOTICES["fillers"]))
+CHALLENGE, CONSENT, SIGN_IN, MISSING, SCRIPT, FORWARDING, GATE, PITCH = (
+    Notice(**_NOTICES[name])
+    for name in ("challenge", "consent", "sign_in", "missing", "script", "forwarding", "gate", "pitch")
 )
 BOT_WALL = "The site answered with a bot check in place of the page. Send a browser's copy to POST /1.0/extractions."

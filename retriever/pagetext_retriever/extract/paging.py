@@ -22,7 +22,7 @@ _NEXT_PAGE = re.compile(
 _NEXT = re.compile(r"(?:next|continued?|weiter|suivante?|siguiente|avanti|volgende|dalej|далее|次へ|다음)\b|[›»>→]+$")
 _ELSEWHERE = re.compile(r"\b(?:story|post|article|chapter|episode|comments?|older|newer|artikel|beitrag|kommentare)")
 _NUMBER = re.compile(rf"\W*(?:(?:(?:go|continue|continued) (?:to|on) )?{_PAGE} ?)?(\d{{1,3}})\W*")
-_COUNT = re.compile(rf"{_PAGE} (\d{{1,3}}) ?(?:of|von|sur|de|di|van|z|av|из|/) ?\d", re.IGNORECASE)
+_COUNT = re.compile(rf"{_PAGE} (\d{{1,3}}) ?(?:of|von|sur|de|di|van|z|av|из|/) ?(\d{{1,3}})", re.IGNORECASE)
 _EXTENSION = re.compile(r"(?:/index)?\.(?:s?html?|php|aspx?|jsp|cfm)$")
 _PAGE_PARAMETER = re.compile(rf"{_PAGE}(?:_?(?:no|num|number))?|pg|pn|cp")
 _NAMED_SUFFIX = re.compile(rf"(.*)[/_,.-](?:{_PAGE}|pg)[/_=-]?(\d{{1,3}})")
@@ -32,6 +32,7 @@ _NOT_AN_ARTICLE = re.compile(
     r"|(?:^|/(?:blog|news|archives?|articles|posts|stories|latest|search|shop|products|\d{4}(?:/\d\d){0,2}))$"
 )
 _COMMENTS = re.compile(r"comment(?!ary)|kommentar[el]|cpage|disqus|replies|reviews-", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[.!?。！？]\W?$")
 _PAGER = re.compile(r"pagina|pager|paging|page-?(?:links|nav|numbers)|pages\b", re.IGNORECASE)
 
 
@@ -75,20 +76,25 @@ def find_next_page(root: HtmlElement, url: str, base: str, number: int | None) -
         ):
             continue
         same = here.query.items() >= there.query.items() and there.number == number + 1
-        if same and there.path == here.path and (there.named or by_name or _is_subpage(target, number + 1)):
-            return NextPage(target, number + 1, sure=there.named or by_name)
-        if by_name and (_is_counted(link, number) or (_PAGER.search(around) and _is_akin(here, there, number))):
+        in_pager, sure = _PAGER.search(around), there.named or by_name
+        if same and there.path == here.path and (sure or in_pager or _is_subpage(target, number + 1)):
+            return NextPage(target, number + 1, sure)
+        if (by_name and in_pager and _is_akin(here, there, number)) or _is_counted(link, number):
             found.append(NextPage(target, number + 1, sure=False))
     return next(iter(found), None)
 
 
 def is_listing(root: HtmlElement, url: str, base: str, linked: LinkedData, text: str) -> bool:
-    """Whether the kept text is the teasers of several other pages."""
+    """Whether the kept text is a list of goods, or the teasers of several other pages."""
     kinds = " ".join(map(kind_of, linked.subjects))
     if re.search(r"collectionpage|searchresults|forum|qapage", kinds):
         return True
     if re.search(r"article|posting|review", kinds):
         return False
+    if any(re.search(r"itemlist|product|offer", kind_of(node)) for node in linked.nodes):
+        return True
+    if len(text) > 2 * sum(len(line) for line in text.split("\n") if len(line) > 80 or _SENTENCE_END.search(line)):
+        return True
     site = "/".join(url.split("/")[:3])
     teasers = 0
     for heading in islice(root.iter("h1", "h2", "h3", "h4"), 60):
@@ -133,12 +139,14 @@ def _is_subpage(url: str, number: int) -> bool:
 
 def _is_counted(link: HtmlElement, number: int) -> bool:
     counts = (_COUNT.search(text_of(up, " ")) for up in _lineage(link)[1:])
-    return any(count and int(count[1]) == number for count in counts)
+    return any(count and int(count[1]) == number < int(count[2]) for count in counts)
 
 
 def _is_akin(here: _Address, there: _Address, number: int) -> bool:
     """Whether one address is the other with something added, or with its own number raised."""
     if there.path == here.path:
         return here.query.items() < there.query.items() or str(number + 1) in there.query.values()
+    if there.number == number + 1 and (suffix := _BARE_SUFFIX.fullmatch(here.path)):
+        return (suffix[1], int(suffix[3])) == (there.path, number)
     raised = re.sub(rf"(?<!\d)(0?){number}(?!\d)(?=\D*$)", rf"\g<1>{number + 1}", here.path)
     return there.path == raised or (there.path.startswith(here.path) and not there.path[len(here.path)].isalnum())

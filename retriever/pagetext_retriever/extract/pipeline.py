@@ -17,7 +17,7 @@ from pagetext_retriever.extract.parse import parse
 from pagetext_retriever.extract.pdf import read_pdf
 from pagetext_retriever.extract.plain import read_plain
 from pagetext_retriever.extract.structured import fuller_body
-from pagetext_retriever.extract.teasers import is_teaser
+from pagetext_retriever.extract.teasers import is_teaser, without_pitch
 from pagetext_retriever.extract.walls import Signs, find_wall
 from pagetext_retriever.site_rules import Rule
 
@@ -28,7 +28,7 @@ def draft(document: Document, kind: Kind, rule: Rule = _NO_RULE, number: int | N
     """`number` is the page's place in an article whose earlier pages have been read."""
     if kind == "pdf":
         return read_pdf(document.body, document.url)
-    source = html_to_unicode(document.content_type, document.body, "utf-8")[1]
+    source = html_to_unicode(document.content_type, document.body, url=document.url)[1]
     if kind == "text" and source.strip():
         return read_plain(source, document.url)
     return _read_page(rules.replace_strings(rule, source), document, rule, number)
@@ -48,7 +48,9 @@ def _read_page(source: str, document: Document, rule: Rule, number: int | None) 
     title, id_prefix = metadata.title or "", f"page{number}-" if number else ""
     body = _choose_body(root, rule, base, title, id_prefix)
     metadata.paywalled = is_teaser(root, source, linked, body.text)
-    if not metadata.paywalled:
+    if metadata.paywalled:
+        body = without_pitch(body)
+    else:
         body = fuller_body(body, linked, base=base, title=title, id_prefix=id_prefix)
 
     wall = find_wall(root, signs, metadata, body)

@@ -4,16 +4,19 @@ from bisect import bisect_left
 from itertools import accumulate, islice
 
 from lxml import etree
-from lxml.html import HtmlElement
+from lxml.html import HtmlElement, tostring
 
+from pagetext_retriever.extract.body import Body
 from pagetext_retriever.extract.metadata import LinkedData
 from pagetext_retriever.extract.metadata.text import text_of
-from pagetext_retriever.extract.notices import GATE
+from pagetext_retriever.extract.notices import GATE, PITCH
+from pagetext_retriever.extract.parse import parse
 
 # A paid article longer than the first is taken to be whole, unless something shows a cut. No teaser passes the second.
 _USUAL_TEASER = 1500
 _LONGEST_TEASER = 6000
 _PITCH_CHARACTERS = 500
+_PITCH_LINES = 4
 _GATE_NAMES = ("paywall", "regwall", "subscriber-only", "subscribers-only", "upgrade-cta", "content-gate")
 _NAMED = etree.XPath("/descendant::*[contains(@class, $name) or contains(@id, $name)]")
 _PIECES = etree.XPath("/html/body/descendant::text()[not(parent::script)]", smart_strings=False)
@@ -22,6 +25,8 @@ _PIECES = etree.XPath("/html/body/descendant::text()[not(parent::script)]", smar
 def is_teaser(root: HtmlElement, source: str, linked: LinkedData, text: str) -> bool:
     if len(text) > _LONGEST_TEASER:
         return False
+    lines = text.split("\n")
+    text = "\n".join(lines[: _pitch_start(lines) or None])
     paid = linked.is_free is False or _is_locked(root)
     if paid and (len(text) <= _USUAL_TEASER or len(linked.article_body or "") > 2 * len(text)):
         return True
@@ -33,6 +38,25 @@ def is_teaser(root: HtmlElement, source: str, linked: LinkedData, text: str) -> 
     # Sites leave an unused gate in free articles too, so a name alone is not enough.
     may_be_paid = paid or (linked.is_free is None and len(text) <= _USUAL_TEASER)
     return may_be_paid and GATE.touches(sequel) and _has_gate(root, source, sequel)
+
+
+def without_pitch(teaser: Body) -> Body:
+    blocks = parse(f"<body>{teaser.html}").findall("body/*")
+    lines = [text_of(block, " ") for block in blocks]
+    end = _pitch_start(lines)
+    if end == len(lines):
+        return teaser
+    if end and blocks[end - 1].tag in ("h2", "h3", "h4"):
+        end -= 1
+    html = "".join(tostring(block, encoding="unicode") for block in blocks[:end])
+    return Body(html, "\n".join(filter(None, lines[:end])), teaser.has_media)
+
+
+def _pitch_start(lines: list[str]) -> int:
+    """Where the closing offer of a subscription begins, or the end if there is none."""
+    tail = range(len(lines))[-_PITCH_LINES:]
+    short = (at for at in tail if sum(map(len, lines[at:])) <= _PITCH_CHARACTERS)
+    return next((at for at in short if GATE.said_in(lines[at]) or PITCH.said_in(lines[at])), len(lines))
 
 
 def _is_locked(root: HtmlElement) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 # A word matches whole. One that ends in * also matches inside a longer word.
 _GROUPS = {
@@ -116,6 +117,6 @@ def _of_name(name: str) -> int:
         mask |= _WHOLE.get(word, 0)
         for part in _PART.findall(word):
             mask |= _PARTS[part]
-    for first, second in zip(words, words[1:], strict=False):
+    for first, second in pairwise(words):
         mask |= _PARTS.get(first + second, 0)
     return mask

@@ -33,6 +33,7 @@ _WALLS = (
 )
 _ENOUGH_POINTS = 3
 _LONGEST_SHELL = 300
+_STRAY_LINE = 80
 _TITLE_PARTS = re.compile(r"\s[-–—·•»/]\s|::|[|｜‹]")
 _MOUNT = re.compile(
     r"""<(?:div|main)[^<>]{0,200}\bid=["']?(?:root|app|__next|__nuxt|___gatsby|svelte)\b[^<>]{0,200}>\s*</|<app-root"""
@@ -48,6 +49,7 @@ class Signs:
     title: str
     headline: str
     in_article: bool
+    unindexed: bool
     asks_password: bool
     buttons: list[HtmlElement]
 
@@ -62,6 +64,7 @@ class Signs:
             title,
             "" if heading is None else text_of(heading)[:300],
             heading is not None and next(heading.iterancestors("article"), None) is not None,
+            any(meta.get("name") == "robots" and "noindex" in meta.get("content", "") for meta in root.iter("meta")),
             any(field.get("type", "").lower() == "password" for field in islice(root.iter("input"), 50)),
             list(islice(root.iter("button"), 20)),
         )
@@ -87,16 +90,20 @@ def _points(wall: _Wall, root: HtmlElement, signs: Signs, metadata: Metadata, bo
     # Of a wall, the choice of blocks may keep nothing, or only the furniture around it.
     whole_page = named or placed or not (text or body.has_media)
     phrases = notice.said_in(f"{signs.headline}\n{text[:1500]}\n{_opening(root) if whole_page else ''}")
-    points = 2.0 * named + (min(phrases + 1, 3) if phrases else 0) + placed + 3 * notice.marks(signs.source)
+    points = 2.0 * named + (min(phrases + 1, 3) if phrases else 0) + placed + 4 * notice.marks(signs.source)
     if not points:
         return 0
+    points += named and signs.unindexed
     points += signs.asks_password if notice is SIGN_IN else notice is CONSENT and _asks_consent(signs)
     lines = (line for line in text.split("\n") if len(line) > 30)
     other_characters = sum(len(line) for line in lines if not notice.touches(line))
-    points += 1 if other_characters <= len(text) / 5 else -other_characters / 200
+    if other_characters <= len(text) / 5:
+        points += 1 + notice.dwells_on(f"{signs.headline} {text}")
+    elif other_characters > _STRAY_LINE:
+        points -= other_characters / 200
     points -= 2 * max(len(text) / wall.usual_characters - 1, 0)
-    points -= signs.in_article / 2 + bool(metadata.published) / 2 + bool(metadata.authors) / 2
-    return points - (0 if named else _headline_weight(notice, signs, metadata))
+    points -= bool(metadata.published) / 2 + bool(metadata.authors) / 2
+    return points - (0 if named else signs.in_article / 2 + _headline_weight(notice, signs, metadata))
 
 
 def _title_parts(signs: Signs, metadata: Metadata) -> list[str]:
@@ -113,7 +120,7 @@ def _headline_weight(notice: Notice, signs: Signs, metadata: Metadata) -> float:
     if " " not in headline or key(headline) == key(metadata.site_name or ""):
         return 0
     if notice.touches(headline):
-        return 1 if headline.count(" ") > 4 else 0
+        return 0 if headline.count(" ") <= 4 else 0.5 if notice.said_in(headline) else 1
     return 1.5 if key(headline) in key(signs.title) else 0.5
 
 

@@ -42,7 +42,7 @@ def challenge(response: Response) -> PageError | None:
 
 
 def _reads_as_challenge(response: Response) -> bool:
-    source = html_to_unicode(response.content_type, bytes(response.body), "utf-8")[1]
+    source = html_to_unicode(response.content_type, bytes(response.body))[1]
     # A bare "access denied" or "please wait" is as likely an outage, which is worth another try.
     return CHALLENGE.marks(source) or bool(
         CHALLENGE.said_in(unescape(" ".join(_MARKUP.sub(" ", source).split())[:2000]))

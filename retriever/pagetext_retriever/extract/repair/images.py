@@ -36,10 +36,15 @@ def resolve_lazy_images(page: Page) -> None:
         if source is None:
             picture = next((parent for parent in ancestors(image, 8) if parent.tag == "picture"), None)
             source = next(filter(None, map(_source, picture.iter("source"))), None) if picture is not None else None
-        if source is None or image.get("width") in ("0", "1") or image.get("height") in ("0", "1"):
+        sides = {name: side for name in ("width", "height") if (side := image.get(name))}
+        slivers = [name for name, side in sides.items() if side in ("0", "1")]
+        # A height of 0 beside a real width is for a script to fill in. A pixel or a drawn line is no picture.
+        if source is None or (slivers and (slivers != ["height"] or sides["height"] == "1" or len(sides) == 1)):
             drop(image)
         else:
             image.set("src", source)
+            if slivers:
+                del image.attrib["height"]
 
 
 def unwrap_noscript(page: Page) -> None:
@@ -83,7 +88,7 @@ def _source(image: HtmlElement) -> str | None:
     attributes = image.attrib
     for name in _LAZY_SOURCES:
         value = attributes.get(name, "").strip()
-        if "/" in value and not value.startswith(("data:", "{")) and "{" not in value or _PICTURE_FILE.fullmatch(value):
+        if ("/" in value and not value.startswith("data:") and "{" not in value) or _PICTURE_FILE.fullmatch(value):
             return value
     source = attributes.get("src", "").strip()
     stand_in = source.startswith("data:") or _PLACEHOLDER.search(source[-60:])

@@ -29,9 +29,9 @@ def place_streamed_parts(page: Page) -> None:
         slot = slots.get(part.get("id").replace("S:", "P:"), waiting)
         if slot is None or part in slot.iterancestors():
             continue
-        if waiting is not None and (fallback := waiting.getnext()) is not None and fallback.tag != "template":
-            if short_text(fallback, 80) is not None:
-                drop(fallback)
+        fallback = waiting.getnext() if waiting is not None else None
+        if fallback is not None and fallback.tag != "template" and short_text(fallback, 80) is not None:
+            drop(fallback)
         part.tail = None
         slot.addprevious(part)
 

@@ -1,0 +1,30 @@
+"""The pipeline without a server."""
+
+from pagetext_common.errors import PageError
+from pagetext_retriever.document import Document
+from pagetext_retriever.extract import pipeline
+
+URL = "https://gazette.example/river/lock"
+
+
+def draft(source, url=URL, *, refresh=None, **options):
+    return pipeline.draft(Document(url, "text/html; charset=utf-8", source.encode(), refresh), "html", **options)
+
+
+def verdict(source, url=URL):
+    try:
+        return "paywalled" if draft(source, url).metadata.paywalled else "ok"
+    except PageError as error:
+        return error.failure.code.value
+
+
+def bare(title, body, head=""):
+    return f"<!doctype html><html><head><title>{title}</title>{head}</head><body>{body}</body></html>"
+
+
+def furnished(title, body, head=""):
+    """Within a site's menu, sidebar and footer, with no semantic tags."""
+    top = '<div id="top"><a href="/">Towpath Gazette</a><ul><li><a href="/r">River</a><li><a href="/t">Town</a></ul></div>'
+    side = '<div class="side"><h4>Popular</h4><a href="/x">Herons are back</a> <a href="/y">Regatta dates</a></div>'
+    foot = '<div class="foot">Set in type beside the towpath. <a href="/c">Write to us</a></div>'
+    return bare(title, f'{top}<div id="content">{body}</div>{side}{foot}', head)
