@@ -24,7 +24,7 @@ def bare(title, body, head=""):
 
 def furnished(title, body, head=""):
     """Within a site's menu, sidebar and footer, with no semantic tags."""
-    top = '<div id="top"><a href="/">Towpath Gazette</a><ul><li><a href="/r">River</a><li><a href="/t">Town</a></ul></div>'
+    top = '<div id="top"><a href="/">Towpath Gazette</a><ul><li><a href="/r">River</a></ul></div>'
     side = '<div class="side"><h4>Popular</h4><a href="/x">Herons are back</a> <a href="/y">Regatta dates</a></div>'
     foot = '<div class="foot">Set in type beside the towpath. <a href="/c">Write to us</a></div>'
     return bare(title, f'{top}<div id="content">{body}</div>{side}{foot}', head)

@@ -30,9 +30,8 @@ def read_plain(text: str, url: str) -> Draft:
     elif len(groups) > 1 and len(groups[0]) == 1 and len(first := groups[0][0].strip()) <= _LONGEST_TITLE:
         # Only a guess, so the line also stays in the text.
         title = None if first.endswith((".", ",", ":", ";", "。")) else first
-    html = ""
-    for laid_out, run in groupby(groups, _is_laid_out):
-        html += _listing(list(run)) if laid_out else "".join(map(_prose, run))
+    runs = ((laid_out, list(run)) for laid_out, run in groupby(groups, _is_laid_out))
+    html = "".join(_listing(run) if laid_out else "".join(map(_prose, run)) for laid_out, run in runs)
     return Draft(Metadata(url=url, kind="text", title=title), html)
 
 

@@ -4,7 +4,7 @@ from tests.support.drafts import URL, bare, furnished, verdict
 from tests.support.pages import PARAGRAPHS, page, paragraphs
 
 APP = '<script src="/app.js"></script>'
-PASSWORD = '<form><label>Email <input name="u"></label><label>Password <input type="password"></label><button>Go</button></form>'
+PASSWORD = '<form>Email <input name="u"><label>Password <input type="password"></label><button>Go</button></form>'
 
 # Title, headline, paragraphs, and the markup after them.
 CHALLENGES = [

@@ -134,7 +134,7 @@ class _Page:
 
     def paths(self) -> Iterator[Column]:
         def total(values: Column) -> NDArray[np.float64]:
-            return np.bincount(self.path, np.broadcast_to(values, self.count))[self.path].astype(np.float64)
+            return np.asarray(np.bincount(self.path, np.broadcast_to(values, self.count))[self.path], np.float64)
 
         count, size, prose = total(1), total(self.size), total(self.prose)
         yield from (count, size / self.total, size / count, total(self.size * self.linked) / size)

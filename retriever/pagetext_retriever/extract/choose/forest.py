@@ -42,7 +42,7 @@ class Forest:
             for failed, masks in steps:
                 left &= masks.take(failed[some], axis=0)
             scores[some] = self.leaves.take(np.bitwise_count(~left & (left - 1)) + offsets).sum(axis=1)
-        return 1 / (1 + np.exp(-scores))
+        return np.asarray(1 / (1 + np.exp(-scores)))
 
     @cached_property
     def _tables(self) -> list[tuple[int, NDArray[np.float32], NDArray[np.uint32]]]:

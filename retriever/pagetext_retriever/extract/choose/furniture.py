@@ -26,8 +26,8 @@ _LABEL = re.compile(
 )
 _POINTER = re.compile(
     r"\W*(?:read (?:more|also|next)|see more|also read|related(?: \w+)?|don.t miss|you m(?:ay|ight) (?:also )?like|"
-    r"recommended|lesen sie auch|auch interessant|mehr zum thema|(?:à )?lire (?:aussi|également)|lee también|leia (?:também|mais)|"
-    r"leggi anche|lees ook|читайте также)\s*(?:[:|>»–—-]|$)",
+    r"recommended|lesen sie auch|auch interessant|mehr zum thema|(?:à )?lire (?:aussi|également)|lee también|"
+    r"leia (?:também|mais)|leggi anche|lees ook|читайте также)\s*(?:[:|>»–—-]|$)",
     re.IGNORECASE,
 )
 _PITCH = re.compile(r"subscri|sign (?:in|up)|log ?in|member|abonn|suscr|assin|free trial", re.IGNORECASE)

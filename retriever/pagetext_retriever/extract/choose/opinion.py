@@ -25,4 +25,4 @@ def reconsider(layout: Layout, scores: NDArray[np.float64]) -> NDArray[np.float6
     text = "".join(opinion.text.split())
     chosen = np.array([block.text.replace(" ", "")[:80] in text for block in layout.texts])
     odds = scores / (1 - scores) * np.exp(np.where(chosen, _FOR, -_AGAINST) * (sizes > _SHORTEST))
-    return odds / (1 + odds)
+    return np.asarray(odds / (1 + odds))

@@ -43,9 +43,10 @@ def _belongs(choice: Choice, box: Box) -> bool:
 
 def keep_headings(choice: Choice) -> None:
     for block in choice.texts[choice.first : choice.last]:
-        if block.box.tag in HEADINGS and block not in choice.kept and choice.has(block.position + 1):
-            if not choice.home(block.box)[1] & _APART and choice.amid(block.box, block.position, block.position + 1):
-                choice.kept.add(block)
+        box, at = block.box, block.position
+        heads_text = box.tag in HEADINGS and block not in choice.kept and choice.has(at + 1)
+        if heads_text and not choice.home(box)[1] & _APART and choice.amid(box, at, at + 1):
+            choice.kept.add(block)
 
 
 def keep_notes(choice: Choice) -> None:

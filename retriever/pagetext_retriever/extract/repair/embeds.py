@@ -37,7 +37,7 @@ def keep_players(page: Page) -> None:
         else:
             drop(frame)
     for player in page.tagged("video", "audio", "amp-video", "amp-audio"):
-        sources = (element.get("src") or element.get("data-src", "") for element in player.iter(player.tag, "source"))
+        sources = (part.get("src") or part.get("data-src", "") for part in (player, *player.iter("source")))
         if source := next((source for source in sources if source and not source.startswith("blob:")), None):
             player.tag = str(player.tag).removeprefix("amp-")
             player.set("src", source)
