@@ -9,7 +9,8 @@ from selectolax.lexbor import LexborHTMLParser
 from pagetext_common.errors import Code, PageError
 
 _UNREAD = 'script:not([type*="ld+json" i], [type^="math/" i]), style, svg'
-_CONTROLS = bytes(set(range(32)) - set(b"\t\n"))
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\f"))
+_FORM_FEED = bytes.maketrans(b"\f", b" ")
 _NONCHARACTERS = re.compile(rb"\xef\xbf[\xbe\xbf]")
 
 
@@ -19,7 +20,7 @@ def parse(text: str) -> HtmlElement:
     for node in mended.css(_UNREAD):
         node.decompose(recursive=False)
     # lxml reads these characters, but refuses to store them again.
-    markup = _NONCHARACTERS.sub(b"", (mended.html or "").encode().translate(None, _CONTROLS))
+    markup = _NONCHARACTERS.sub(b"", (mended.html or "").encode().translate(_FORM_FEED, _CONTROLS))
     parser = HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
     parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
     root: HtmlElement = etree.fromstring(markup, parser)

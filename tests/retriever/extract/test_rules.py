@@ -22,7 +22,7 @@ def test_replacements_apply_in_order():
     ("rule", "html", "left"),
     [
         (Rule(strip=("//b",)), "<p>one <b>x<b>y</b></b>two</p>", "<p>one two</p>"),
-        (Rule(strip=("//b",)), "<p>one<b>x</b>\ftwo</p>", "<p>one\ftwo</p>"),
+        (Rule(strip=("//b",)), "<p>one<b>x</b>\ftwo</p>", "<p>one two</p>"),
         (Rule(strip=("//p/@hidden",)), "<p hidden>one</p>", "<p>one</p>"),
         (Rule(strip=("//p/text()",)), "<p>x<b>one</b>y</p>", "<p><b>one</b></p>"),
         (Rule(strip=("/html | //body",)), "<p>one</p>", "<p>one</p>"),

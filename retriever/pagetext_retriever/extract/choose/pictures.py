@@ -56,13 +56,14 @@ def keep_pictures(choice: Choice) -> None:
 
 
 def _opening_picture(choice: Choice, before: list[tuple[Block, int, Box]]) -> list[Block]:
-    """One that stands far from the text is left to the article's `image`, where the page declares one."""
+    """One that stands apart from headline and text is left to the article's `image`, where the page declares one."""
     lines = reversed(choice.texts[max(0, choice.first - 15) : choice.first + 1])
     headline = next((b.position for b in lines if b.box.tag == "h1" or b.text == choice.title), choice.first)
     declared = choice.layout.boxes[0].element.find("head/meta[@property='og:image']") is not None
     text_depth = choice.text_boxes()[0].depth
     for block, depth, home in before:
-        near = depth + text_depth - home.depth <= (6 if block.position == headline + 1 else 2)
+        steps = depth + text_depth - home.depth
+        near = steps <= 6 if block.position == headline + 1 else steps <= 2 and home.start <= headline
         comic = "comic" in block.box.element.get("id", "").lower() and not block.links
         if comic or (block.position > headline and (near or not declared)):
             return [block]

@@ -1,5 +1,7 @@
 """Tables, code, quotations, lists and headings are chosen whole, by the text around them."""
 
+import re
+
 from pagetext_retriever.extract.blocks import Box
 from pagetext_retriever.extract.choose.choice import Choice
 from pagetext_retriever.extract.choose.furniture import FURNITURE, HEADINGS
@@ -7,7 +9,10 @@ from pagetext_retriever.extract.vocabulary import bits
 
 _WHOLES = frozenset(("table", "pre", "blockquote", "ul", "ol", "dl"))
 _APART = FURNITURE | bits("aside_tag", "sidebar", "teaser", "meta", "form_tag", "footer", "gallery")
-_CONTENTS = bits("contents")
+_CONTENTS, _ASIDE = bits("contents"), bits("aside_tag")
+# A quoted post's box is named like the share buttons, and all its text may be a link.
+_AROUND_POST = bits("share") | _ASIDE
+_POST = re.compile(r"tweet|embed|-media\b|xfbml")
 _LONGEST_CELL = 400
 
 
@@ -22,17 +27,20 @@ def keep_wholes(choice: Choice) -> None:
 def _mostly_kept(choice: Choice, box: Box, share: float) -> bool:
     around_all = choice.held(box.start, box.end) > 0.8 * choice.total
     prose = any(len(block.text) > _LONGEST_CELL for block in choice.texts[box.start : box.end])
-    return box.tag == "pre" or (share > 0.3 and not around_all and not (prose and box.tag == "table"))
+    short_quote = box.tag == "blockquote" and choice.size(box.start, box.end) < 2 * _LONGEST_CELL
+    return box.tag == "pre" or short_quote or (share > 0.3 and not around_all and not (prose and box.tag == "table"))
 
 
 def _belongs(choice: Choice, box: Box) -> bool:
     home, groups = choice.home(box)
-    if groups & _APART or box.fields:
+    if groups & _APART & ~(_AROUND_POST if box.tag == "blockquote" else 0) or box.fields:
         return False
     follows = box.start > home.start and choice.has(box.start - 1)
     amid, linked = choice.amid(box, box.start, box.end), choice.linked(box.start, box.end)
+    if box.tag == "blockquote" and _POST.search(box.element.get("class", "")):
+        return amid or follows
     if box.tag in ("pre", "blockquote"):
-        return (amid or follows) and linked < 0.8
+        return (amid or follows) and linked < 0.8 and not groups & _ASIDE
     if box.tag == "table":
         return (amid or (follows and box.parent is home)) and linked < 0.5
     introduced = follows and choice.texts[box.start - 1].text.endswith((":", "："))
@@ -44,8 +52,8 @@ def _belongs(choice: Choice, box: Box) -> bool:
 def keep_headings(choice: Choice) -> None:
     for block in choice.texts[choice.first : choice.last]:
         box, at = block.box, block.position
-        heads_text = box.tag in HEADINGS and block not in choice.kept and choice.has(at + 1)
-        if heads_text and not choice.home(box)[1] & _APART and choice.amid(box, at, at + 1):
+        heads_text = (box.tag in HEADINGS or box.tag == "summary") and choice.has(at + 1)
+        if heads_text and choice.held(at - 6, at) and not choice.home(box)[1] & _APART:
             choice.kept.add(block)
 
 

@@ -1,6 +1,7 @@
 """Give every picture a plain <img src>, and every caption a <figcaption>."""
 
 import re
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -57,6 +58,7 @@ def unwrap_noscript(page: Page) -> None:
             drop(noscript)
         else:
             noscript.tag = "span"
+            _drop_previews(noscript)
 
 
 def name_captions(page: Page) -> None:
@@ -82,6 +84,19 @@ def _follows_image(noscript: HtmlElement) -> bool:
     """Whether the lazy twin of its image has already been given a source."""
     twins = (noscript.getprevious(), noscript.getnext())
     return any(twin is not None and twin.tag in ("img", "picture") and _has_image(twin) for twin in twins)
+
+
+def _drop_previews(noscript: HtmlElement) -> None:
+    """A blurred stand-in sits just before the real picture, with the same description and size."""
+    looks = {_look(image) for image in noscript.iter("img") if image.get("alt") or image.get("width")}
+    for sibling in islice(noscript.itersiblings(preceding=True), 2):
+        nearby = list(islice(sibling.iter("img"), 2))
+        if sibling.tag != "span" and len(nearby) == 1 and _look(nearby[0]) in looks:
+            drop(nearby[0])
+
+
+def _look(image: HtmlElement) -> tuple[str | None, ...]:
+    return image.get("alt"), image.get("width"), image.get("height")
 
 
 def _source(image: HtmlElement) -> str | None:
