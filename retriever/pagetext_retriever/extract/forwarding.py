@@ -1,6 +1,7 @@
 """Pages that only send their reader on, by a meta refresh or a Refresh header."""
 
 import re
+from html import escape
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -38,4 +39,4 @@ def only_forwards(refresh: Refresh, body: Body, *, is_wall: bool) -> bool:
     own = sum(len(line) for line in body.text.split("\n") if len(line) > 200 or not FORWARDING.touches(line))
     if refresh.seconds > 15:
         return not body.text and not body.has_media
-    return own < (200 if refresh.seconds <= 1 else 60)
+    return own < (200 if refresh.seconds <= 1 or f'href="{escape(refresh.url)}' in body.html else 60)
