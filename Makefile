@@ -24,11 +24,13 @@ lock: $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --group dev -o requirements.lock $(ARGS)
 
+# Each entry is a command, and the Debian package that has it.
 programs:
-	@missing=; for program in nginx memcached; do \
-		command -v $$program >/dev/null || missing="$$missing $$program"; done; \
+	@missing=; for entry in nginx:nginx memcached:memcached chromium:chromium chromedriver:chromium-driver \
+		npm:npm ip:iproute2 wrk:wrk; do \
+		command -v $${entry%:*} >/dev/null || missing="$$missing $${entry#*:}"; done; \
 	[ -z "$$missing" ] || { $(SUDO) apt-get update -qq && \
-		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; }
+		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; }
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -1,11 +1,15 @@
 """The command line. Each command imports what it needs when it runs, so that --help is instant."""
 
 import argparse
+import asyncio
 import os
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
+from ipaddress import ip_address
 from pathlib import Path
+
+from pagetext.commands.terminal import as_text
 
 
 def _whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -17,8 +21,16 @@ def _whole_number(low: int, high: int) -> Callable[[str], int]:
     return parse
 
 
+def _address(text: str) -> str:
+    try:
+        return str(ip_address(text.strip().strip("[]").lower().replace("localhost", "127.0.0.1")))
+    except ValueError:
+        raise argparse.ArgumentTypeError("must be an IP address, such as 0.0.0.0 for every interface") from None
+
+
 def _server_options() -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(add_help=False)
+    options.add_argument("--host", type=_address, default="127.0.0.1", help="the address to bind (default: 127.0.0.1)")
     options.add_argument("--port", type=_whole_number(1, 65535), default=8000, help="default: 8000")
     options.add_argument(
         "--data-dir",
@@ -33,7 +45,11 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="pagetext", description="The clean article behind each URL.")
     parser.add_argument("--version", action="version", version=f"pagetext {version('pagetext')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    server = [_server_options()]
+    public = argparse.ArgumentParser(add_help=False)
+    public.add_argument("--open", action="store_true", help="serve beyond loopback with no clients file")
+    server = [_server_options(), public]
+    remote = argparse.ArgumentParser(add_help=False)
+    remote.add_argument("--server", metavar="URL", help="ask this server, with the key in PAGETEXT_KEY")
 
     commands.add_parser("serve", parents=server, help="run the API in one process, with no system packages")
 
@@ -41,20 +57,32 @@ def _parser() -> argparse.ArgumentParser:
     cluster.add_argument("--frontends", type=_whole_number(1, 64), default=1, metavar="N", help="default: 1")
     cluster.add_argument("--retrievers", type=_whole_number(1, 64), default=2, metavar="N", help="default: 2")
 
-    get = commands.add_parser("get", help="print articles, with no server running")
-    get.add_argument("urls", nargs="+", metavar="URL")
+    get = commands.add_parser("get", parents=[remote], help="print or save articles; needs no server")
+    get.add_argument("sources", nargs="*", metavar="URL_OR_FILE", help="with none, or -, URLs come from standard input")
+    get.add_argument("-i", "--input", action="append", default=[], metavar="FILE", help="a list of URLs, one a line")
+    formats = ("markdown", "text", "html", "json")
+    get.add_argument("--format", type=str.lower, choices=formats, default="markdown", help="default: markdown")
+    get.add_argument("--output-dir", type=Path, metavar="DIR", help="write one file for each article")
+
+    check = commands.add_parser("check", parents=[remote], help="fetch a list of sources afresh and check their text")
+    check.add_argument("file", type=Path, metavar="SOURCES.toml")
     return parser
 
 
 def _run(args: argparse.Namespace) -> int:
     if args.command == "get":
         from pagetext.commands.get import get
+        from pagetext.commands.inputs import gather
 
-        return get(args.urls)
+        return asyncio.run(get(gather(args.sources, args.input), args.format, args.output_dir, args.server))
+    if args.command == "check":
+        from pagetext.commands.check import check
+
+        return asyncio.run(check(args.file, args.server))
 
     from pagetext.launch.site import Listen
 
-    listen = Listen("127.0.0.1", args.port)
+    listen = Listen(args.host, args.port, args.open)
     if args.command == "serve":
         from pagetext.launch.serve import serve
 
@@ -74,7 +102,10 @@ def main() -> None:
     try:
         sys.exit(_run(args))
     except SetupError as error:
-        print(f"pagetext: {error}", file=sys.stderr)
+        print(as_text(f"pagetext: {error}"), file=sys.stderr)
         sys.exit(2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it once more at exit.
+        sys.exit(141)
     except KeyboardInterrupt:
         sys.exit(130)

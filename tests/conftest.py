@@ -5,7 +5,7 @@ import trustme
 from hypothesis import settings
 
 from tests.support.origin import Origin
-from tests.support.server import Server
+from tests.support.server import CLIENTS, Server
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -17,8 +17,8 @@ MODES = ("serve", "cluster")
 def pytest_collection_modifyitems(items):
     """Tests that share a server run in one worker."""
     for item in items:
-        if "server" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group(item.callspec.params["server"]))
+        for name in {"server", "keyed"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(f"{name}-{item.callspec.params[name]}"))
 
 
 @pytest.fixture
@@ -38,6 +38,14 @@ def server(request, tmp_path_factory, authority):
     folder = tmp_path_factory.mktemp(request.param)
     authority.cert_pem.write_to_path(folder / "ca.pem")
     with Server(request.param, folder, env={"SSL_CERT_FILE": str(folder / "ca.pem")}, fetch_seconds=6) as running:
+        yield running
+
+
+@pytest.fixture(scope="session", params=MODES)
+def keyed(request, tmp_path_factory):
+    """A server with the clients of tests/support/clients.toml. It has one frontend, so rates are exact."""
+    settings = {"clients_file": CLIENTS, "trusted_proxies": "127.0.0.9", "cors_origins": "https://Reader.example/"}
+    with Server(request.param, tmp_path_factory.mktemp("keyed"), frontends=1, retrievers=1, **settings) as running:
         yield running
 
 

@@ -1,7 +1,10 @@
 """The frontend, put together."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache, partial
+from types import SimpleNamespace
 from typing import Any
 
 import falcon
@@ -9,43 +12,85 @@ import orjson
 from falcon.asgi import App, Request, Response
 
 from pagetext_common.tasks import spawn
+from pagetext_frontend import openapi, page
 from pagetext_frontend.batch import Articles
+from pagetext_frontend.callers import refuse_foreign_host
+from pagetext_frontend.clients import Client
+from pagetext_frontend.door import Door
 from pagetext_frontend.memory import Memory
 from pagetext_frontend.operations import Operations
+from pagetext_frontend.protocols.feedbin import Feedbin
+from pagetext_frontend.protocols.golden_hill import GoldenHill
+from pagetext_frontend.protocols.mercury import Mercury
 from pagetext_frontend.protocols.native import Native
-from pagetext_frontend.refusals import Refusal
+from pagetext_frontend.refusals import ErrorShape, Refusal, Refused
 from pagetext_frontend.ring import Ring
+from pagetext_frontend.routes import Route
 from pagetext_frontend.settings import FrontendSettings
 
 log = logging.getLogger(__name__)
 
 
-def create_app(settings: FrontendSettings, ring: Ring, memory: Memory) -> App[Request, Response]:
+def create_app(
+    settings: FrontendSettings, clients: Mapping[str, Client], ring: Ring, memory: Memory, *, on_loopback: bool
+) -> App[Request, Response]:
+    door, articles = Door(settings, clients), Articles(settings, ring, memory)
+    protocols = Native(door, articles), Mercury(door, articles), Feedbin(door, articles), GoldenHill(door, articles)
+    routes = [route for part in (*protocols, Operations(door, ring)) for route in part.routes()]
+
     app = App()
-    app.add_middleware(_Probes(ring))
-    app.add_error_handler(Exception, _refuse)
-    app.add_error_handler(falcon.HTTPError, _refuse)
-    Native(Articles(settings, ring, memory), settings.max_document_bytes).add_to(app)
-    Operations(ring).add_to(app)
+    app.add_middleware(_Front(ring, check_host=on_loopback and not clients))
+    if origins := settings.cors_origins:
+        app.add_middleware(falcon.CORSMiddleware("*" if "*" in origins else origins, expose_headers="Retry-After"))
+    for kind in (Exception, falcon.HTTPError):
+        app.add_error_handler(kind, partial(_refuse, {route.path: route.errors for route in routes}))
+    _add_routes(app, routes)
     return app
 
 
-class _Probes:
-    def __init__(self, ring: Ring) -> None:
-        self._ring = ring
+def _add_routes(app: App[Request, Response], routes: list[Route]) -> None:
+    schema = cache(lambda: orjson.dumps(openapi.document(routes)))
+
+    async def describe(_req: Request, resp: Response) -> None:
+        resp.data = schema()
+
+    app.add_route("/", SimpleNamespace(on_get=page.respond))
+    app.add_route("/openapi.json", SimpleNamespace(on_get=describe))
+    responders: defaultdict[str, dict[str, object]] = defaultdict(dict)
+    for route in routes:
+        responders[route.path][f"on_{route.method.lower()}"] = route.respond
+    for path, methods in responders.items():
+        app.add_route(path, SimpleNamespace(**methods))
+
+
+class _Front:
+    """What happens at start-up, and before every route."""
+
+    def __init__(self, ring: Ring, check_host: bool) -> None:
+        self._ring, self._check_host = ring, check_host
 
     async def process_startup(self, scope: Mapping[str, Any], event: Mapping[str, Any]) -> None:
         for member in self._ring.members.values():
             spawn(member.watch())
 
+    async def process_request(self, req: Request, resp: Response) -> None:
+        resp.set_header("X-Content-Type-Options", "nosniff")
+        resp.set_header("Vary", "Origin")
+        if self._check_host:
+            refuse_foreign_host(req)
 
-async def _refuse(_req: Request, resp: Response | None, error: Exception, _params: dict[str, Any], **_: Any) -> None:
+
+async def _refuse(
+    shapes: Mapping[str, type[ErrorShape]], req: Request, resp: Response | None, error: Exception, *_: Any, **__: Any
+) -> None:
+    shape = shapes.get(req.uri_template or "", Refused)
     if isinstance(error, falcon.HTTPError):
+        shape = Refused
         error = Refusal(error.status_code, error.description or f"{error.title}.", dict(error.headers or {}))
     elif not isinstance(error, Refusal):
         log.error("a request met a fault in pagetext", exc_info=error)
         error = Refusal(500, "pagetext failed on this request. Its log has the details.")
     if resp:
-        resp.status, resp.content_type = error.status, falcon.MEDIA_JSON
+        resp.status, resp.content_type = shape.status(error.status), falcon.MEDIA_JSON
         resp.set_headers(error.headers)
-        resp.data = orjson.dumps({"error": {"code": error.code, "message": error.message}})
+        resp.text = shape.of(error).model_dump_json()

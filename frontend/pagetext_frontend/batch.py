@@ -78,6 +78,7 @@ class Batch:
 class Articles:
     def __init__(self, settings: FrontendSettings, ring: Ring, memory: Memory) -> None:
         self._settings, self._ring, self._memory = settings, ring, memory
+        self.max_document_bytes = settings.max_document_bytes
         self._to_remember: dict[str, Rendition] = {}
         self._identify_short = lru_cache(maxsize=20_000)(self._identify)
 

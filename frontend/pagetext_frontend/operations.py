@@ -3,33 +3,42 @@
 import asyncio
 
 import orjson
-from falcon.asgi import App, Request, Response
+from falcon.asgi import Request, Response
 
 from pagetext_common.exchange import JobStatus, Unreachable
+from pagetext_frontend import shapes
+from pagetext_frontend.door import Door
 from pagetext_frontend.ring import Member, Ring
+from pagetext_frontend.routes import Route
 
 _QUEUE_SECONDS = 3
 
 
 class Operations:
-    def __init__(self, ring: Ring) -> None:
-        self._members = list(ring.members.values())
+    def __init__(self, door: Door, ring: Ring) -> None:
+        self._door, self._members = door, list(ring.members.values())
 
-    def add_to(self, app: App[Request, Response]) -> None:
-        app.add_route("/healthz", self, suffix="health")
-        app.add_route("/readyz", self, suffix="ready")
-        app.add_route("/1.0/queue", self, suffix="queue")
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/healthz", self.health, {200: shapes.Health}, key=None),
+            Route("GET", "/readyz", self.readiness, {200: shapes.Health, 503: shapes.Health}, key=None),
+            Route("GET", "/1.0/queue", self.queue, {200: shapes.Queues}),
+        ]
 
-    async def on_get_health(self, _req: Request, resp: Response) -> None:
+    async def health(self, _req: Request, resp: Response) -> None:
+        """Whether the frontend is alive."""
         resp.data = b'{"status":"alive"}'
 
-    async def on_get_ready(self, _req: Request, resp: Response) -> None:
+    async def readiness(self, _req: Request, resp: Response) -> None:
+        """Whether a retriever answers."""
         up = sum(member.up and member.seen for member in self._members)
         resp.status = 200 if up else 503
         status = "ready" if up == len(self._members) else "degraded" if up else "unavailable"
         resp.data = orjson.dumps({"status": status})
 
-    async def on_get_queue(self, _req: Request, resp: Response) -> None:
+    async def queue(self, req: Request, resp: Response) -> None:
+        """The jobs of each retriever. For operators."""
+        self._door.admit_operator(req)
         queues = await asyncio.gather(*map(_jobs, self._members))
         retrievers = [
             {"name": member.name, "up": jobs is not None, "jobs": jobs or []}

@@ -1,6 +1,10 @@
 """Requests that are turned down whole."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
+from typing import Self
+
+from pydantic import BaseModel
 
 _CODES = {
     400: "bad_request",
@@ -16,7 +20,32 @@ _CODES = {
 
 
 class Refusal(Exception):
-    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None, code: str = "") -> None:
         super().__init__(message)
         self.status, self.message, self.headers = status, message, headers or {}
-        self.code = _CODES.get(status, "bad_request")
+        self.code = code or _CODES.get(status, "bad_request")
+
+
+class ErrorShape(BaseModel):
+    """How one protocol words a refusal."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, refusal: Refusal) -> Self: ...
+
+    @staticmethod
+    def status(usual: int) -> int:
+        return usual
+
+
+class Reason(BaseModel):
+    code: str
+    message: str
+
+
+class Refused(ErrorShape):
+    error: Reason
+
+    @classmethod
+    def of(cls, refusal: Refusal) -> Self:
+        return cls(error=Reason(code=refusal.code, message=refusal.message))

@@ -1,6 +1,7 @@
 """What clients may send, and the message they get when it is something else."""
 
 import codecs
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, TypeVar
 
@@ -21,12 +22,13 @@ def _tidy(name: object) -> object:
     return name.strip().lower() if isinstance(name, str) else name
 
 
+TypedFormat = Annotated[Format, BeforeValidator(_tidy)]
+
+
 class Formats(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    formats: list[Annotated[Format, BeforeValidator(_tidy)]] = Field(
-        ["html"], min_length=1, description="The forms of the article's body to return."
-    )
+    formats: list[TypedFormat] = Field(["html"], min_length=1, description="The forms of the body to return.")
 
     @cached_property
     def wanted(self) -> tuple[Format, ...]:
@@ -82,12 +84,16 @@ async def from_json(model: type[M], req: Request, limit: int = MOST_JSON_BYTES) 
 
 def from_query(model: type[M], req: Request, url_in_path: str | None = None) -> M:
     fields: dict[str, str | list[str]] = dict(req.params)
-    if "formats" in fields:
+    if "formats" in fields and "formats" in model.model_fields:
         fields["formats"] = ",".join(req.get_param_as_list("formats") or []).split(",")
     if url_in_path:
         if "url" in fields:
             raise Refusal(400, "url: given both in the path and in the query. Percent-encode the whole URL.")
         fields["url"] = url_in_path
+    return from_fields(model, fields)
+
+
+def from_fields(model: type[M], fields: Mapping[str, object]) -> M:
     try:
         return model.model_validate(fields)
     except ValidationError as error:

@@ -1,11 +1,26 @@
 """What an operator can set on a frontend."""
 
-from pydantic import ByteSize, Field
+from pathlib import Path
+from typing import Annotated
 
-from pagetext_common.settings import MIB, SharedSettings, Size
+from pydantic import AfterValidator, ByteSize, Field
+from pydantic_settings import NoDecode
+
+from pagetext_common.settings import MIB, CommaSeparated, Networks, SharedSettings, Size
+from pagetext_common.urls import resolve
+
+
+def _origin(typed: str) -> str:
+    url = resolve("about:blank", typed) or ""
+    if typed != "*" and not (url.count("/") == 3 and url.endswith("/")):
+        raise ValueError(f"{typed!r} is not an origin such as https://reader.example")
+    return url.removesuffix("/") or typed
 
 
 class FrontendSettings(SharedSettings):
+    clients_file: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    trusted_proxies: Networks = ()
+    cors_origins: Annotated[frozenset[Annotated[str, AfterValidator(_origin)]], NoDecode, CommaSeparated] = frozenset()
     memory_cache_bytes: Size = Field(ByteSize(64 * MIB), ge=16 * MIB)
 
     @property

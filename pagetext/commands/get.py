@@ -1,40 +1,109 @@
-"""`pagetext get`: articles, with no server running."""
+"""`pagetext get`: articles on standard output, or in files."""
 
-import asyncio
+import hashlib
+import html
+import mimetypes
+import re
 import sys
-import tempfile
-from contextlib import closing
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 import orjson
+from tqdm import tqdm
 
-from pagetext.embedded.cache import CachedRetriever
-from pagetext_common.errors import Failure
-from pagetext_common.segments import as_plain
-from pagetext_common.settings import load
-from pagetext_frontend.batch import Articles
-from pagetext_frontend.memory import InProcess
-from pagetext_frontend.requests import Options
-from pagetext_frontend.results import Found
-from pagetext_frontend.ring import Ring
-from pagetext_frontend.settings import FrontendSettings
-from pagetext_retriever.settings import RetrieverSettings
+from pagetext.commands.api import Api, connect
+from pagetext.commands.terminal import as_line, as_text
+from pagetext_common.files import read_bytes
+from pagetext_common.settings import SetupError
+from pagetext_frontend.shapes import Failed, Found, Result
+
+_EXTENSIONS = {"markdown": "md", "text": "txt", "html": "html", "json": "json"}
+_URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+https?://\S++)++\s*", re.IGNORECASE)
 
 
-async def _get(urls: list[str], folder: Path) -> int:
-    failed = 0
-    with closing(CachedRetriever(load(RetrieverSettings), folder)) as retriever:
-        articles = Articles(load(FrontendSettings), Ring({"local": retriever}), InProcess(1 << 24, 60))
-        outcomes = await articles.start(urls, Options.model_construct(formats=["markdown"], wait=86400)).complete()
-    for url, outcome in zip(urls, outcomes, strict=True):
-        if isinstance(outcome, Found):
-            print(orjson.loads(as_plain([outcome.article]))["markdown"])
-        elif isinstance(outcome, Failure):
-            print(f"{url}: {outcome.code}: {outcome.message}", file=sys.stderr)
-            failed = 1
-    return failed
+async def get(inputs: Sequence[str | Path], form: str, output_dir: Path | None, server: str | None) -> int:
+    formats = ["html", "text", "markdown"] if form == "json" else [form]
+    early: dict[int, Result] = {}
+    written = failures = 0
+    async with connect(server) as api:
+        with tqdm(total=len(inputs), unit="page", leave=False, disable=None) as progress:
+            async for index, result in _results(api, inputs, formats):
+                early[index] = result
+                progress.update()
+                while written in early:
+                    with tqdm.external_write_mode():
+                        failures += not _deliver(early.pop(written), form, output_dir)
+                    written += 1
+    return 1 if failures else 0
 
 
-def get(urls: list[str]) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        return asyncio.run(_get(urls, Path(folder)))
+async def _results(api: Api, inputs: Sequence[str | Path], formats: list[str]) -> AsyncIterator[tuple[int, Result]]:
+    places = [index for index, source in enumerate(inputs) if isinstance(source, str)]
+    for index, source in enumerate(inputs):
+        if isinstance(source, Path):
+            yield index, await _from_file(api, source, formats)
+    async for number, result in api.articles([str(inputs[index]) for index in places], formats):
+        yield places[number], result
+
+
+async def _from_file(api: Api, path: Path, formats: list[str]) -> Result:
+    try:
+        document = read_bytes(path)
+        if _URL_LIST.fullmatch(document):
+            raise SetupError("This is a list of URLs. Give it with --input.")
+        url, label = f"http://localhost/{quote(bytes(path).rpartition(b'/')[2])}", mimetypes.guess_type(path)[0]
+        result = await api.extraction(url, label or "", document, formats)
+    except SetupError as error:
+        result = Failed(url="", status="error", error={"code": "not_read", "message": str(error), "retryable": False})
+    result["url"] = as_line(str(path))
+    return result
+
+
+def _deliver(result: Result, form: str, output_dir: Path | None) -> bool:
+    if result["status"] == "error":
+        print(as_line(f"{result['url']}: {result['error']['code']}: {result['error']['message']}"), file=sys.stderr)
+    if result["status"] != "ok":
+        if form == "json" and not output_dir:
+            _print(orjson.dumps(result).decode() + "\n")
+        return False
+    if result["article"]["paywalled"] or result["article"]["incomplete"]:
+        reason = "it is behind a paywall" if result["article"]["paywalled"] else "later pages are missing"
+        print(as_line(f"{result['url']}: only part of the article: {reason}."), file=sys.stderr)
+    if output_dir:
+        _print(as_line(str(_save(result, form, output_dir))) + "\n")
+    else:
+        _print(_render(result, form) + ("" if form == "json" else "\n"))
+    return True
+
+
+def _print(text: str) -> None:
+    sys.stdout.buffer.write(as_text(text).encode())
+    sys.stdout.buffer.flush()
+
+
+def _render(result: Found, form: str) -> str:
+    article = result["article"]
+    title = article["title"] or ""
+    if form == "html":
+        head = f'<!doctype html>\n<meta charset="utf-8">\n<title>{html.escape(title)}</title>\n'
+        body = f"<h1>{html.escape(title)}</h1>\n{article['html']}"
+        return f'{head}<article dir="{article["direction"]}">\n{body}\n</article>\n'
+    if form == "markdown":
+        heading = re.sub(r"[\\`*_\[\]<>&#~]", r"\\\g<0>", title)
+        return (f"# {heading}\n\n" if title else "") + article["markdown"].rstrip("\n") + "\n"
+    if form == "text":
+        return (f"{title}\n\n" if title else "") + article["text"] + "\n"
+    return orjson.dumps(result).decode() + "\n"
+
+
+def _save(result: Found, form: str, folder: Path) -> Path:
+    """The title's letters and digits name the file. A mark from its source keeps equal titles apart."""
+    words = "-".join(re.findall(r"[^\W_]+", (result["article"]["title"] or "").lower()))[:50].strip("-") or "article"
+    path = folder / f"{words}-{hashlib.blake2b(result['url'].encode(), digest_size=5).hexdigest()}.{_EXTENSIONS[form]}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_text(as_text(_render(result, form)), "utf-8")
+    except OSError as error:
+        raise SetupError(f"{folder} cannot be written to: {error.strerror}.") from None
+    return path

@@ -64,10 +64,14 @@ class Host:
         )
         return Program("gateway", self._nginx("gateway", self.run_dir, server), None, 5, "QUIT")
 
-    def frontend(self, number: int, of: int, settings: FrontendSettings, retrievers: dict[str, str]) -> list[Program]:
+    def frontend(
+        self, number: int, of: int, settings: FrontendSettings, retrievers: dict[str, str], listen: Listen
+    ) -> list[Program]:
         name, cache = f"frontend-{number}", f"memcached-{number}"
         peers = [self.socket(f"memcached-{n}") for n in range(1, of + 1) if n != number]
-        app = self._tier(name, memcached=self.socket(cache), peers=peers, retrievers=retrievers)
+        app = self._tier(
+            name, memcached=self.socket(cache), peers=peers, retrievers=retrievers, on_loopback=listen.on_loopback
+        )
         memcached = [
             find("memcached"),
             "-s",

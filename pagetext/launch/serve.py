@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from pagetext.launch import worker
-from pagetext.launch.site import Listen, claim, raise_open_files
+from pagetext.launch.site import Listen, admit_clients, claim, raise_open_files
 from pagetext_common.settings import load
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.settings import RetrieverSettings
@@ -13,6 +13,7 @@ from pagetext_retriever.settings import RetrieverSettings
 
 def serve(listen: Listen, data_dir: Path) -> None:
     frontend, retriever = load(FrontendSettings), load(RetrieverSettings)
+    clients = admit_clients(listen, frontend.clients_file)
     claim(listen, data_dir)
     raise_open_files()
 
@@ -24,7 +25,7 @@ def serve(listen: Listen, data_dir: Path) -> None:
 
         cached = resources.enter_context(closing(CachedRetriever(retriever, data_dir)))
         memory = InProcess(frontend.memory_cache_bytes, frontend.memory_cache_seconds)
-        app = create_app(frontend, Ring({"retriever-1": cached}), memory)
+        app = create_app(frontend, clients, Ring({"retriever-1": cached}), memory, on_loopback=listen.on_loopback)
         print(f"pagetext is ready on http://{listen}", file=sys.stderr, flush=True)
         return app
 

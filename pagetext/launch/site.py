@@ -5,10 +5,13 @@ import os
 import resource
 import socket
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
+from ipaddress import ip_address
 from pathlib import Path
 
 from pagetext_common.settings import SetupError
+from pagetext_frontend.clients import Client, load_clients
 
 _MOST_OPEN_FILES = 32768
 # A server that was killed takes a moment to let go.
@@ -19,9 +22,25 @@ _PATIENCE = 5
 class Listen:
     host: str
     port: int
+    open: bool = False
+    """Whether the operator lets anybody in, beyond loopback."""
+
+    @property
+    def on_loopback(self) -> bool:
+        return ip_address(self.host).is_loopback
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def admit_clients(listen: Listen, clients_file: Path | None) -> Mapping[str, Client]:
+    clients = load_clients(clients_file)
+    if not (clients or listen.on_loopback or listen.open):
+        raise SetupError(
+            f"With no clients file, anybody who reaches {listen} could use this server. "
+            "Set PAGETEXT_CLIENTS_FILE, or pass --open."
+        )
+    return clients
 
 
 def claim(listen: Listen, data_dir: Path) -> None:
@@ -53,7 +72,7 @@ def port_problem(listen: Listen) -> str | None:
     try:
         socket.create_server((listen.host, listen.port), family=family).close()
     except OSError as error:
-        return f"Cannot listen on {listen}: {os.strerror(error.errno or 0)}. Choose another --port."
+        return f"Cannot listen on {listen}: {os.strerror(error.errno or 0)}. Choose another --host or --port."
     return None
 
 

@@ -11,15 +11,19 @@ from pagetext_common.remote import RemoteRetriever
 from pagetext_common.settings import load
 
 
-def frontend(_resources: ExitStack, memcached: str, peers: list[str], retrievers: dict[str, str]) -> object:
+def frontend(
+    _resources: ExitStack, memcached: str, peers: list[str], retrievers: dict[str, str], on_loopback: bool
+) -> object:
     from pagetext_frontend.app import create_app
+    from pagetext_frontend.clients import load_clients
     from pagetext_frontend.memory import Memcached
     from pagetext_frontend.ring import Ring
     from pagetext_frontend.settings import FrontendSettings
 
     settings = load(FrontendSettings)
     ring = Ring({name: RemoteRetriever(Address(socket)) for name, socket in retrievers.items()})
-    return create_app(settings, ring, Memcached(memcached, peers, settings.memory_cache_seconds))
+    memory = Memcached(memcached, peers, settings.memory_cache_seconds)
+    return create_app(settings, load_clients(settings.clients_file), ring, memory, on_loopback=on_loopback)
 
 
 def retriever(resources: ExitStack, cache: str) -> object:

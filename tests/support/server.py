@@ -14,6 +14,7 @@ import psutil
 from tests.support.origin import free_port
 
 PAGETEXT = str(Path(sys.executable).with_name("pagetext"))
+CLIENTS = Path(__file__).with_name("clients.toml")
 LOOPBACK = {"fetch_allow_networks": "127.0.0.0/8"}
 
 
@@ -104,6 +105,11 @@ class Server:
     def one(self, url, **options):
         return self.batch([url], **options)[0]
 
+    def get_from(self, address, path, **request):
+        """As a caller at another loopback address."""
+        with httpx.Client(transport=httpx.HTTPTransport(local_address=address), timeout=90) as http:
+            return http.get(self.url + path, **request)
+
     def jobs(self):
         return [job for retriever in self.http.get("/1.0/queue").json()["retrievers"] for job in retriever["jobs"]]
 
@@ -122,6 +128,10 @@ def alive(process):
     with suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def key(secret):
+    return {"Authorization": f"Bearer {secret}"}
 
 
 def code(result):

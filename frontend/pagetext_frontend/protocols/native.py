@@ -3,14 +3,25 @@
 import re
 from collections.abc import AsyncIterator, Iterable
 
-from falcon.asgi import App, Request, Response
+from falcon import MEDIA_JSON
+from falcon.asgi import Request, Response
 
 from pagetext_common.errors import Code, Failure
 from pagetext_common.segments import Part, as_gzip, as_plain
-from pagetext_frontend import results
+from pagetext_frontend import results, shapes
 from pagetext_frontend.batch import Articles, Batch
-from pagetext_frontend.requests import ArticleQuery, BatchRequest, ExtractionQuery, from_json, from_query, read_body
+from pagetext_frontend.door import Door, bearer
+from pagetext_frontend.requests import (
+    ArticleQuery,
+    BatchRequest,
+    ExtractionQuery,
+    Options,
+    from_json,
+    from_query,
+    read_body,
+)
 from pagetext_frontend.results import Outcome, Pending
+from pagetext_frontend.routes import Route
 
 NDJSON = "application/x-ndjson"
 _GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))", re.IGNORECASE)
@@ -18,15 +29,22 @@ _STATUSES = {Code.UNAVAILABLE: 503, Code.INTERNAL: 500}
 
 
 class Native:
-    def __init__(self, articles: Articles, max_document_bytes: int) -> None:
-        self._articles, self._max_document_bytes = articles, max_document_bytes
+    def __init__(self, door: Door, articles: Articles) -> None:
+        self._door, self._articles = door, articles
 
-    def add_to(self, app: App[Request, Response]) -> None:
-        app.add_route("/1.0/articles", self)
-        app.add_route("/1.0/articles/{url:path}", self, suffix="in_path")
-        app.add_route("/1.0/extractions", self, suffix="extraction")
+    def routes(self) -> list[Route]:
+        one = dict.fromkeys((200, 202, 422, 500, 503), shapes.Result)
+        many = {200: {MEDIA_JSON: shapes.Results, NDJSON: shapes.Result}}
+        return [
+            Route("POST", "/1.0/articles", self.batch, many, body=BatchRequest),
+            Route("GET", "/1.0/articles", self.article, one, query=ArticleQuery),
+            Route("GET", "/1.0/articles/{url:path}", self.article, one, query=Options),
+            Route("POST", "/1.0/extractions", self.extraction, one, query=ExtractionQuery, body=bytes),
+        ]
 
-    async def on_post(self, req: Request, resp: Response) -> None:
+    async def batch(self, req: Request, resp: Response) -> None:
+        """One result for each URL, in order. As NDJSON, each comes with its index as soon as it is ready."""
+        self._door.admit(req, bearer(req))
         asked = await from_json(BatchRequest, req)
         batch = self._articles.start(asked.urls, asked)
         if NDJSON in req.accept.lower():
@@ -36,16 +54,17 @@ class Native:
         else:
             _send(req, resp, results.results(asked.urls, await batch.complete()))
 
-    async def on_get(self, req: Request, resp: Response) -> None:
-        await self.on_get_in_path(req, resp, "")
-
-    async def on_get_in_path(self, req: Request, resp: Response, url: str) -> None:
+    async def article(self, req: Request, resp: Response, url: str = "") -> None:
+        """The result for one percent-encoded URL."""
+        self._door.admit(req, bearer(req))
         asked = from_query(ArticleQuery, req, url)
         _send_one(req, resp, asked.url, await self._articles.one(asked.url, asked))
 
-    async def on_post_extraction(self, req: Request, resp: Response) -> None:
+    async def extraction(self, req: Request, resp: Response) -> None:
+        """The result for the document in the body. Nothing is fetched or cached."""
+        self._door.admit(req, bearer(req))
         asked = from_query(ExtractionQuery, req)
-        body = await read_body(req, self._max_document_bytes)
+        body = await read_body(req, self._articles.max_document_bytes)
         outcome = await self._articles.extract(asked.url, (req.content_type or "")[:200], body, asked.wanted)
         _send_one(req, resp, asked.url, outcome)
 

@@ -1,0 +1,53 @@
+"""The clients file: who may call, from where, and how often."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Self
+
+from limits import RateLimitItem, parse_many
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from pagetext_common.files import Table, Text, read_toml
+from pagetext_common.settings import Networks
+
+
+def _secret(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("must be printable ASCII, since it travels in a header")
+    return text
+
+
+def _rates(text: object) -> list[RateLimitItem]:
+    try:
+        rates = parse_many(str(text))
+    except ValueError:
+        rates = []
+    if not rates or not all(rate.amount for rate in rates):
+        raise ValueError('must be a number of requests above 0 and a period, such as "600/minute"')
+    return rates
+
+
+class Client(Table):
+    secret: Annotated[Text, AfterValidator(_secret)] = Field(repr=False)
+    rate: Annotated[tuple[RateLimitItem, ...], BeforeValidator(_rates)] = ()
+    networks: Networks = ()
+    operator: bool = False
+
+
+class _File(Table):
+    clients: dict[Annotated[str, Field(pattern=r"^[^/]+$")], Client] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _tell_apart(self) -> Self:
+        owners: dict[object, str] = {}
+        for name, client in self.clients.items():
+            for mark in (client.secret, *client.networks):
+                if (other := owners.setdefault(mark, name)) != name:
+                    shared = "secret" if mark is client.secret else f"network {mark}"
+                    raise ValueError(f"clients.{other} and clients.{name} have the same {shared}")
+        return self
+
+
+def load_clients(path: Path | None) -> Mapping[str, Client]:
+    """With no file there are no clients, and the server is open."""
+    return read_toml(path, _File).clients if path else {}

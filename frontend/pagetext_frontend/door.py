@@ -1,0 +1,75 @@
+"""Lets a request in, or refuses it, before any cache is read."""
+
+import hmac
+import math
+import time
+from collections.abc import Mapping
+from hashlib import sha256
+
+from falcon.asgi import Request
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+
+from pagetext_frontend.callers import address_of, refuse_cross_site
+from pagetext_frontend.clients import Client
+from pagetext_frontend.refusals import Refusal
+from pagetext_frontend.settings import FrontendSettings
+
+
+def bearer(req: Request) -> str | None:
+    """Other schemes are left alone: a proxy in front may use them."""
+    scheme, _, credentials = req.get_header("Authorization", default="").strip().partition(" ")
+    return credentials.strip() if scheme.lower() == "bearer" else None
+
+
+def matches(given: str, expected: str) -> bool:
+    """In constant time. Comparing digests hides the length too."""
+    return hmac.compare_digest(sha256(given.encode()).digest(), sha256(expected.encode()).digest())
+
+
+def unauthorized(message: str) -> Refusal:
+    return Refusal(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+class Door:
+    def __init__(self, settings: FrontendSettings, clients: Mapping[str, Client]) -> None:
+        self._settings, self.clients = settings, clients
+        self._limiter = MovingWindowRateLimiter(MemoryStorage())
+        networks = ((network, name) for name, client in clients.items() for network in client.networks)
+        self._narrowest_first = sorted(networks, key=lambda pair: -pair[0].prefixlen)
+
+    def admit(self, req: Request, secret: str | None, header: str = "Authorization: Bearer") -> Client | None:
+        """None on an open server."""
+        if secret and self.clients:
+            names = [name for name, client in self.clients.items() if matches(secret, client.secret)]
+            if not names:
+                raise unauthorized(f"The key in {header} is wrong.")
+            return self.count(names[0])
+        # With no secret to show, a browser at a trusted address would be let in on behalf of any page.
+        refuse_cross_site(req, self._settings.cors_origins)
+        if not self.clients:
+            return None
+        address = address_of(req, self._settings.trusted_proxies)
+        for network, name in self._narrowest_first:
+            if address and address in network:
+                return self.count(name)
+        raise unauthorized(f"This server needs a key. Send it in {header}.")
+
+    def admit_operator(self, req: Request) -> None:
+        client = self.admit(req, bearer(req))
+        address = address_of(req, self._settings.trusted_proxies)
+        if not (client.operator if client else address and address.is_loopback):
+            raise Refusal(403, "This is for operators: clients with operator = true, or loopback on an open server.")
+
+    def count(self, name: str) -> Client:
+        """One request of a client that has proved who it is. A refused request uses up nothing."""
+        client = self.clients[name]
+        for rate in client.rate:
+            if not self._limiter.test(rate, name):
+                window = self._limiter.get_window_stats(rate, name)
+                seconds = max(1, math.ceil(window.reset_time - time.time()))
+                message = f"This client's limit is {rate}. Ask again in {seconds} s."
+                raise Refusal(429, message, {"Retry-After": str(seconds)})
+        for rate in client.rate:
+            self._limiter.hit(rate, name)
+        return client

@@ -1,0 +1,37 @@
+"""The page at /, to try the API from a browser. It is one document, whose policy names each script and style."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from string import Template
+
+import falcon
+from falcon.asgi import Request, Response
+
+
+def _read(name: str) -> str:
+    return files(__name__).joinpath(name).read_text("utf-8")
+
+
+def _allow(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+@cache
+def _assemble() -> tuple[str, str]:
+    script, style, reader_style = map(_read, ("page.js", "page.css", "reader.css"))
+    # The reader's frame inherits the page's policy, and narrows it with its own.
+    shared = (
+        "default-src 'none'; base-uri 'none'; form-action 'none'; img-src http: https: data:; media-src http: https:"
+    )
+    reader_policy = f"{shared}; style-src {_allow(reader_style)}"
+    policy = f"{reader_policy} {_allow(style)}; script-src {_allow(script)}; connect-src 'self'; frame-ancestors 'none'"
+    parts = {"script": script, "style": style, "reader_style": reader_style, "reader_policy": reader_policy}
+    return Template(_read("page.html")).substitute(parts), policy
+
+
+async def respond(_req: Request, resp: Response) -> None:
+    resp.text, policy = _assemble()
+    resp.content_type = falcon.MEDIA_HTML
+    resp.set_headers({"Content-Security-Policy": policy, "Referrer-Policy": "no-referrer"})

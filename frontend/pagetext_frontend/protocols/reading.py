@@ -1,0 +1,49 @@
+"""One parsed article, for the protocols that reshape it."""
+
+import asyncio
+from typing import NamedTuple
+
+import orjson
+
+from pagetext_common.article import Format, Metadata
+from pagetext_common.errors import Failure
+from pagetext_common.segments import as_plain
+from pagetext_common.tasks import spawn
+from pagetext_frontend.batch import Articles
+from pagetext_frontend.requests import Options
+from pagetext_frontend.results import Found, Outcome, Pending
+
+_KNOWN = Metadata.__dataclass_fields__.keys()
+
+
+class NoArticle(Exception):
+    """Its text is the message for the client."""
+
+
+class Reading(NamedTuple):
+    about: Metadata
+    content: str
+
+    @property
+    def author(self) -> str | None:
+        return ", ".join(self.about.authors) or None
+
+
+async def read(articles: Articles, url: str, form: Format = "html", html: str | None = None) -> Reading:
+    """From `html` if the client sent the page itself."""
+    options = Options(formats=[form])
+    outcome: Outcome
+    if html is None:
+        outcome = await articles.one(url, options)
+    else:
+        work = spawn(articles.extract(url, "text/html; charset=utf-8", html.encode(), options.wanted))
+        await asyncio.wait([work], timeout=options.wait)
+        outcome = work.result() if work.done() else Pending()
+    if isinstance(outcome, Found):
+        fields = orjson.loads(as_plain([outcome.article]))
+        content = fields.pop(form)
+        # A newer retriever may add fields.
+        return Reading(Metadata(**{name: fields[name] for name in _KNOWN & fields.keys()}), content)
+    if isinstance(outcome, Failure):
+        raise NoArticle(f"{outcome.message} ({outcome.code})")
+    raise NoArticle(f"The page was not ready in {options.wait:g} s. Ask again shortly. (pending)")

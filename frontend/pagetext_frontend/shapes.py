@@ -1,0 +1,85 @@
+"""The native answers as types, for the OpenAPI document and the commands. The server splices them from bytes."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from pagetext_common.exchange import JobStatus, Tier
+
+
+class Article(TypedDict):
+    """Only the formats that were asked for are present."""
+
+    url: str
+    canonical_url: str | None
+    kind: Literal["html", "pdf", "text", "post"]
+    title: str | None
+    authors: list[str]
+    published: str | None
+    site_name: str | None
+    language: str | None
+    direction: Literal["ltr", "rtl"]
+    excerpt: str | None
+    image: str | None
+    favicon: str | None
+    tags: list[str]
+    word_count: int
+    page_count: int
+    paywalled: bool
+    incomplete: bool
+    fetched_at: str
+    html: NotRequired[str]
+    text: NotRequired[str]
+    markdown: NotRequired[str]
+
+
+class Failure(TypedDict):
+    """Clients must accept codes that they do not know."""
+
+    code: str
+    message: str
+    retryable: bool
+    origin_status: NotRequired[int]
+    retry_after: NotRequired[int]
+
+
+class _Asked(TypedDict):
+    url: str
+    index: NotRequired[int]
+
+
+class Found(_Asked):
+    status: Literal["ok"]
+    cache: Tier
+    article: Article
+
+
+class Failed(_Asked):
+    status: Literal["error"]
+    error: Failure
+
+
+class Pending(_Asked):
+    status: Literal["pending"]
+    last_error: NotRequired[Failure]
+
+
+Result = Found | Failed | Pending
+
+
+class Results(TypedDict):
+    results: list[Result]
+
+
+class Health(TypedDict):
+    status: str
+
+
+class Queue(TypedDict):
+    name: str
+    up: bool
+    jobs: list[JobStatus]
+
+
+class Queues(TypedDict):
+    retrievers: list[Queue]

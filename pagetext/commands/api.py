@@ -1,0 +1,109 @@
+"""The API as a command uses it: on a server, or in this process when there is none."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+from typing import Any, cast
+
+import httpx
+import orjson
+
+from pagetext_common.settings import SetupError, load
+from pagetext_common.urls import resolve
+from pagetext_frontend.requests import MOST_URLS
+from pagetext_frontend.shapes import Result
+
+_NDJSON = "application/x-ndjson"
+_LONGEST_PAUSE = 300
+
+
+class Api:
+    def __init__(self, http: httpx.AsyncClient, options: dict[str, object]) -> None:
+        self._http, self._options = http, options
+
+    async def articles(self, urls: Sequence[str], formats: list[str]) -> AsyncIterator[tuple[int, Result]]:
+        """Each URL's last result, with its index, as it is ready."""
+        waiting = list(range(len(urls)))
+        while waiting:
+            asked, waiting = waiting[:MOST_URLS], waiting[MOST_URLS:]
+            body = {"urls": [urls[index] for index in asked], "formats": formats, **self._options}
+            rest, pending = b"", []
+            async for chunk in (await self._post("1.0/articles", _NDJSON, json=body)).aiter_bytes():
+                *lines, rest = (rest + chunk).split(b"\n")
+                for result in map(orjson.loads, lines):
+                    index = asked[result.pop("index")]
+                    if result["status"] == "pending":
+                        pending.append(index)
+                    else:
+                        yield index, result
+            waiting = pending + waiting
+
+    async def extraction(self, url: str, content_type: str, document: bytes, formats: list[str]) -> Result:
+        query, headers = {"url": url, "formats": formats}, {"Content-Type": content_type}
+        response = await self._post("1.0/extractions", "json", headers=headers, params=query, content=document)
+        return cast(Result, orjson.loads(await response.aread()))
+
+    async def _post(self, path: str, media: str, **request: Any) -> httpx.Response:
+        while True:
+            response = await self._http.send(self._http.build_request("POST", path, **request), stream=True)
+            if response.status_code in (200, 422) and media in response.headers.get("Content-Type", ""):
+                return response
+            await response.aread()
+            pause = response.headers.get("Retry-After", "")
+            if response.status_code != 429 or not pause.isdecimal() or int(pause) > _LONGEST_PAUSE:
+                raise SetupError(_explain(response))
+            await asyncio.sleep(int(pause))
+
+
+def _explain(response: httpx.Response) -> str:
+    try:
+        message = response.json()["error"]["message"]
+    except (ValueError, LookupError, TypeError):
+        message = "It does not seem to be pagetext."
+    hint = " This command reads the key from PAGETEXT_KEY." if response.status_code == 401 else ""
+    return f"The server answered {response.status_code}: {message}{hint}"
+
+
+@asynccontextmanager
+async def connect(server: str | None, *, afresh: bool = False) -> AsyncIterator[Api]:
+    headers = {"Accept": _NDJSON}
+    if server is None:
+        async with (
+            _in_process() as app,
+            httpx.AsyncClient(transport=app, base_url="http://localhost", headers=headers) as http,
+        ):
+            # This transport does not stream, so a short wait keeps results coming. Its cache starts empty.
+            yield Api(http, {"wait": 0.5})
+        return
+    base = resolve("about:blank", server if "://" in server else f"http://{server.strip()}")
+    if base is None:
+        raise SetupError("--server must be an address such as http://127.0.0.1:8000.")
+    if key := os.environ.get("PAGETEXT_KEY", "").strip():
+        if not (key.isascii() and key.isprintable()):
+            raise SetupError("PAGETEXT_KEY must be printable ASCII.")
+        headers["Authorization"] = f"Bearer {key}"
+    try:
+        async with httpx.AsyncClient(base_url=base, headers=headers, timeout=httpx.Timeout(120, connect=10)) as http:
+            yield Api(http, {"wait": 60, "refresh": afresh})
+    except httpx.TransportError as error:
+        raise SetupError(f"The server at {base} gave no answer: {str(error) or type(error).__name__}") from None
+
+
+@asynccontextmanager
+async def _in_process() -> AsyncIterator[httpx.ASGITransport]:
+    from pagetext.embedded.cache import CachedRetriever
+    from pagetext_frontend.app import create_app
+    from pagetext_frontend.memory import InProcess
+    from pagetext_frontend.ring import Ring
+    from pagetext_frontend.settings import FrontendSettings
+    from pagetext_retriever.settings import RetrieverSettings
+
+    frontend, retriever = load(FrontendSettings), load(RetrieverSettings)
+    with tempfile.TemporaryDirectory() as folder, closing(CachedRetriever(retriever, Path(folder))) as cached:
+        memory = InProcess(frontend.memory_cache_bytes, frontend.memory_cache_seconds)
+        yield httpx.ASGITransport(
+            cast(Any, create_app(frontend, {}, Ring({"local": cached}), memory, on_loopback=True))
+        )

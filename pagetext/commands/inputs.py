@@ -1,0 +1,45 @@
+"""What `pagetext get` is asked to read: URLs, local files, and lists of URLs."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from pagetext_common.files import decode, read_bytes
+from pagetext_common.settings import SetupError
+
+_LOOKS_LIKE_A_FILE = re.compile(r"[./~].*|[^/]*\.(?:x?html?|pdf|txt)|[^.:/]+/.*", re.IGNORECASE)
+_MORE_THAN_A_URL = re.compile(r"\s|[,;]https?://", re.IGNORECASE)
+
+
+def gather(arguments: Sequence[str], lists: Sequence[str]) -> list[str | Path]:
+    if not arguments and not lists and sys.stdin.isatty():
+        raise SetupError("Name a URL or a file, or give a list of URLs with --input or on standard input.")
+    inputs: list[str | Path] = []
+    for argument in arguments or ([] if lists else ["-"]):
+        inputs += _listed("-") if argument == "-" else [_url_or_file(argument)]
+    inputs += (url for name in lists for url in _listed(name))
+    if not inputs:
+        raise SetupError("The list holds no URL.")
+    return inputs
+
+
+def _url_or_file(argument: str) -> str | Path:
+    if argument.lower().startswith("file://"):
+        return Path(url2pathname(urlsplit(argument).path))
+    is_file = "://" not in argument and (os.path.exists(argument) or _LOOKS_LIKE_A_FILE.fullmatch(argument))  # noqa: PTH110 (Path raises on a long name)
+    return Path(argument) if is_file and not argument.startswith("localhost/") else argument
+
+
+def _listed(name: str) -> Iterator[str]:
+    content, place = (sys.stdin.buffer.read(), "standard input") if name == "-" else (read_bytes(Path(name)), name)
+    for number, line in enumerate(decode(content, place).splitlines(), 1):
+        url = line.replace("\ufeff", "").strip()
+        if url and not url.startswith("#"):
+            if _MORE_THAN_A_URL.search(url):
+                hint = "Put one URL on each line, with a space written as %20 and a comma as %2C."
+                raise SetupError(f"{place}: line {number} holds more than a URL. {hint}")
+            yield url

@@ -1,0 +1,80 @@
+import json
+import os
+import pty
+import subprocess
+import termios
+from contextlib import suppress
+
+import pytest
+
+from pagetext.commands.inputs import gather
+from pagetext_common.settings import SetupError
+from tests.support.origin import Page, free_port
+from tests.support.pages import page, pdf, story
+from tests.support.server import LOOPBACK, PAGETEXT, environment, run
+
+
+def test_urls_and_files_come_in_order_with_no_server_and_a_failure_is_told(origin, tmp_path):
+    (tmp_path / "a page.html").write_text(story("file"))
+    (tmp_path / "paper.pdf").write_bytes(pdf())
+    slow, missing = origin.add("/slow", Page(story("slow"), delay=1)), origin.url("/missing")
+    got = run("get", slow, tmp_path / "a page.html", missing, tmp_path / "paper.pdf", "gone.html", **LOOPBACK)
+    assert got.stdout.startswith("# Story slow\n\nThis is the account of *boat slow*")
+    assert got.stdout.count("The lock keeper") == 3
+    assert [line.split(": ")[:2] for line in got.stderr.splitlines()] == [
+        [missing, "not_found"],
+        ["gone.html", "not_read"],
+    ]
+    assert got.returncode == 1
+
+
+def test_a_long_list_on_standard_input_goes_to_a_server_with_its_key(keyed, origin):
+    urls = [origin.add(f"/{n % 3}", story(n % 3)) for n in range(120)]
+    command = "get", "--server", keyed.url, "--format", "JSON"
+    got = run(*command, stdin="\ufeff# mine\r\n\r\n" + " \r\n".join(urls), key="slow-secret")
+    assert [json.loads(line)["url"] for line in got.stdout.splitlines()] == urls
+    assert (got.returncode, got.stderr) == (0, "")
+    assert "PAGETEXT_KEY" in run(*command, urls[0]).stderr
+
+
+def test_a_pages_text_reaches_neither_the_terminal_nor_a_file_name_raw(server, origin, tmp_path):
+    hostile = page("../../-rf \x9d0;owned\x07 <b>", "<p>The gate \x1b[2J opens \x9b31m at seven every morning.</p>" * 9)
+    urls = [origin.add(f"/{n}", hostile) for n in range(2)]
+    for form in ("text", "json"):
+        printed = run("get", "--server", server.url, "--format", form, urls[0]).stdout
+        assert "at seven" in printed
+        assert not set("\x1b\x9b\x9d\x07") & set(printed)
+    saved = run("get", "--server", server.url, "--format", "html", "--output-dir", tmp_path / "out", *urls)
+    files = sorted((tmp_path / "out").iterdir())
+    assert sorted(saved.stdout.split()) == list(map(str, files))
+    assert [file.name[:2] for file in files] == ["rf", "rf"]
+    assert "&lt;b&gt;</h1>" in files[0].read_text()
+
+
+def test_a_terminal_shows_progress(server, origin):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    command = [PAGETEXT, "get", "--server", server.url, origin.add("/a", story("a"))]
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, env=environment(), check=True)
+    os.close(theirs)
+    shown = b""
+    with suppress(OSError):
+        while chunk := os.read(ours, 4096):
+            shown += chunk
+    os.close(ours)
+    assert b"0/1" in shown
+
+
+def test_a_server_that_is_not_there_is_named():
+    got = run("get", "--server", f"127.0.0.1:{free_port()}", "http://127.0.0.1/")
+    assert got.returncode == 2
+    assert "gave no answer" in got.stderr
+
+
+@pytest.mark.parametrize(
+    "line", [b"http://a/ http://b/", b"http://a/\tTitle", b"http://a/,http://b/", b"http://a/\xe9"]
+)
+def test_an_ambiguous_line_of_a_list_is_named(tmp_path, line):
+    (tmp_path / "list").write_bytes(b"http://a/\n" + line)
+    with pytest.raises(SetupError, match="line 2"):
+        gather([], [str(tmp_path / "list")])

@@ -1,0 +1,43 @@
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from pagetext_common.article import FORMATS, Metadata
+from pagetext_frontend import shapes
+from tests.support.namespace import in_namespace
+from tests.support.pages import story
+
+# Golden Hill answers a failed page with 500.
+CONFIG = """
+[[operations]]
+include-path = "/1.0/retrievals"
+checks.not_a_server_error.expected-statuses = ["2xx", "4xx", "500"]
+checks.negative_data_rejection.expected-statuses = ["400"]
+
+# Feedbin answers a failed page with 400.
+[[operations]]
+include-path = "/parser/{client}/{signature}"
+checks.positive_data_acceptance.expected-statuses = ["200", "400", "404"]
+
+[checks]
+positive_data_acceptance.expected-statuses = ["2xx", "404", "422"]
+"""
+
+
+def test_the_described_article_is_the_real_one(server, origin):
+    assert list(shapes.Article.__annotations__) == [*(field.name for field in fields(Metadata)), *FORMATS]
+    answer = {"results": server.batch([origin.add("/a", story("a")), origin.url("/b")], formats=FORMATS)}
+    assert TypeAdapter(shapes.Results).validate_python(answer, strict=True) == answer
+
+
+@in_namespace
+def test_schemathesis_finds_nothing(launch, tmp_path):
+    server = launch("serve", fetch_allow_networks="")
+    (tmp_path / "schemathesis.toml").write_text(CONFIG)
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", "--seed", "1"]
+    command += ["--max-examples", "15", "--phases", "coverage,fuzzing", "--generation-database", "none"]
+    fuzzed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert fuzzed.returncode == 0, fuzzed.stdout + fuzzed.stderr
