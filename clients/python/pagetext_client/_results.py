@@ -1,0 +1,68 @@
+"""What a server answers. Fields that a newer server adds are passed over."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeVar
+
+Format = Literal["html", "text", "markdown"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Article:
+    """A format that was not asked for is None."""
+
+    url: str
+    canonical_url: str | None
+    kind: str
+    title: str | None
+    authors: list[str]
+    published: str | None
+    site_name: str | None
+    language: str | None
+    direction: str
+    excerpt: str | None
+    image: str | None
+    favicon: str | None
+    tags: list[str]
+    word_count: int
+    page_count: int
+    paywalled: bool
+    incomplete: bool
+    fetched_at: str
+    html: str | None = None
+    text: str | None = None
+    markdown: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    code: str
+    message: str
+    retryable: bool
+    origin_status: int | None = None
+    retry_after: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    index: int
+    """The URL's place in the list that was asked for."""
+    url: str
+    status: Literal["ok", "error", "pending"]
+    cache: str | None = None
+    article: Article | None = None
+    error: Failure | None = None
+    last_error: Failure | None = None
+
+
+T = TypeVar("T", Article, Failure, Result)
+
+
+def _build(kind: type[T], json: dict[str, Any]) -> T:
+    return kind(**{field.name: json[field.name] for field in fields(kind) if field.name in json})
+
+
+def read_result(json: dict[str, Any], index: int) -> Result:
+    inner: dict[str, object] = {name: _build(Failure, json[name]) for name in ("error", "last_error") if name in json}
+    if "article" in json:
+        inner["article"] = _build(Article, json["article"])
+    return _build(Result, json | inner | {"index": index})

@@ -1,0 +1,129 @@
+import type { Format, Result } from "./results.js";
+
+export type { Article, Failure, Format, Result } from "./results.js";
+
+const BATCH = 100;
+// Handed off together: enough to keep a server busy, and well within its queue.
+const WINDOW = 2000;
+const MOST_RETRIES = 3;
+
+export interface Options {
+  formats?: Format[];
+  refresh?: boolean;
+  /** Seconds in all, after which what is not done is `pending`. By default there is no limit. */
+  wait?: number;
+  signal?: AbortSignal;
+}
+
+/** A whole request failed. `status` is undefined if the server gave no answer. */
+export class PagetextError extends Error {
+  override name = "PagetextError";
+
+  constructor(message: string, readonly code: string, readonly status?: number) {
+    super(message);
+  }
+}
+
+type Asked = { index: number; url: string };
+
+export class Client {
+  readonly #endpoint: string;
+  readonly #headers: Record<string, string> = { Accept: "application/x-ndjson" };
+
+  constructor(baseUrl = "http://127.0.0.1:8000", key?: string) {
+    this.#endpoint = `${baseUrl.trim().replace(/\/+$/, "")}/1.0/articles`;
+    if (key) this.#headers.Authorization = `Bearer ${key.trim()}`;
+  }
+
+  /** One result for each URL, in order. */
+  async articles(urls: readonly string[], options: Options = {}): Promise<Result[]> {
+    const results: Result[] = [];
+    for await (const result of this.stream(urls, options)) results[result.index] = result;
+    return results;
+  }
+
+  /** The same results as `articles`, each as soon as it is ready. */
+  async *stream(urls: readonly string[], options: Options = {}): AsyncGenerator<Result> {
+    const deadline = now() + (options.wait ?? Infinity);
+    const numbered = urls.map((url, index) => ({ index, url }));
+    // A refresh must be followed without a gap, or asking again would start another fetch.
+    for (const window of split(numbered, options.refresh ? BATCH : WINDOW)) yield* this.#follow(window, options, deadline);
+  }
+
+  async *#follow(todo: Asked[], options: Options, deadline: number): AsyncGenerator<Result> {
+    for (let handOff = todo.length > BATCH, retries = 0; todo.length; handOff = false) {
+      const again: Asked[] = [];
+      let pause = 0;
+      for (const batch of split(todo, BATCH)) {
+        const wait = handOff ? 0 : Math.min(60, Math.max(0, deadline - now()));
+        for await (const result of this.#batch(batch, { ...options, wait }, deadline)) {
+          const busy = result.status === "error" && result.error.code === "unavailable" && retries < MOST_RETRIES;
+          const delay = busy ? (result.error.retry_after ?? 1) : 0;
+          if ((busy || result.status === "pending") && now() + delay < deadline) {
+            again.push(result);
+            pause = Math.max(pause, delay);
+          } else yield result;
+        }
+      }
+      if (pause) retries++;
+      await sleep(pause, options.signal);
+      todo = again;
+    }
+  }
+
+  async *#batch(batch: Asked[], { formats, refresh, wait, signal }: Options, deadline: number): AsyncGenerator<Result> {
+    const body = JSON.stringify({ urls: batch.map(({ url }) => url), formats, refresh, wait });
+    try {
+      for (let retries = 0; ; ) {
+        const response = await fetch(this.#endpoint, { method: "POST", headers: this.#headers, body, signal });
+        const { status, headers } = response;
+        if (status === 200 && headers.get("Content-Type")?.includes("ndjson")) return yield* results(response, batch);
+        const { error } = await response.json().catch(() => ({}));
+        const pause = Number(headers.get("Retry-After")) || 1;
+        if (!(status === 429 || (status === 503 && retries++ < MOST_RETRIES)) || now() + pause > deadline) {
+          throw new PagetextError(error?.message ?? `${this.#endpoint} answered ${status}.`, error?.code ?? "no_answer", status);
+        }
+        await sleep(pause, signal);
+      }
+    } catch (error) {
+      // fetch reports every network fault as a TypeError.
+      throw error instanceof TypeError ? new PagetextError(`${this.#endpoint} gave no answer: ${error.message}`, "no_answer") : error;
+    }
+  }
+}
+
+async function* results(response: Response, batch: Asked[]): AsyncGenerator<Result> {
+  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
+  let count = 0;
+  try {
+    for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {
+      const lines = (rest + chunk.value).split("\n");
+      rest = lines.pop()!;
+      for (const line of lines) {
+        const result: Result = JSON.parse(line);
+        count++;
+        yield { ...result, index: batch[result.index].index };
+      }
+    }
+  } finally {
+    await reader.cancel().catch(() => {});
+  }
+  if (count < batch.length) throw new PagetextError("The answer broke off.", "no_answer", 200);
+}
+
+function* split<T>(items: T[], size: number): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
+function now(): number {
+  return performance.now() / 1000;
+}
+
+function sleep(seconds: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const stop = () => (clearTimeout(timer), reject(signal!.reason));
+    const timer = setTimeout(() => (signal?.removeEventListener("abort", stop), resolve()), seconds * 1000);
+    signal?.addEventListener("abort", stop, { once: true });
+  });
+}

@@ -1,0 +1,41 @@
+export type Format = "html" | "text" | "markdown";
+
+/** Only the formats that were asked for are present. */
+export interface Article {
+  url: string;
+  canonical_url: string | null;
+  kind: string;
+  title: string | null;
+  authors: string[];
+  published: string | null;
+  site_name: string | null;
+  language: string | null;
+  direction: "ltr" | "rtl";
+  excerpt: string | null;
+  image: string | null;
+  favicon: string | null;
+  tags: string[];
+  word_count: number;
+  page_count: number;
+  paywalled: boolean;
+  incomplete: boolean;
+  fetched_at: string;
+  html?: string;
+  text?: string;
+  markdown?: string;
+}
+
+export interface Failure {
+  code: string;
+  message: string;
+  retryable: boolean;
+  origin_status?: number;
+  retry_after?: number;
+}
+
+/** `index` is the URL's place in the list that was asked for. */
+export type Result = { index: number; url: string } & (
+  | { status: "ok"; cache: string; article: Article }
+  | { status: "error"; error: Failure }
+  | { status: "pending"; last_error?: Failure }
+);

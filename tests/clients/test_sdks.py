@@ -1,0 +1,112 @@
+"""The same behaviour is asked of both SDKs, each as it is packaged."""
+
+import json
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from tests.support.origin import Page, free_port
+from tests.support.pages import page, story
+from tests.support.server import CLIENTS, Server
+
+SOURCES = Path(__file__).parents[2] / "clients"
+pytestmark = pytest.mark.xdist_group("sdks")
+
+PYTHON = """
+import dataclasses, json, sys
+from pagetext_client import Client, PagetextError
+
+url, key, call, urls, options = json.loads(input())
+try:
+    with Client(url, key) as client:
+        for result in getattr(client, call)(urls, **options):
+            print(json.dumps(dataclasses.asdict(result)), flush=True)
+except PagetextError as error:
+    print(json.dumps({"raised": error.code, "status": error.status}))
+"""
+TYPESCRIPT = """
+import { readFileSync } from "node:fs";
+import { Client, PagetextError } from "pagetext-client";
+
+const [url, key, call, urls, options] = JSON.parse(readFileSync(0));
+try {
+  for await (const result of await new Client(url, key)[call](urls, options)) console.log(JSON.stringify(result));
+} catch (error) {
+  if (!(error instanceof PagetextError)) throw error;
+  console.log(JSON.stringify({ raised: error.code, status: error.status ?? null }));
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def reader(tmp_path_factory):
+    with Server(
+        "serve", tmp_path_factory.mktemp("sdks"), clients_file=CLIENTS, queue_size=110, retry_seconds=1
+    ) as running:
+        yield running
+
+
+@pytest.fixture(scope="module", params=["python", "typescript"])
+def sdk(request, tmp_path_factory, reader):
+    folder = tmp_path_factory.mktemp(request.param)
+    source = shutil.copytree(SOURCES / request.param, folder / "source", ignore=shutil.ignore_patterns("node_modules"))
+    if request.param == "python":
+        uv = Path(sys.executable).with_name("uv")
+        subprocess.run(
+            [uv, "pip", "install", "-q", "--python", sys.executable, "--no-deps", "--target", folder, source],
+            check=True,
+        )
+        command = [sys.executable, "-c", PYTHON]
+    else:
+        subprocess.run("npm ci --no-audit && npm pack", shell=True, cwd=source, check=True)
+        subprocess.run("npm install --no-audit --prefix . source/*.tgz", shell=True, cwd=folder, check=True)
+        command = ["node", "--input-type=module", "-e", TYPESCRIPT]
+
+    def ask(urls, call="articles", key="secret", url=reader.url + "/", **options):
+        with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            process.stdin.write(json.dumps([url, key, call, urls, options]).encode())
+            process.stdin.close()
+            yield from map(json.loads, process.stdout)
+        assert process.returncode == 0
+
+    return ask
+
+
+def test_more_urls_than_a_batch_or_the_queue_holds_come_back_in_order(sdk, origin):
+    urls = [
+        origin.add(
+            f"/{n}", Page(f"Text {n}\u2028ends.", headers={"Content-Type": "text/plain"}, delay=0.3), f"h{n}.localhost"
+        )
+        for n in range(130)
+    ]
+    results = list(sdk([*urls, "no url", urls[0]], formats=["text"]))
+    assert [result["index"] for result in results] == list(range(132))
+    assert [result["article"]["text"].split()[1] for result in results[:130]] == list(map(str, range(130)))
+    assert (results[130]["error"]["code"], results[131]["url"], len(origin.seen)) == ("invalid_url", urls[0], 130)
+
+
+def test_a_stream_does_not_wait_for_its_slowest_page(sdk, origin):
+    hold = threading.Event()
+    stream = sdk([origin.add("/slow", Page(story("slow"), hold=hold)), origin.add("/a", page("A\u2028b"))], "stream")
+    assert next(stream)["index"] == 1
+    hold.set()
+    assert [result["article"]["title"] for result in stream] == ["Story slow"]
+
+
+def test_what_is_not_done_within_the_wait_is_pending(sdk, origin):
+    urls = [origin.add("/slow", Page(story("slow"), hold=threading.Event()))]
+    assert [result["status"] for result in sdk(urls, wait=0.2)] == ["pending"]
+
+
+def test_a_rate_limit_is_waited_out(sdk):
+    assert [result["status"] for result in sdk(["x"] * 101, key="slow-secret")] == ["error"] * 101
+
+
+def test_a_refusal_is_raised(sdk):
+    assert list(sdk(["x"], key="wrong")) == [{"raised": "unauthorized", "status": 401}]
+    assert list(sdk(["x"] * 101, key="once-secret", wait=30))[-1] == {"raised": "rate_limited", "status": 429}
+    assert list(sdk(["x"], url=f"http://127.0.0.1:{free_port()}")) == [{"raised": "no_answer", "status": None}]
