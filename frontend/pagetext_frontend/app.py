@@ -44,12 +44,12 @@ def create_app(
         app.add_middleware(falcon.CORSMiddleware("*" if "*" in origins else origins, expose_headers="Retry-After"))
     for kind in (Exception, falcon.HTTPError):
         app.add_error_handler(kind, partial(_refuse, {route.path: route.errors for route in routes}))
-    _add_routes(app, routes)
+    _add_routes(app, routes, keyed=bool(clients))
     return app
 
 
-def _add_routes(app: App[Request, Response], routes: list[Route]) -> None:
-    schema = cache(lambda: orjson.dumps(openapi.document(routes)))
+def _add_routes(app: App[Request, Response], routes: list[Route], keyed: bool) -> None:
+    schema = cache(lambda: orjson.dumps(openapi.document(routes, keyed=keyed)))
 
     async def describe(_req: Request, resp: Response) -> None:
         resp.data = schema()

@@ -22,11 +22,13 @@ _KEYS = {
 }
 
 
-def document(routes: Iterable[Route]) -> Json:
+def document(routes: Iterable[Route], *, keyed: bool) -> Json:
     schemas = _Schemas()
     paths: Json = {}
     for route in routes:
-        paths.setdefault(_PATH_FIELD.sub(r"{\1}", route.path), {})[route.method.lower()] = _operation(route, schemas)
+        operation = _operation(route, schemas)
+        operation["security"] = [{route.key: []}] if keyed and route.key else []
+        paths.setdefault(_PATH_FIELD.sub(r"{\1}", route.path), {})[route.method.lower()] = operation
     return {
         "openapi": "3.1.0",
         "info": {"title": "pagetext", "version": version("pagetext"), "summary": "The clean article behind each URL."},
@@ -51,7 +53,6 @@ def _operation(route: Route, schemas: _Schemas) -> Json:
     operation: Json = {
         "operationId": route.respond.__qualname__.replace(".", "_").lower() + ("_in_path" if "url" in in_path else ""),
         "summary": route.respond.__doc__,
-        "security": [{route.key: []}] if route.key else [],
         "parameters": [
             *({"name": name, "in": "path", "required": True, "schema": {"type": "string"}} for name in in_path),
             *_query(route),

@@ -63,7 +63,7 @@ def sdk(request, tmp_path_factory, reader):
         command = [sys.executable, "-c", PYTHON]
     else:
         subprocess.run("npm ci --no-audit && npm pack", shell=True, cwd=source, check=True)
-        subprocess.run("npm install --no-audit --prefix . source/*.tgz", shell=True, cwd=folder, check=True)
+        subprocess.run("npm install --no-audit --prefix . ./source/*.tgz", shell=True, cwd=folder, check=True)
         command = ["node", "--input-type=module", "-e", TYPESCRIPT]
 
     def ask(urls, call="articles", key="secret", url=reader.url + "/", **options):

@@ -16,6 +16,7 @@ CONFIG = """
 include-path = "/1.0/retrievals"
 checks.not_a_server_error.expected-statuses = ["2xx", "4xx", "500"]
 checks.negative_data_rejection.expected-statuses = ["400"]
+checks.positive_data_acceptance.expected-statuses = ["200", "500"]
 
 # Feedbin answers a failed page with 400.
 [[operations]]
@@ -31,6 +32,12 @@ def test_the_described_article_is_the_real_one(server, origin):
     assert list(shapes.Article.__annotations__) == [*(field.name for field in fields(Metadata)), *FORMATS]
     answer = {"results": server.batch([origin.add("/a", story("a")), origin.url("/b")], formats=FORMATS)}
     assert TypeAdapter(shapes.Results).validate_python(answer, strict=True) == answer
+
+
+def test_only_a_server_with_clients_describes_keys(keyed):
+    operations = [op for path in keyed.http.get("/openapi.json").json()["paths"].values() for op in path.values()]
+    assert len({op["operationId"] for op in operations}) == len(operations)
+    assert {name for op in operations for way in op["security"] for name in way} == {"secret", "api_key", "token"}
 
 
 @in_namespace
