@@ -96,6 +96,7 @@ def _run(args: argparse.Namespace) -> int:
 
 def main() -> None:
     args = _parser().parse_args()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
     from pagetext_common.settings import SetupError
 

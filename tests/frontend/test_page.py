@@ -56,7 +56,8 @@ def test_a_hostile_title_stays_text_and_the_reader_is_sealed(browser, server, or
         server,
         origin.add("/a", page(HOSTILE, paragraphs() + picture + paragraphs(["The end of it all. " * 9]))),
     )
-    until(lambda: find(browser, "#results bdi").text == HOSTILE)
+    until(lambda: find(browser, "#status").text == "1 of 1 done")
+    assert find(browser, "#results bdi").text == HOSTILE
     frame = find(browser, "#reader")
     assert not {"allow-scripts", "allow-same-origin"} & set(frame.get_attribute("sandbox").split())
     until(lambda: origin.hits("/lock.jpg"))
@@ -67,6 +68,21 @@ def test_a_hostile_title_stays_text_and_the_reader_is_sealed(browser, server, or
     browser.switch_to.default_content()
     assert browser.title == "pagetext"
     assert not [line for line in browser.get_log("browser") if line["source"] != "network"]
+
+
+def test_an_article_that_comes_at_once_is_drawn(browser, server, origin):
+    server.one(url := origin.add("/a", story("a")))
+    for _ in range(3):
+        ask(browser, server, url)
+        until(lambda: find(browser, "#status").text == "1 of 1 done")
+        browser.switch_to.frame(find(browser, "#reader"))
+        until(
+            lambda: (
+                "boat a" in browser.execute_script("return document.body?.offsetHeight ? document.body.innerText : ''")
+            ),
+            10,
+        )
+        browser.switch_to.default_content()
 
 
 def test_it_fits_a_phone_follows_dark_mode_and_takes_a_key(browser, keyed, origin):

@@ -59,9 +59,11 @@ function drawChosen() {
   }
   document.querySelector("nav").hidden = !result;
   byId("empty").hidden = Boolean(result);
-  byId("reader").hidden = shown !== "reader";
   byId("source").hidden = !result || shown === "reader";
-  byId("reader").srcdoc = shown === "reader" ? readerDocument(result.article) : "";
+  // A new frame each time: Chromium drops a change of srcdoc that comes while the last one is loading.
+  const frame = Object.assign(byId("reader").cloneNode(), { hidden: shown !== "reader" });
+  frame.srcdoc = frame.hidden ? "" : readerDocument(result.article);
+  byId("reader").replaceWith(frame);
   byId("source").textContent = shown === "markdown" ? result.article.markdown : JSON.stringify(result, null, 2);
 }
 
