@@ -31,7 +31,7 @@ def _address(text: str) -> str:
 def _server_options() -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(add_help=False)
     options.add_argument("--host", type=_address, default="127.0.0.1", help="the address to bind (default: 127.0.0.1)")
-    options.add_argument("--port", type=_whole_number(1, 65535), default=8000, help="default: 8000")
+    options.add_argument("--port", type=_whole_number(1, 65535), help="default: 8000, or 8100 for a retriever")
     options.add_argument(
         "--data-dir",
         type=lambda text: Path(text).expanduser().absolute(),
@@ -51,11 +51,24 @@ def _parser() -> argparse.ArgumentParser:
     remote = argparse.ArgumentParser(add_help=False)
     remote.add_argument("--server", metavar="URL", help="ask this server, with the key in PAGETEXT_KEY")
 
-    commands.add_parser("serve", parents=server, help="run the API in one process, with no system packages")
+    frontends, retrievers = argparse.ArgumentParser(add_help=False), argparse.ArgumentParser(add_help=False)
+    frontends.add_argument("--frontends", type=_whole_number(1, 64), default=1, metavar="N", help="default: 1")
+    retrievers.add_argument("--retrievers", type=_whole_number(1, 64), default=2, metavar="N", help="default: 2")
 
-    cluster = commands.add_parser("cluster", parents=server, help="run nginx, memcached, frontends and retrievers")
-    cluster.add_argument("--frontends", type=_whole_number(1, 64), default=1, metavar="N", help="default: 1")
-    cluster.add_argument("--retrievers", type=_whole_number(1, 64), default=2, metavar="N", help="default: 2")
+    roles = {
+        "serve": (server, "run the API in one process, with no system packages"),
+        "cluster": ([*server, frontends, retrievers], "run nginx, memcached, frontends and retrievers"),
+        "frontend": ([*server, frontends], "run one host of frontends, for the retrievers in PAGETEXT_RETRIEVERS"),
+        "retriever": (server[:1], "run one retriever and its cache, for frontends on other hosts"),
+    }
+    for role, (parents, summary) in roles.items():
+        commands.add_parser(role, parents=parents, help=summary, description=summary).set_defaults(
+            role=role, open=False
+        )
+
+    doctor = commands.add_parser("doctor", parents=roles["cluster"][0], help="say what is missing or misconfigured")
+    default = "frontend if PAGETEXT_RETRIEVERS is set, else cluster"
+    doctor.add_argument("role", nargs="?", type=str.lower, choices=list(roles), help=f"default: {default}")
 
     get = commands.add_parser("get", parents=[remote], help="print or save articles; needs no server")
     get.add_argument("sources", nargs="*", metavar="URL_OR_FILE", help="with none, or -, URLs come from standard input")
@@ -79,18 +92,14 @@ def _run(args: argparse.Namespace) -> int:
         from pagetext.commands.check import check
 
         return asyncio.run(check(args.file, args.server))
+    if args.command == "doctor":
+        from pagetext.commands.doctor import doctor
 
-    from pagetext.launch.site import Listen
+        return doctor(args)
 
-    listen = Listen(args.host, args.port, args.open)
-    if args.command == "serve":
-        from pagetext.launch.serve import serve
+    from pagetext.launch.start import start
 
-        serve(listen, args.data_dir)
-    else:
-        from pagetext.launch.cluster import cluster
-
-        cluster(listen, args.data_dir, args.frontends, args.retrievers)
+    start(args)
     return 0
 
 

@@ -56,6 +56,13 @@ def mode(request):
 
 @pytest.fixture
 def launch(tmp_path):
-    """Starts a server of the test's own."""
+    """Starts a server of the test's own. Those with the same `name` share a data dir."""
+
+    def start(mode, name="", started=True, **options):
+        (tmp_path / name).mkdir(exist_ok=True)
+        server = Server(mode, tmp_path / name, **options)
+        servers.push(server)
+        return server.start() if started else server
+
     with ExitStack() as servers:
-        yield lambda mode, **options: servers.enter_context(Server(mode, tmp_path, **options))
+        yield start

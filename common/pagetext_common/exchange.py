@@ -7,11 +7,14 @@ from typing import Literal, Protocol
 WAIT_HEADER = "Pagetext-Wait"
 MODE_HEADER = "Pagetext-Mode"
 CACHE_HEADER = "Pagetext-Cache"
+TOKEN_USER = "pagetext"
+"""The tiers' token travels as this user's password, which nginx can check against a digest."""
 
 KEEP_SECONDS = 30 * 24 * 3600
 """How long a copy stays after it was last asked for."""
 
 Tier = Literal["frontend", "retriever", "miss", "stale"]
+JobState = Literal["waiting", "fetching", "extracting"]
 
 
 class Mode(StrEnum):
@@ -60,13 +63,17 @@ class Reply:
 @dataclass(frozen=True, slots=True)
 class JobStatus:
     url: str
-    state: Literal["waiting", "fetching", "extracting"]
+    state: JobState
     waiting_for: Literal["host_slot", "retry_after", "fetch_slot", "extractor"] | None
     seconds: float
 
 
 class Unreachable(Exception):
     """The retriever gave no answer. Says nothing about the page."""
+
+
+class Rejected(Unreachable):
+    """Waiting will not help: the two ends are not set up for each other."""
 
 
 class Retriever(Protocol):
@@ -78,7 +85,8 @@ class Retriever(Protocol):
 
     async def jobs(self) -> list[JobStatus]: ...
 
-    async def probe(self) -> None: ...
+    async def probe(self) -> frozenset[str]:
+        """Gives the hosts that it denies, since its cache cannot tell their pages from others."""
 
     def abort(self) -> None:
         """Fail every call in flight."""

@@ -1,5 +1,7 @@
 """A retriever reached over HTTP, through its nginx."""
 
+import base64
+import ssl
 from urllib.parse import quote
 
 import orjson
@@ -9,14 +11,17 @@ from pagetext_common.entry import DamagedEntry
 from pagetext_common.exchange import (
     CACHE_HEADER,
     MODE_HEADER,
+    TOKEN_USER,
     WAIT_HEADER,
     Ask,
     JobStatus,
+    Rejected,
     Reply,
     Status,
     Tier,
     Unreachable,
 )
+from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 
 _CACHE_HEADER = CACHE_HEADER.lower().encode()
 _TIERS: dict[bytes | None, Tier] = {
@@ -26,21 +31,28 @@ _TIERS: dict[bytes | None, Tier] = {
     b"UPDATING": "stale",
 }
 _STATUSES = {status.value: status for status in Status}
+_APP_IS_DOWN = (502, 504)
+
+
+class _Garbled(Unreachable):
+    """Something answered, but not as a retriever does."""
 
 
 class RemoteRetriever:
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, token: str | None = None) -> None:
         self._connections = Connections(address)
+        host = address.host if address.port else "localhost"
+        self._headers = f"Host: [{host}]\r\n" if ":" in host else f"Host: {host}\r\n"
+        if token:
+            self._headers += f"Authorization: Basic {base64.b64encode(f'{TOKEN_USER}:{token}'.encode()).decode()}\r\n"
 
     async def article(self, ask: Ask) -> Reply:
         headers = f"{WAIT_HEADER}: {ask.wait:.3f}\r\n{MODE_HEADER}: {ask.mode}\r\n"
         try:
             return _reply(await self._call(f"GET /1.0/articles?url={quote(ask.url, safe=':/')}", headers))
-        except Unreachable as error:
+        except _Garbled as error:
             # This is how nginx fails when it cannot read or write the cache file.
-            if isinstance(error.__cause__, TornResponse):
-                raise DamagedEntry from error
-            raise
+            raise DamagedEntry from error
 
     async def extraction(self, url: str, content_type: str, body: bytes) -> Reply:
         target = f"POST /1.0/extractions?url={quote(url, safe=':/')}&type={quote(content_type)}"
@@ -49,20 +61,29 @@ class RemoteRetriever:
     async def jobs(self) -> list[JobStatus]:
         return [JobStatus(**job) for job in orjson.loads((await self._call("GET /1.0/queue")).body)]
 
-    async def probe(self) -> None:
-        await self._call("GET /healthz")
+    async def probe(self) -> frozenset[str]:
+        try:
+            return frozenset(orjson.loads((await self._call("GET /1.0/policy")).body)["deny_hosts"])
+        except (ValueError, LookupError, TypeError):
+            raise Rejected("what answers there is not a pagetext retriever") from None
 
     def abort(self) -> None:
         self._connections.abort()
 
     async def _call(self, target: str, headers: str = "", body: bytes = b"") -> Response:
-        head = f"{target} HTTP/1.1\r\nHost: retriever\r\n{headers}\r\n"
+        head = f"{target} HTTP/1.1\r\n{self._headers}{REQUEST_ID_HEADER}: {request_id.get()}\r\n{headers}\r\n"
         try:
             response = await self._connections.exchange(head.encode() + body)
+        except ssl.SSLCertVerificationError as error:
+            raise Rejected(f"its certificate fails against PAGETEXT_TIER_CA_FILE: {error.verify_message}") from error
+        except (TornResponse, ConnectionResetError) as error:
+            raise _Garbled(str(error) or "the connection was reset") from error
         except OSError as error:
             raise Unreachable(str(error) or "no connection") from error
+        if response.status == 401:
+            raise Rejected("it refuses this frontend's PAGETEXT_TIER_TOKEN")
         if response.status not in _STATUSES:
-            raise Unreachable(f"its nginx answered {response.status}")
+            raise (Unreachable if response.status in _APP_IS_DOWN else _Garbled)(f"it answered {response.status}")
         return response
 
 

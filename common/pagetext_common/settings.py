@@ -38,6 +38,7 @@ def _host(typed: str) -> str:
 CommaSeparated = BeforeValidator(_split)
 Networks = Annotated[tuple[Annotated[Network, BeforeValidator(_network)], ...], NoDecode, CommaSeparated]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Switch = Annotated[bool, BeforeValidator(lambda value: str(value).strip())]
 Size = Annotated[ByteSize, Field(gt=0)]
 
 

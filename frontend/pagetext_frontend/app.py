@@ -11,6 +11,7 @@ import falcon
 import orjson
 from falcon.asgi import App, Request, Response
 
+from pagetext_common.logs import REQUEST_ID_HEADER
 from pagetext_common.tasks import spawn
 from pagetext_frontend import openapi, page
 from pagetext_frontend.batch import Articles
@@ -23,6 +24,7 @@ from pagetext_frontend.protocols.feedbin import Feedbin
 from pagetext_frontend.protocols.golden_hill import GoldenHill
 from pagetext_frontend.protocols.mercury import Mercury
 from pagetext_frontend.protocols.native import Native
+from pagetext_frontend.records import Records
 from pagetext_frontend.refusals import ErrorShape, Refusal, Refused
 from pagetext_frontend.ring import Ring
 from pagetext_frontend.routes import Route
@@ -32,16 +34,25 @@ log = logging.getLogger(__name__)
 
 
 def create_app(
-    settings: FrontendSettings, clients: Mapping[str, Client], ring: Ring, memory: Memory, *, on_loopback: bool
+    settings: FrontendSettings,
+    clients: Mapping[str, Client],
+    ring: Ring,
+    memory: Memory,
+    *,
+    on_loopback: bool,
+    programs: Mapping[str, str] | None = None,
 ) -> App[Request, Response]:
+    """`programs` are the metrics sockets of this host."""
     door, articles = Door(settings, clients), Articles(settings, ring, memory)
     protocols = Native(door, articles), Mercury(door, articles), Feedbin(door, articles), GoldenHill(door, articles)
-    routes = [route for part in (*protocols, Operations(door, ring)) for route in part.routes()]
+    routes = [route for part in (*protocols, Operations(door, ring, programs or {})) for route in part.routes()]
 
     app = App()
-    app.add_middleware(_Front(ring, check_host=on_loopback and not clients))
+    app.add_middleware([Records(), _Front(ring, check_host=on_loopback and not clients)])
     if origins := settings.cors_origins:
-        app.add_middleware(falcon.CORSMiddleware("*" if "*" in origins else origins, expose_headers="Retry-After"))
+        app.add_middleware(
+            falcon.CORSMiddleware("*" if "*" in origins else origins, expose_headers=["Retry-After", REQUEST_ID_HEADER])
+        )
     for kind in (Exception, falcon.HTTPError):
         app.add_error_handler(kind, partial(_refuse, {route.path: route.errors for route in routes}))
     _add_routes(app, routes, keyed=bool(clients))

@@ -9,14 +9,18 @@ from functools import lru_cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
+from prometheus_client import Counter
+
 from pagetext_common import entry
 from pagetext_common.article import FORMATS, Format
 from pagetext_common.entry import DamagedEntry, Rendition
 from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Tier, Unreachable
+from pagetext_common.logs import fields
 from pagetext_common.tasks import spawn
 from pagetext_common.urls import digest, host_of, normalise, refuse_denied
 from pagetext_frontend.memory import IN_FLUX, Memory
+from pagetext_frontend.records import count_results
 from pagetext_frontend.requests import Options
 from pagetext_frontend.results import Found, Outcome, Pending
 from pagetext_frontend.ring import Ring
@@ -31,6 +35,11 @@ _SUFFIXES = {
     for size in range(1, len(FORMATS) + 1)
     for wanted in combinations(FORMATS, size)
 }
+_PASSED = Counter(
+    "pagetext_cache_faults", "Answers that had to pass a retriever's cache: a damaged entry or a full disk."
+)
+
+Heard = Rendition | Failure | Pending
 
 
 class Page(NamedTuple):
@@ -65,9 +74,10 @@ class Batch:
                     await asyncio.wait_for(self._progress.wait(), self.deadline + _GRACE - time.monotonic())
                 except TimeoutError:
                     yield sorted(self._open.union(self._ready))
-                    return
+                    break
             ready, self._ready = self._ready, []
             yield ready
+        count_results(self.outcomes)
 
     async def complete(self) -> list[Outcome]:
         async for _ in self.as_ready():
@@ -79,6 +89,7 @@ class Articles:
     def __init__(self, settings: FrontendSettings, ring: Ring, memory: Memory) -> None:
         self._settings, self._ring, self._memory = settings, ring, memory
         self.max_document_bytes = settings.max_document_bytes
+        self._denied = settings.deny_hosts
         self._to_remember: dict[str, Rendition] = {}
         self._identify_short = lru_cache(maxsize=20_000)(self._identify)
 
@@ -91,6 +102,7 @@ class Articles:
             except PageError as error:
                 batch.settle([index], error.failure)
         suffix = _SUFFIXES[options.wanted]
+        self._denied = self._settings.deny_hosts | self._ring.denied()
         recalled = {} if options.refresh else self._memory.get_many([page.name + suffix for page in pages])
         for page, indexes in pages.items():
             rendition = recalled.get(page.name + suffix)
@@ -122,30 +134,26 @@ class Articles:
         outcome: Outcome
         try:
             ask = partial(_ask, page.key, options, batch.deadline)
-            reply, rendition = await self._ring.call(page.key, ask)
-            if options.refresh and reply.status is not Status.FAILURE:
-                self._memory.forget([page.name + suffix for suffix in _SUFFIXES.values()], in_flux=not rendition)
-            if rendition:
-                outcome = self._found(reply.tier, rendition)
-                if remember and reply.tier != "stale":
-                    self._remember(page.name + _SUFFIXES[options.wanted], rendition)
-            elif reply.status is Status.FAILURE:
-                outcome = Failure.from_json(reply.body)
-            else:
-                outcome = Pending(Failure.from_json(reply.body) if reply.body else None)
+            tier, heard = await self._ring.call(page.key, ask)
+            if options.refresh and not isinstance(heard, Failure):
+                names = [page.name + suffix for suffix in _SUFFIXES.values()]
+                self._memory.forget(names, in_flux=isinstance(heard, Pending))
+            if isinstance(heard, Rendition) and remember and tier != "stale":
+                self._remember(page.name + _SUFFIXES[options.wanted], heard)
+            outcome = self._found(tier, heard) if isinstance(heard, Rendition) else heard
         except PageError as error:
             outcome = error.failure
         except Exception:
-            log.exception("a page met a fault in pagetext")
+            log.exception("a page met a fault in pagetext", extra=fields(page.key))
             outcome = Failure(Code.INTERNAL, "pagetext failed on this page. Its log has the details.", retry_after=30)
         batch.settle(indexes, outcome)
 
     def _found(self, tier: Tier, rendition: Rendition) -> Outcome:
-        """A host may have been denied since a redirect led there."""
-        if self._settings.deny_hosts:
+        """A host may have been denied since a redirect led there, or by a retriever alone."""
+        if self._denied:
             try:
                 for host in rendition.hosts.decode().split():
-                    refuse_denied(host, self._settings.deny_hosts)
+                    refuse_denied(host, self._denied)
             except PageError as error:
                 return error.failure
         return Found(tier, rendition.json)
@@ -161,11 +169,26 @@ class Articles:
         self._memory.set_many(items)
 
 
-async def _ask(key: str, options: Options, deadline: float, retriever: Retriever) -> tuple[Reply, Rendition | None]:
+async def _ask(key: str, options: Options, deadline: float, retriever: Retriever) -> tuple[Tier, Heard]:
     for mode in (Mode.REFRESH if options.refresh else Mode.USUAL, Mode.DIRECT):
         try:
             reply = await retriever.article(Ask(key, max(0, deadline - time.monotonic()), mode))
-            return reply, entry.render(key, reply.body, options.wanted) if reply.status is Status.ARTICLE else None
+            heard = _read(key, reply, options.wanted)
         except DamagedEntry:
-            log.warning("a cache entry is damaged or cannot be written")
-    raise Unreachable("its answers are damaged")
+            continue
+        if mode is Mode.DIRECT:
+            _PASSED.inc()
+            log.warning("a cache entry is damaged or cannot be written", extra=fields(key))
+        return reply.tier, heard
+    raise Unreachable("its answers break off or are damaged")
+
+
+def _read(key: str, reply: Reply, wanted: tuple[Format, ...]) -> Heard:
+    if reply.status is Status.ARTICLE:
+        return entry.render(key, reply.body, wanted)
+    try:
+        if reply.status is Status.PENDING and reply.tier == "miss":
+            return Pending(Failure.from_json(reply.body) if reply.body else None)
+        return Failure.from_json(reply.body)
+    except (ValueError, LookupError, TypeError):
+        raise DamagedEntry from None

@@ -44,7 +44,7 @@ class Door:
             names = [name for name, client in self.clients.items() if matches(secret, client.secret)]
             if not names:
                 raise unauthorized(f"The key in {header} is wrong.")
-            return self.count(names[0])
+            return self.count(req, names[0])
         # With no secret to show, a browser at a trusted address would be let in on behalf of any page.
         refuse_cross_site(req, self._settings.cors_origins)
         if not self.clients:
@@ -52,7 +52,7 @@ class Door:
         address = address_of(req, self._settings.trusted_proxies)
         for network, name in self._narrowest_first:
             if address and address in network:
-                return self.count(name)
+                return self.count(req, name)
         raise unauthorized(f"This server needs a key. Send it in {header}.")
 
     def admit_operator(self, req: Request) -> None:
@@ -61,9 +61,9 @@ class Door:
         if not (client.operator if client else address and address.is_loopback):
             raise Refusal(403, "This is for operators: clients with operator = true, or loopback on an open server.")
 
-    def count(self, name: str) -> Client:
+    def count(self, req: Request, name: str) -> Client:
         """One request of a client that has proved who it is. A refused request uses up nothing."""
-        client = self.clients[name]
+        client, req.context.client = self.clients[name], name
         for rate in client.rate:
             if not self._limiter.test(rate, name):
                 window = self._limiter.get_window_stats(rate, name)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol, TypeVar
 
 from cachetools import TTLCache
+from prometheus_client import Counter
 from pymemcache import Client, MemcacheError
 
 from pagetext_common.entry import Rendition
@@ -19,6 +20,7 @@ T = TypeVar("T")
 _HEAD = struct.Struct("<IIH")
 _TIMEOUT = 0.1
 _BACK_OFF = 2
+_FAULTS = Counter("pagetext_memcached_faults", "Times that memcached was skipped for a while.")
 # memcached's limit is 1 MB for an item and its key. Larger articles come from the retriever's cache.
 _LARGEST_ITEM = 1_000_000
 
@@ -88,6 +90,7 @@ class _Server:
             return call(self._client)
         except (OSError, MemcacheError) as error:
             log.warning("memcached is skipped for %d s: %s", _BACK_OFF, type(error).__name__)
+            _FAULTS.inc()
             self._client.close()
             self._retry_at = time.monotonic() + _BACK_OFF
             return None

@@ -1,10 +1,12 @@
 """The routes that say how the server itself is doing."""
 
 import asyncio
+from collections.abc import Mapping
 
 import orjson
 from falcon.asgi import Request, Response
 
+from pagetext_common import metrics
 from pagetext_common.exchange import JobStatus, Unreachable
 from pagetext_frontend import shapes
 from pagetext_frontend.door import Door
@@ -15,14 +17,15 @@ _QUEUE_SECONDS = 3
 
 
 class Operations:
-    def __init__(self, door: Door, ring: Ring) -> None:
-        self._door, self._members = door, list(ring.members.values())
+    def __init__(self, door: Door, ring: Ring, programs: Mapping[str, str]) -> None:
+        self._door, self._members, self._programs = door, list(ring.members.values()), programs
 
     def routes(self) -> list[Route]:
         return [
             Route("GET", "/healthz", self.health, {200: shapes.Health}, key=None),
             Route("GET", "/readyz", self.readiness, {200: shapes.Health, 503: shapes.Health}, key=None),
             Route("GET", "/1.0/queue", self.queue, {200: shapes.Queues}),
+            Route("GET", "/metrics", self.metrics, {200: {"text/plain": str}}),
         ]
 
     async def health(self, _req: Request, resp: Response) -> None:
@@ -31,10 +34,15 @@ class Operations:
 
     async def readiness(self, _req: Request, resp: Response) -> None:
         """Whether a retriever answers."""
-        up = sum(member.up and member.seen for member in self._members)
+        up = sum(member.answers for member in self._members)
         resp.status = 200 if up else 503
         status = "ready" if up == len(self._members) else "degraded" if up else "unavailable"
         resp.data = orjson.dumps({"status": status})
+
+    async def metrics(self, req: Request, resp: Response) -> None:
+        """Prometheus metrics of every program on this host. For operators."""
+        self._door.admit_operator(req)
+        resp.content_type, resp.data = metrics.MEDIA_TYPE, await metrics.scrape(self._programs)
 
     async def queue(self, req: Request, resp: Response) -> None:
         """The jobs of each retriever. For operators."""

@@ -2,14 +2,17 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
+from prometheus_client import Gauge
 from uhashring import HashRing
 
 from pagetext_common.errors import Code, PageError
-from pagetext_common.exchange import Retriever, Unreachable
+from pagetext_common.exchange import Rejected, Retriever, Unreachable
+from pagetext_common.logs import fields
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +20,9 @@ T = TypeVar("T")
 
 _PROBE_EVERY = 0.5
 _PROBE_SECONDS = 3
+# A retriever that starts along with this frontend is not reported as down meanwhile.
+_START_SECONDS = 10
+_UP = Gauge("pagetext_retriever_up", "Whether the retriever answers this frontend.", ["retriever"])
 
 
 @dataclass(slots=True)
@@ -26,27 +32,40 @@ class Member:
     up: bool = True
     seen: bool = False
     """Whether it has answered a probe yet."""
+    denied: frozenset[str] = frozenset()
+    _reported: bool = False
+    _quiet_until: float = field(default_factory=lambda: time.monotonic() + _START_SECONDS)
 
-    def mark_down(self, reason: object) -> None:
-        if self.up and self.seen:
-            log.warning("retriever %s is down: %s", self.name, reason)
+    @property
+    def answers(self) -> bool:
+        return self.up and self.seen
+
+    def mark_down(self, reason: Unreachable) -> None:
         self.up = False
+        if not self._reported and (self.seen or isinstance(reason, Rejected) or time.monotonic() > self._quiet_until):
+            log.warning("retriever is down", extra=fields(retriever=self.name, reason=reason))
+            self._reported = True
+
+    async def probe(self) -> None:
+        """Only a probe tells a frozen retriever from a slow page."""
+        try:
+            async with asyncio.timeout(_PROBE_SECONDS):
+                self.denied = await self.retriever.probe()
+        except TimeoutError:
+            self.retriever.abort()
+            raise Unreachable(f"no answer in {_PROBE_SECONDS} s") from None
 
     async def watch(self) -> None:
-        """Only a probe tells a frozen retriever from a slow page."""
+        _UP.labels(self.name).set_function(lambda: self.answers)
         while True:
             try:
-                async with asyncio.timeout(_PROBE_SECONDS):
-                    await self.retriever.probe()
-            except TimeoutError:
-                self.mark_down(f"no answer in {_PROBE_SECONDS} s")
-                self.retriever.abort()
+                await self.probe()
             except Unreachable as error:
                 self.mark_down(error)
             else:
-                if self.seen and not self.up:
-                    log.info("retriever %s is back", self.name)
-                self.up = self.seen = True
+                if self._reported:
+                    log.info("retriever is back", extra=fields(retriever=self.name))
+                self.up, self.seen, self._reported = True, True, False
             await asyncio.sleep(_PROBE_EVERY)
 
 
@@ -56,6 +75,9 @@ class Ring:
     def __init__(self, retrievers: Mapping[str, Retriever]) -> None:
         self.members = {name: Member(name, retriever) for name, retriever in retrievers.items()}
         self._ring = HashRing(list(retrievers), vnodes=1000)
+
+    def denied(self) -> frozenset[str]:
+        return frozenset().union(*(member.denied for member in self.members.values()))
 
     def owner(self, key: str) -> Member:
         return self.members[self._ring.get_node(key)]

@@ -20,6 +20,7 @@ class CachedRetriever:
         self._store = Store(data_dir / "articles.sqlite", settings.cache_bytes)
         self._disk = ThreadPoolExecutor(1)
         self._updating: set[str] = set()
+        self._denied = settings.deny_hosts
 
     async def article(self, ask: Ask) -> Reply:
         loop = asyncio.get_running_loop()
@@ -43,8 +44,9 @@ class CachedRetriever:
     async def jobs(self) -> list[JobStatus]:
         return self._jobs.statuses()
 
-    async def probe(self) -> None:
+    async def probe(self) -> frozenset[str]:
         """Running this at all shows that the retriever is alive: it shares the event loop."""
+        return self._denied
 
     def abort(self) -> None:
         """There are no connections to drop."""

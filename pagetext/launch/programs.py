@@ -1,5 +1,7 @@
 """The programs that make up each tier, and how they are wired."""
 
+import base64
+import hashlib
 import json
 import os
 import shutil
@@ -8,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pagetext.launch.site import Listen
-from pagetext_common.exchange import KEEP_SECONDS
+from pagetext_common.exchange import KEEP_SECONDS, TOKEN_USER
 from pagetext_common.settings import MIB, SetupError
 from pagetext_frontend.requests import MOST_JSON_BYTES
 from pagetext_frontend.settings import FrontendSettings
@@ -25,6 +27,8 @@ class Program:
     """Higher ranks are nearer the client, and stop first."""
     stop_signal: str = "TERM"
     ready_path: str | None = None
+    scratch: str | None = None
+    """A folder in which a killed run leaves half-written files."""
 
 
 def find(program: str) -> str:
@@ -53,58 +57,78 @@ class Host:
     def socket(self, name: str) -> str:
         return str(self.run_dir / f"{name}.sock")
 
-    def gateway(self, listen: Listen, frontends: int) -> Program:
-        upstreams = (render("upstream", socket=self.socket(f"frontend-{n}")) for n in range(1, frontends + 1))
-        server = render(
-            "gateway",
-            listen=str(listen),
-            frontends=Lines("".join(upstreams)),
-            max_json_bytes=MOST_JSON_BYTES,
-            started=self.started,
-        )
-        return Program("gateway", self._nginx("gateway", self.run_dir, server), None, 5, "QUIT")
+    def frontends(self, names: list[str], ring: list[str], settings: FrontendSettings, listen: Listen) -> list[Program]:
+        """`ring` names this host's own retrievers. With none, a frontend reads PAGETEXT_RETRIEVERS."""
+        caches = {name: name.replace("frontend", "memcached") for name in names}
+        programs = [self._gateway(names, listen)]
+        for name, cache in caches.items():
+            app = self._tier(
+                name,
+                [*names, *ring],
+                memcached=self.socket(cache),
+                peers=[self.socket(peer) for peer in caches.values() if peer != cache],
+                retrievers={member: self.socket(f"{member}-nginx") for member in ring},
+                on_loopback=listen.on_loopback,
+            )
+            memcached = [find("memcached"), "-s", self.socket(cache), "-t", "1"]
+            memcached += ["-m", str(settings.memory_cache_bytes // MIB), *(["-u", "root"] if os.geteuid() == 0 else [])]
+            # Another host's retriever may start later.
+            programs.append(Program(name, app, self.socket(name), 4, ready_path="/readyz" if ring else "/healthz"))
+            programs.append(Program(cache, memcached, self.socket(cache), 3))
+        return programs
 
-    def frontend(
-        self, number: int, of: int, settings: FrontendSettings, retrievers: dict[str, str], listen: Listen
+    def retriever(
+        self, name: str, settings: RetrieverSettings, listen: Listen | None = None, token: str | None = None
     ) -> list[Program]:
-        name, cache = f"frontend-{number}", f"memcached-{number}"
-        peers = [self.socket(f"memcached-{n}") for n in range(1, of + 1) if n != number]
-        app = self._tier(
-            name, memcached=self.socket(cache), peers=peers, retrievers=retrievers, on_loopback=listen.on_loopback
-        )
-        memcached = [
-            find("memcached"),
-            "-s",
-            self.socket(cache),
-            "-m",
-            str(settings.memory_cache_bytes // MIB),
-            "-t",
-            "1",
-        ]
-        return [
-            Program(name, app, self.socket(name), 4, ready_path="/readyz"),
-            Program(cache, memcached + (["-u", "root"] if os.geteuid() == 0 else []), self.socket(cache), 3),
-        ]
-
-    def retriever(self, number: int, settings: RetrieverSettings) -> list[Program]:
-        name, cache = f"retriever-{number}", f"retriever-{number}-nginx"
+        cache = f"{name}-nginx"
         server = render(
             "retriever",
-            listen=f"unix:{self.socket(cache)}",
+            socket=self.socket(cache),
+            port=Lines(self._listen(listen) + self._guard(token) if listen else ""),
             app=self.socket(name),
             cache_bytes=int(settings.cache_bytes),
             # A key takes 128 bytes, and an entry at least a 4 KB block.
             zone_kilobytes=min(max(settings.cache_bytes // 32 // 1024, 1024), 1024 * 1024),
             keep_seconds=KEEP_SECONDS,
         )
-        nginx = self._nginx(cache, self.data_dir / name, server)
+        home = self.data_dir / name
+        nginx = self._nginx(cache, home, server)
         return [
-            Program(cache, nginx, self.socket(cache), 2, "QUIT", "/healthz"),
-            Program(name, self._tier(name, cache=self.socket(cache)), self.socket(name), 1),
+            Program(cache, nginx, self.socket(cache), 2, "QUIT", "/healthz", scratch=str(home / "partial")),
+            Program(name, self._tier(name, [name], cache=self.socket(cache)), self.socket(name), 1),
         ]
 
-    def _tier(self, name: str, **wiring: object) -> list[str]:
-        return [sys.executable, "-P", "-m", "pagetext.launch.tier", name, self.socket(name), json.dumps(wiring)]
+    def _gateway(self, frontends: list[str], listen: Listen) -> Program:
+        server = render(
+            "gateway",
+            port=self._listen(listen),
+            frontends=Lines("".join(render("upstream", socket=self.socket(name)) for name in frontends)),
+            max_json_bytes=MOST_JSON_BYTES,
+            started=self.started,
+        )
+        return Program("gateway", self._nginx("gateway", self.run_dir, server), None, 5, "QUIT")
+
+    def _listen(self, listen: Listen) -> Lines:
+        if not listen.tls:
+            return render("listen", address=str(listen))
+        # Through links, the files may have any names, and a reload finds renewed ones.
+        cert, key = self.run_dir / "cert.pem", self.run_dir / "key.pem"
+        cert.symlink_to(listen.tls[0])
+        key.symlink_to(listen.tls[1])
+        return render("listen_tls", address=str(listen), cert=cert, key=key)
+
+    def _guard(self, token: str | None) -> Lines:
+        if not token:
+            return render("no_token")
+        # nginx then compares digests, so that its timing says nothing of the token.
+        users = self.run_dir / "token"
+        users.write_text(f"{TOKEN_USER}:{{SHA}}{base64.b64encode(hashlib.sha1(token.encode()).digest()).decode()}\n")
+        return render("token", users=users)
+
+    def _tier(self, name: str, scraped: list[str], **wiring: object) -> list[str]:
+        wiring["programs"] = {program: self.socket(f"{program}-metrics") for program in scraped}
+        own = [self.socket(name), self.socket(f"{name}-metrics")]
+        return [sys.executable, "-P", "-m", "pagetext.launch.tier", name, *own, json.dumps(wiring)]
 
     def _nginx(self, name: str, home: Path, server: Lines) -> list[str]:
         home.mkdir(exist_ok=True)

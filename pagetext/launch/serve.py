@@ -1,19 +1,23 @@
 """Embedded mode: both tiers in one process, with no system packages."""
 
-import sys
+import logging
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from pagetext.launch import worker
-from pagetext.launch.site import Listen, admit_clients, claim, raise_open_files
+from pagetext.launch.settings import HostSettings
+from pagetext.launch.site import Listen, admit_clients, claim, raise_open_files, refuse_other_hosts
 from pagetext_common.settings import load
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.settings import RetrieverSettings
 
+log = logging.getLogger(__name__)
 
-def serve(listen: Listen, data_dir: Path) -> None:
+
+def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
     frontend, retriever = load(FrontendSettings), load(RetrieverSettings)
     clients = admit_clients(listen, frontend.clients_file)
+    refuse_other_hosts(wiring)
     claim(listen, data_dir)
     raise_open_files()
 
@@ -26,7 +30,7 @@ def serve(listen: Listen, data_dir: Path) -> None:
         cached = resources.enter_context(closing(CachedRetriever(retriever, data_dir)))
         memory = InProcess(frontend.memory_cache_bytes, frontend.memory_cache_seconds)
         app = create_app(frontend, clients, Ring({"retriever-1": cached}), memory, on_loopback=listen.on_loopback)
-        print(f"pagetext is ready on http://{listen}", file=sys.stderr, flush=True)
+        log.info("listening on %s", listen.url)
         return app
 
-    worker.run("serve", str(listen), build)
+    worker.run(str(listen), build, listen.tls)

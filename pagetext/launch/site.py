@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
 
+from pagetext.launch.settings import HostSettings
 from pagetext_common.settings import SetupError
 from pagetext_frontend.clients import Client, load_clients
 
@@ -24,6 +25,12 @@ class Listen:
     port: int
     open: bool = False
     """Whether the operator lets anybody in, beyond loopback."""
+    tls: tuple[Path, Path] | None = None
+    """A certificate and its key."""
+
+    @property
+    def url(self) -> str:
+        return f"{'https' if self.tls else 'http'}://{self}"
 
     @property
     def on_loopback(self) -> bool:
@@ -41,6 +48,11 @@ def admit_clients(listen: Listen, clients_file: Path | None) -> Mapping[str, Cli
             "Set PAGETEXT_CLIENTS_FILE, or pass --open."
         )
     return clients
+
+
+def refuse_other_hosts(wiring: HostSettings) -> None:
+    if wiring.retrievers:
+        raise SetupError("This command runs its own retrievers. Unset PAGETEXT_RETRIEVERS, or run `pagetext frontend`.")
 
 
 def claim(listen: Listen, data_dir: Path) -> None:

@@ -1,30 +1,33 @@
 """Runs programs under supervisor, in the foreground, and leaves nothing behind."""
 
 import json
+import logging
 import os
 import re
 import secrets
 import shlex
-import shutil
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import psutil
 
 from pagetext.launch.programs import Host, Program
+from pagetext.launch.relay import relayed
+from pagetext.launch.roles import Plan
 from pagetext.launch.site import Listen, claim, raise_open_files
 from pagetext.launch.tether import ADOPT_ORPHANS, PARENT_DEATH_SIGNAL, prctl
 from pagetext.launch.worker import GRACEFUL_SECONDS
 from pagetext_common.settings import SetupError
+
+log = logging.getLogger(__name__)
 
 _START_SECONDS = 60
 # The Python that runs everything is named in the environment, where any path is safe.
@@ -64,28 +67,30 @@ stopsignal = {program.stop_signal}
 stopwaitsecs = {stop_seconds}
 killasgroup = true
 redirect_stderr = true
-stdout_logfile = /dev/stdout
-stdout_logfile_maxbytes = 0
+stdout_logfile = NONE
 """
 
 
-def supervise(listen: Listen, data_dir: Path, plan: Callable[[Host], list[Program]], url: str) -> None:
-    with tempfile.TemporaryDirectory(prefix="pagetext-", dir=_short_temp_dir()) as run_dir:
+def supervise(listen: Listen, data_dir: Path, plan: Plan) -> None:
+    with private_dir() as run_dir, ExitStack() as relays:
         claim(listen, data_dir)
         host = Host(data_dir, Path(run_dir), raise_open_files())
         programs = plan(host)
         prctl(ADOPT_ORPHANS, 1)
-        supervisord = _start(_write_conf(host, programs))
+        names = ["supervisor", *(program.name for program in programs)]
+        pipes = [relays.enter_context(relayed(name, host.run_dir / f"{name}.log")) for name in names]
+        supervisord = _start(_write_conf(host, programs), pipes[0])
         try:
-            _attend(supervisord, host, programs, url)
+            _attend(supervisord, host, programs, listen.url)
         finally:
             _stop(supervisord, host.run_dir / f"{max(programs, key=lambda program: program.rank).name}.pid")
 
 
-def _short_temp_dir() -> str:
+def private_dir() -> tempfile.TemporaryDirectory[str]:
     """A socket's path holds about 100 bytes, and this one is also written into configuration."""
     usual = tempfile.gettempdir()
-    return usual if re.fullmatch(r"[\w./-]{1,50}", usual, re.ASCII) else "/tmp"
+    plain = re.fullmatch(r"[\w./-]{1,50}", usual, re.ASCII)
+    return tempfile.TemporaryDirectory(prefix="pagetext-", dir=usual if plain else "/tmp")
 
 
 def _write_conf(host: Host, programs: Iterable[Program]) -> Path:
@@ -102,24 +107,15 @@ def _write_conf(host: Host, programs: Iterable[Program]) -> Path:
     return conf
 
 
-def _start(conf: Path) -> subprocess.Popen[bytes]:
-    supervisord = subprocess.Popen(
+def _start(conf: Path, output: int) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
         [sys.executable, "-P", "-m", "supervisor.supervisord", "-c", str(conf)],
         env={**os.environ, _PYTHON: shlex.quote(sys.executable)},
         stdin=subprocess.DEVNULL,
-        # supervisor opens /dev/stdout by name, which fails on the socket that systemd gives a service.
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        preexec_fn=lambda: prctl(PARENT_DEATH_SIGNAL, signal.SIGTERM),  # noqa: PLW1509 (no thread runs yet)
+        stdout=output,
+        stderr=output,
+        preexec_fn=lambda: prctl(PARENT_DEATH_SIGNAL, signal.SIGTERM),  # noqa: PLW1509 (the relays hold no lock yet)
     )
-    threading.Thread(target=shutil.copyfileobj, args=(supervisord.stdout.raw, _Relay()), daemon=True).start()  # type: ignore[union-attr]
-    return supervisord
-
-
-class _Relay:
-    def write(self, chunk: bytes) -> None:
-        with suppress(OSError):  # A log that cannot be written must not stop the programs.
-            os.write(sys.stderr.fileno(), chunk)
 
 
 def _attend(supervisord: subprocess.Popen[bytes], host: Host, programs: list[Program], url: str) -> None:
@@ -131,7 +127,7 @@ def _attend(supervisord: subprocess.Popen[bytes], host: Host, programs: list[Pro
     while supervisord.poll() is None and not signals:
         if silent and not (silent := [program for program in silent if not _answers(program)]):
             host.started.touch()
-            print(f"pagetext is ready on {url}", file=sys.stderr, flush=True)
+            log.info("listening on %s", url)
         if silent and time.monotonic() > deadline:
             raise SetupError(f"{', '.join(p.name for p in silent)} did not start. The lines above say why.")
         _reap_orphans(supervisord.pid)

@@ -3,17 +3,23 @@
 import json
 import sys
 from contextlib import ExitStack, closing
-from functools import partial
 
 from pagetext.launch import worker
+from pagetext_common import logs, metrics
 from pagetext_common.connections import Address
 from pagetext_common.remote import RemoteRetriever
 from pagetext_common.settings import load
 
 
 def frontend(
-    _resources: ExitStack, memcached: str, peers: list[str], retrievers: dict[str, str], on_loopback: bool
+    _resources: ExitStack,
+    programs: dict[str, str],
+    memcached: str,
+    peers: list[str],
+    retrievers: dict[str, str],
+    on_loopback: bool,
 ) -> object:
+    from pagetext.launch.settings import HostSettings
     from pagetext_frontend.app import create_app
     from pagetext_frontend.clients import load_clients
     from pagetext_frontend.memory import Memcached
@@ -21,22 +27,32 @@ def frontend(
     from pagetext_frontend.settings import FrontendSettings
 
     settings = load(FrontendSettings)
-    ring = Ring({name: RemoteRetriever(Address(socket)) for name, socket in retrievers.items()})
+    local = {name: RemoteRetriever(Address(socket)) for name, socket in retrievers.items()}
+    ring = Ring(local or load(HostSettings).remote_retrievers())
     memory = Memcached(memcached, peers, settings.memory_cache_seconds)
-    return create_app(settings, load_clients(settings.clients_file), ring, memory, on_loopback=on_loopback)
+    return create_app(
+        settings, load_clients(settings.clients_file), ring, memory, on_loopback=on_loopback, programs=programs
+    )
 
 
-def retriever(resources: ExitStack, cache: str) -> object:
+def retriever(resources: ExitStack, programs: dict[str, str], cache: str) -> object:
     from pagetext_retriever.app import create_app
     from pagetext_retriever.jobs import Jobs
     from pagetext_retriever.settings import RetrieverSettings
 
     settings = load(RetrieverSettings)
     jobs = resources.enter_context(closing(Jobs(settings, RemoteRetriever(Address(cache)).article)))
-    return create_app(jobs, settings.max_url_bytes)
+    return create_app(settings, jobs, programs)
+
+
+def main(name: str, socket: str, metrics_socket: str, wiring: str) -> None:
+    def build(resources: ExitStack) -> object:
+        metrics.offer(metrics_socket)
+        return (frontend if name.startswith("frontend") else retriever)(resources, **json.loads(wiring))
+
+    logs.configure(name)
+    worker.run(f"unix:{socket}", build)
 
 
 if __name__ == "__main__":
-    name, socket, wiring = sys.argv[1:]
-    build = partial(frontend if name.startswith("frontend") else retriever, **json.loads(wiring))
-    worker.run(name, f"unix:{socket}", build)
+    main(*sys.argv[1:])

@@ -3,20 +3,18 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
-
-from pagetext_common import logs
 
 # Longer than the longest wait that a client may ask for.
 GRACEFUL_SECONDS = 65
 _BACKLOG = 4096
 
 
-def run(program: str, bind: str, build: Callable[[ExitStack], object]) -> None:
+def run(bind: str, build: Callable[[ExitStack], object], tls: tuple[Path, Path] | None = None) -> None:
     """`build` runs in the worker, and leaves on the stack what must be closed when that ends."""
-    logs.configure(program)
     resources = ExitStack()
     options = {
         "bind": bind,
@@ -30,9 +28,12 @@ def run(program: str, bind: str, build: Callable[[ExitStack], object]) -> None:
         "limit_request_line": 65536,
         "loglevel": "error",
         "forwarded_allow_ips": "",
+        "on_starting": _share_log,
         "post_worker_init": _keep_backlog,
         "worker_exit": lambda _arbiter, _worker: resources.close(),
     }
+    if tls:
+        options |= {"certfile": str(tls[0]), "keyfile": str(tls[1])}
 
     class Application(BaseApplication):  # type: ignore[misc]
         def load_config(self) -> None:
@@ -43,6 +44,11 @@ def run(program: str, bind: str, build: Callable[[ExitStack], object]) -> None:
             return build(resources)
 
     Application().run()
+
+
+def _share_log(arbiter: Any) -> None:
+    arbiter.log.error_log.handlers.clear()
+    arbiter.log.error_log.propagate = True
 
 
 def _keep_backlog(worker: Any) -> None:

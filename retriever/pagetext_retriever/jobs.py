@@ -6,16 +6,19 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 from cachetools import TTLCache
 
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Code, Failure, PageError
-from pagetext_common.exchange import Ask, JobStatus, Mode, Reply, Status, Unreachable
+from pagetext_common.exchange import Ask, JobState, JobStatus, Mode, Reply, Status, Unreachable
+from pagetext_common.logs import fields
 from pagetext_common.tasks import spawn
 from pagetext_retriever.document import Document
 from pagetext_retriever.gates import Ticket
 from pagetext_retriever.reading import Copy, Reader
+from pagetext_retriever.records import QUEUE_DEPTH, job_ended
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.validators import Validators
 
@@ -41,9 +44,13 @@ class Job:
         self.started = self.ended = time.monotonic()
         self.outcome: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
 
+    @property
+    def state(self) -> JobState:
+        return "waiting" if self.ticket.gate else self.ticket.activity
+
     def status(self) -> JobStatus:
         gate, seconds = self.ticket.gate, round(time.monotonic() - self.started, 3)
-        return JobStatus(self.url, "waiting" if gate else self.ticket.activity, gate.reason if gate else None, seconds)
+        return JobStatus(self.url, self.state, gate.reason if gate else None, seconds)
 
 
 class Jobs:
@@ -55,6 +62,8 @@ class Jobs:
         self._finished: dict[Key, Job] = {}
         self._last_errors: TTLCache[str, Failure] = TTLCache(settings.queue_size, ttl=24 * 3600)
         self._revalidations = self._documents = 0
+        for state in ("waiting", "fetching", "extracting"):
+            QUEUE_DEPTH.labels(state).set_function(partial(self._depth, state))
 
     async def answer(self, ask: Ask) -> Reply:
         if ask.mode in (Mode.REPLACE, Mode.FILL):
@@ -92,6 +101,10 @@ class Jobs:
 
     def close(self) -> None:
         self._reader.close()
+
+    def _depth(self, state: str) -> int:
+        """Called from the metrics thread, hence the copy."""
+        return sum(job.state == state for job in list(self._running.values()))
 
     def _claim(self, ask: Ask) -> Job | None:
         key = (ask.url, Validators.unwrap(ask.etag, self._reader.version))
@@ -131,6 +144,8 @@ class Jobs:
             outcome = self._last_errors[job.url] = self._failure(error)
         job.ended = time.monotonic()
         job.outcome.set_result(outcome)
+        word = outcome.code if isinstance(outcome, Failure) else "ok" if outcome else "unchanged"
+        job_ended(job.url, word, job.ended - job.started)
         self._finished[key] = self._running.pop(key)
         if not job.listeners:
             await self._deposit(job)
@@ -149,7 +164,7 @@ class Jobs:
                 break
             except Unreachable:
                 await asyncio.sleep(delay)
-        log.warning("the cache did not take a finished page")
+        log.warning("the cache did not take a finished page", extra=fields(job.url))
 
     def _failure(self, error: Exception) -> Failure:
         if isinstance(error, PageError):

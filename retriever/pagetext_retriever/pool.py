@@ -6,7 +6,8 @@ import os
 import resource
 import signal
 from collections.abc import Callable
-from typing import Any, TypeVar
+from concurrent.futures.process import BrokenProcessPool
+from typing import TypeVar
 
 from pebble import ProcessExpired, ProcessPool
 
@@ -32,28 +33,38 @@ class Extractors:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
         self._context = multiprocessing.get_context("forkserver")
         self._context.set_forkserver_preload(["pagetext_retriever.preload"])
-        self._pool = self._new_pool()
+        self._pool: ProcessPool | None = None
+        self._starting = asyncio.Lock()
 
-    async def run(self, seconds: float, work: Callable[..., T], *arguments: Any) -> T:
+    async def run(self, seconds: float, work: Callable[[], T]) -> T:
         """Call this while holding a slot of `gate`."""
         try:
-            future = await asyncio.to_thread(self._schedule, seconds, work, arguments)
-            result: T = await asyncio.wrap_future(future)
+            try:
+                return await self._attempt(seconds, work)
+            except (ProcessExpired, BrokenProcessPool):
+                return await self._attempt(seconds, work)  # Something else may have killed the extractor.
         except TimeoutError:
             raise PageError(Code.UNREADABLE, f"The document took over {seconds:g} s to extract.") from None
         except (MemoryError, ProcessExpired):
             limit = self._settings.extractor_memory_bytes.human_readable()
             raise PageError(Code.UNREADABLE, f"The document crashed its extractor or needed over {limit}.") from None
-        return result
 
     def close(self) -> None:
-        self._pool.stop()
-        self._pool.join()
+        if self._pool:
+            self._pool.stop()
+            self._pool.join()
 
-    def _schedule(self, seconds: float, work: Callable[..., T], arguments: tuple[Any, ...]) -> Any:
-        """In a thread, because the first call blocks until the extractors have loaded."""
-        return self._pool.schedule(work, args=list(arguments), timeout=seconds)
+    async def _attempt(self, seconds: float, work: Callable[[], T]) -> T:
+        async with self._starting:
+            # pebble gives up its whole pool when an idle extractor is killed.
+            if not (self._pool and self._pool.active):
+                self._pool = await asyncio.to_thread(self._new_pool)
+        return await asyncio.wrap_future(self._pool.schedule(work, timeout=seconds))
 
     def _new_pool(self) -> ProcessPool:
+        """Blocks until the extractors have loaded."""
+        self.close()
         memory = int(self._settings.extractor_memory_bytes)
-        return ProcessPool(self._settings.extractors, initializer=_confine, initargs=[memory], context=self._context)
+        pool = ProcessPool(self._settings.extractors, initializer=_confine, initargs=[memory], context=self._context)
+        pool.schedule(bool).result()
+        return pool

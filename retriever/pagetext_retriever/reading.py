@@ -19,6 +19,7 @@ from pagetext_retriever.fetch.visit import Fetcher, Visit
 from pagetext_retriever.gates import Ticket
 from pagetext_retriever.pool import Extractors
 from pagetext_retriever.posts import post_refusal
+from pagetext_retriever.records import EXTRACT_SECONDS
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import Rule, SiteRules
 from pagetext_retriever.validators import Validators
@@ -119,7 +120,8 @@ class Reader:
             ticket.activity = "extracting"
             if visit:
                 visit.release()
-            return await self._extractors.run(seconds, task)
+            with EXTRACT_SECONDS.labels(kind).time():
+                return await self._extractors.run(seconds, task)
 
     def _rule(self, url: str) -> Rule:
         return self._rules.for_host(host_of(url))

@@ -1,14 +1,15 @@
 """What an operator can set on a retriever."""
 
 import os
+import re
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, ByteSize, Field
+from pydantic import AfterValidator, ByteSize, Field, SecretStr, model_validator
 
 from pagetext_common.errors import PageError
-from pagetext_common.settings import MIB, Networks, Seconds, SharedSettings, Size
+from pagetext_common.settings import MIB, Networks, Seconds, SharedSettings, Size, Switch
 from pagetext_common.urls import normalise
 from pagetext_retriever.site_rules import SiteRules
 
@@ -27,8 +28,18 @@ def _rules_folder(typed: Path) -> Path:
     return folder
 
 
+def _proxy(typed: SecretStr) -> SecretStr:
+    """It may hold a password, so no message quotes it."""
+    url = typed.get_secret_value().strip()
+    if not re.fullmatch(r"(?:https?|socks5h)://[^\s/]+/?", url, re.IGNORECASE):
+        raise ValueError("must be an http://, https:// or socks5h:// address, such as http://proxy.internal:4750")
+    return SecretStr(url)
+
+
 class RetrieverSettings(SharedSettings):
     fetch_allow_networks: Networks = ()
+    fetch_proxy: Annotated[SecretStr, AfterValidator(_proxy)] | None = None
+    fetch_proxy_filters: Switch = False
     user_agent: str = Field(
         f"Mozilla/5.0 (compatible; pagetext/{version('pagetext')}; fetches articles for reader apps)",
         pattern=r"^[ -~]+$",
@@ -50,3 +61,12 @@ class RetrieverSettings(SharedSettings):
     failure_seconds: int = Field(600, ge=1)
     retry_seconds: int = Field(30, ge=1)
     cache_bytes: Size = Field(ByteSize(10 * 1024 * MIB), ge=MIB)
+
+    @model_validator(mode="after")
+    def _proxy_is_vouched_for(self) -> Self:
+        if self.fetch_proxy and not self.fetch_proxy_filters:
+            raise ValueError(
+                "PAGETEXT_FETCH_PROXY: pagetext cannot see which addresses a proxy dials. Make the proxy refuse "
+                "private addresses, then say so with PAGETEXT_FETCH_PROXY_FILTERS=true."
+            )
+        return self

@@ -34,7 +34,7 @@ def test_five_a_minute_lets_in_five(keyed):
     assert keyed.http.get("/1.0/articles?url=x", headers=key("secret")).status_code == 422
 
 
-@pytest.mark.parametrize("path", ["/1.0/queue"])
+@pytest.mark.parametrize("path", ["/1.0/queue", "/metrics"])
 def test_only_operators_see_the_inside(keyed, path):
     statuses = [keyed.http.get(path, headers=key(secret)).status_code for secret in ("operator's secret", "secret")]
     assert statuses == [200, 403]

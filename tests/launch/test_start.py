@@ -29,7 +29,7 @@ def test_a_data_dir_in_use_is_refused(server):
 
 
 def test_a_port_in_use_is_refused(origin, tmp_path):
-    assert "Choose another --port" in run("serve", "--port", origin.port, "--data-dir", tmp_path).stderr
+    assert "Choose another --host or --port" in run("serve", "--port", origin.port, "--data-dir", tmp_path).stderr
 
 
 def test_supervisorctl_lists_the_programs(launch):

@@ -1,7 +1,9 @@
 """A real pagetext, started the way an operator starts it."""
 
+import json
 import os
 import signal
+import ssl
 import subprocess
 import sys
 import time
@@ -10,6 +12,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.origin import free_port
 
@@ -38,17 +41,63 @@ def run(*arguments, stdin=None, env=None, **settings):
     return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True, timeout=90, check=False)
 
 
+def certify(authority, host, folder, **terms):
+    """The settings for a certificate, in files whose names would break a careless configuration."""
+    issued, cert, key = (
+        authority.issue_cert(host, **terms),
+        Path(folder) / "a $cert; x.pem",
+        Path(folder) / 'a "key".pem',
+    )
+    issued.cert_chain_pems[0].write_to_path(cert)
+    issued.private_key_pem.write_to_path(key)
+    return {"tls_cert_file": cert, "tls_key_file": key}
+
+
 class Server:
-    def __init__(self, mode, folder, *, frontends=2, retrievers=2, command=(PAGETEXT,), flags=(), env=None, **settings):
+    def __init__(
+        self,
+        mode,
+        folder,
+        *,
+        frontends=2,
+        retrievers=2,
+        command=(PAGETEXT,),
+        flags=(),
+        env=None,
+        host="127.0.0.1",
+        authority=None,
+        **settings,
+    ):
+        """With an `authority`, the port speaks TLS under a certificate from it."""
         self.mode, self.port = mode, free_port()
+        self.trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if authority:
+            authority.configure_trust(self.trust)
+            settings = certify(authority, host, folder) | settings
         self.data_dir, self.log = Path(folder) / "data dir; $x %s", Path(folder) / "log"
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http{'s' if authority else ''}://{host}:{self.port}"
         self.env = environment(**LOOPBACK | settings) | (env or {})
-        self.command = [*command, mode, "--port", str(self.port), "--data-dir", str(self.data_dir), *flags]
+        self.command = [
+            *command,
+            mode,
+            "--host",
+            host,
+            "--port",
+            str(self.port),
+            "--data-dir",
+            str(self.data_dir),
+            *flags,
+        ]
         if mode == "cluster":
             self.command += ["--frontends", str(frontends), "--retrievers", str(retrievers)]
+        elif mode == "frontend":
+            self.env["PAGETEXT_RETRIEVERS"] = ",".join(f"{name}={host.url}" for name, host in retrievers.items())
         self.http = httpx.Client(
-            base_url=self.url, timeout=90, trust_env=False, limits=httpx.Limits(max_keepalive_connections=0)
+            base_url=self.url,
+            timeout=90,
+            trust_env=False,
+            verify=self.trust,
+            limits=httpx.Limits(max_keepalive_connections=0),
         )
         self.process = None
 
@@ -64,10 +113,13 @@ class Server:
         self.http.close()
 
     def start(self):
-        with self.log.open("ab") as log:
-            self.process = psutil.Popen(self.command, env=self.env, stdout=log, stderr=log, cwd=self.log.parent)
+        self.spawn()
         until(self.is_ready, 60)
         return self
+
+    def spawn(self):
+        with self.log.open("ab") as log:
+            self.process = psutil.Popen(self.command, env=self.env, stdout=log, stderr=log, cwd=self.log.parent)
 
     def is_ready(self):
         assert self.process.poll() is None, self.log.read_text()
@@ -112,6 +164,20 @@ class Server:
 
     def jobs(self):
         return [job for retriever in self.http.get("/1.0/queue").json()["retrievers"] for job in retriever["jobs"]]
+
+    def logged(self, message=None):
+        """Fails unless every whole line is JSON."""
+        lines = map(json.loads, self.log.read_text().split("\n")[:-1])
+        return [line for line in lines if message in (None, line["message"])]
+
+    def metric(self, name, **labels):
+        """The sum over the samples that have these labels."""
+        families = text_string_to_metric_families(self.http.get("/metrics").raise_for_status().text)
+        samples = [sample for family in families for sample in family.samples if sample.name == name]
+        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+    def pid(self, program):
+        return int(self.supervisorctl("pid", program))
 
     def supervisorctl(self, *arguments):
         command = [sys.executable, "-m", "supervisor.supervisorctl", "-c", self.data_dir / "supervisord.conf"]

@@ -71,7 +71,7 @@ class Feedbin:
         expected = hmac.new(client.secret.encode() if client else b"", url.encode(), "sha1").hexdigest()
         if not (matches(signature.lower(), expected) and client):
             raise Refusal(400, "The client is unknown, or the signature is wrong.")
-        self._door.count(name)
+        self._door.count(req, name)
         return url
 
     async def _answer(self, resp: Response, url: str, html: str | None) -> None:

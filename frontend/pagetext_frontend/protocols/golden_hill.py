@@ -71,7 +71,7 @@ class GoldenHill:
     async def retrieval(self, req: Request, resp: Response) -> None:
         """Golden Hill's answer for a URL. A page that fails is a 500."""
         if (token := bearer(req)) and self._door.clients:
-            self._door.count(self._holder(token))
+            self._door.count(req, self._holder(token))
         else:
             self._door.admit(req, None, "Authorization: Bearer, as a token from /1.0/tokens")
         try:

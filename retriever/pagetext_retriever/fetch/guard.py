@@ -29,6 +29,14 @@ def may_dial(text: str, allowed: Iterable[Network]) -> bool:
     return any(address in network for network in allowed) or _is_public(address)
 
 
+def may_name(host: str, allowed: Iterable[Network]) -> bool:
+    """What can be told without resolving the name, which a proxy does."""
+    try:
+        return may_dial("127.0.0.1" if host.rpartition(".")[2] == "localhost" else host.strip("[]"), allowed)
+    except ValueError:
+        return True
+
+
 def _is_public(address: IPv4Address | IPv6Address) -> bool:
     if address in _NAT64:
         return _is_public(IPv4Address(address.packed[-4:]))

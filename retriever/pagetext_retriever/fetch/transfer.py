@@ -14,7 +14,7 @@ import pycurl
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import host_of
 from pagetext_retriever.document import SNIFF_BYTES, Kind, media_type, size_limit, sniff, too_large, unsupported
-from pagetext_retriever.fetch.guard import may_dial
+from pagetext_retriever.fetch.guard import may_dial, may_name
 from pagetext_retriever.settings import RetrieverSettings
 
 _ACCEPT = "Accept: text/html,application/xhtml+xml,application/pdf;q=0.9,text/plain;q=0.8,*/*;q=0.5"
@@ -22,6 +22,7 @@ _ACCEPT = "Accept: text/html,application/xhtml+xml,application/pdf;q=0.9,text/pl
 _REFUSAL_BYTES = 128 * 1024
 _HTTP2_FAULTS = {pycurl.E_HTTP2, 92, pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR}
 _TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
+_PROXY_FAULTS = {pycurl.E_COULDNT_RESOLVE_PROXY, pycurl.E_COULDNT_CONNECT, 97}
 _HEADERS_TOO_LARGE = 100
 _ASCII = bytes(range(32, 127))
 
@@ -61,7 +62,7 @@ class _Receiver:
         self._kind: Kind | None = None
 
     def open_socket(self, _purpose: int, address: Any) -> object:
-        if not may_dial(address.addr[0], self._settings.fetch_allow_networks):
+        if not (self._settings.fetch_proxy or may_dial(address.addr[0], self._settings.fetch_allow_networks)):
             self.refused = True
             return pycurl.SOCKET_BAD
         self.dialled = True
@@ -106,7 +107,11 @@ class Transfers:
         """A handle whose cookies last as long as it does."""
         curl = pycurl.Curl()
         curl.setopt(pycurl.COOKIEFILE, "")
-        curl.setopt(pycurl.PROXY, "")
+        # Both are always set, or curl would read them from the environment.
+        curl.setopt(pycurl.PROXY, proxy.get_secret_value() if (proxy := self._settings.fetch_proxy) else "")
+        curl.setopt(pycurl.NOPROXY, "")
+        curl.setopt(pycurl.SUPPRESS_CONNECT_HEADERS, 1)
+        curl.setopt(pycurl.PROXY_CAINFO, self._authorities)
         curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
         curl.setopt(pycurl.PATH_AS_IS, 1)
         curl.setopt(pycurl.NOSIGNAL, 1)
@@ -117,6 +122,8 @@ class Transfers:
         return closing(curl)
 
     async def get(self, curl: pycurl.Curl, url: str, headers: Sequence[str], seconds: float) -> Response:
+        if self._settings.fetch_proxy and not may_name(host_of(url), self._settings.fetch_allow_networks):
+            raise _not_public(host_of(url))
         curl.setopt(pycurl.URL, url)
         by_name = {line.partition(":")[0].lower(): line for line in (_ACCEPT, *headers)}
         curl.setopt(pycurl.HTTPHEADER, [line.encode("latin-1", "replace") for line in by_name.values()])
@@ -129,6 +136,8 @@ class Transfers:
             if fault is None or receiver.response.status >= 300:
                 receiver.response.seconds = spent
                 return receiver.response
+            if self._settings.fetch_proxy and (refusal := _from_proxy(curl, fault)):
+                raise refusal
             spoke_http1 = url.startswith("http:") or curl.getinfo(pycurl.INFO_HTTP_VERSION) in (1, 2)
             if downgraded or spoke_http1 or fault.args[0] not in _HTTP2_FAULTS:
                 raise receiver.stopped or self._explain(fault, receiver)
@@ -153,8 +162,7 @@ class Transfers:
         number, detail = fault.args
         host = host_of(receiver.response.url)
         if receiver.refused and not receiver.dialled:
-            hint = "The operator can allow its network with PAGETEXT_FETCH_ALLOW_NETWORKS."
-            return PageError(Code.FORBIDDEN_ADDRESS, f"{host} is not at a public address. {hint}")
+            return _not_public(host)
         if number == pycurl.E_OPERATION_TIMEDOUT:
             limits = f"{self._settings.connect_seconds:g} s to connect, {self._settings.fetch_seconds:g} s in all"
             return PageError(Code.TIMEOUT, f"{host} did not send the page in time ({limits}).")
@@ -169,3 +177,19 @@ class Transfers:
         if number == _HEADERS_TOO_LARGE:
             return PageError(Code.TOO_LARGE, f"{host} sent response headers past the limit of 100 KB each.")
         return PageError(Code.UNREACHABLE, f"The connection to {host} failed: {detail}")
+
+
+def _not_public(host: str) -> PageError:
+    hint = "The operator can allow its network with PAGETEXT_FETCH_ALLOW_NETWORKS."
+    return PageError(Code.FORBIDDEN_ADDRESS, f"{host} is not at a public address. {hint}")
+
+
+def _from_proxy(curl: pycurl.Curl, fault: pycurl.error) -> PageError | None:
+    """curl's own words would tell clients where the proxy is."""
+    status = curl.getinfo(pycurl.HTTP_CONNECTCODE)
+    if status == 403:
+        return PageError(Code.FORBIDDEN_ADDRESS, "This server's outbound proxy refuses that address.")
+    if status >= 300 or fault.args[0] in _PROXY_FAULTS:
+        detail = f"answered {status}" if status >= 300 else "cannot be reached, or cannot reach the site"
+        return PageError(Code.UNREACHABLE, f"This server's outbound proxy {detail}.")
+    return None

@@ -11,6 +11,7 @@ from pagetext_retriever.fetch.refusals import retry_after
 from pagetext_retriever.fetch.transfer import Response, Transfers
 from pagetext_retriever.gates import Gate, HostGates, Ticket
 from pagetext_retriever.posts import oembed_request
+from pagetext_retriever.records import FETCH_SECONDS
 from pagetext_retriever.settings import RetrieverSettings
 
 _REDIRECTS = {301, 302, 303, 307, 308}
@@ -106,7 +107,8 @@ class Visit:
                 if gate.paused:
                     continue
                 self.ticket.activity = "fetching"
-                response = await self._fetcher.transfers.get(self._curl, url, headers, seconds)
+                with FETCH_SECONDS.time():
+                    response = await self._fetcher.transfers.get(self._curl, url, headers, seconds)
                 if pause := retry_after(response):
                     gate.pause(pause)
                 return response

@@ -1,0 +1,55 @@
+"""What a frontend records of its work: a log line for each request, and metrics."""
+
+import collections
+import logging
+import re
+import secrets
+import time
+from collections.abc import Iterable
+
+from falcon.asgi import Request, Response
+from prometheus_client import Counter, Histogram
+
+from pagetext_common.errors import Failure
+from pagetext_common.logs import REQUEST_ID_HEADER, fields, request_id
+from pagetext_common.metrics import SECONDS
+from pagetext_frontend.results import Found, Outcome
+
+log = logging.getLogger(__name__)
+
+_RESULTS = Counter("pagetext_results", "Results given to clients.", ["status", "cache", "code"])
+_REQUESTS = Counter("pagetext_requests", "Requests answered.", ["route", "status"])
+_SECONDS = Histogram("pagetext_request_seconds", "Time until an answer begins.", ["route"], buckets=SECONDS)
+
+_PLAIN_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+_POLLED = {"/healthz", "/readyz", "/metrics"}
+
+
+def count_results(outcomes: Iterable[Outcome]) -> None:
+    for labels, number in collections.Counter(map(_labels, outcomes)).items():
+        _RESULTS.labels(*labels).inc(number)
+
+
+def _labels(outcome: Outcome) -> tuple[str, str, str]:
+    if isinstance(outcome, Found):
+        return "ok", outcome.tier, ""
+    return ("error", "", outcome.code) if isinstance(outcome, Failure) else ("pending", "", "")
+
+
+class Records:
+    async def process_request(self, req: Request, resp: Response) -> None:
+        given = req.get_header(REQUEST_ID_HEADER, default="")
+        request_id.set(given if _PLAIN_ID.fullmatch(given) else secrets.token_hex(8))
+        resp.set_header(REQUEST_ID_HEADER, request_id.get())
+        req.context.started = time.monotonic()
+
+    async def process_response(self, req: Request, resp: Response, _resource: object, _succeeded: bool) -> None:
+        # The route's template, since its path may hold a URL or a signature.
+        route, seconds = req.uri_template or "other", time.monotonic() - req.context.started
+        if route not in _POLLED:
+            _REQUESTS.labels(route, resp.status_code).inc()
+            _SECONDS.labels(route).observe(seconds)
+            client = req.context.get("client")
+            log.info(
+                "request", extra=fields(route=route, status=resp.status_code, client=client, seconds=round(seconds, 4))
+            )

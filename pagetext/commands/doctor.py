@@ -1,0 +1,191 @@
+"""`pagetext doctor`: what would keep a role from running well here, and how to mend it. It changes nothing."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+from argparse import Namespace
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from cryptography import x509
+
+from pagetext.commands.api import connect
+from pagetext.commands.terminal import as_line
+from pagetext.launch.programs import Host, find
+from pagetext.launch.settings import HostSettings, unknown_variables
+from pagetext.launch.site import Listen, admit_clients, port_problem, raise_open_files, refuse_other_hosts
+from pagetext.launch.start import listen_of, plan_of
+from pagetext.launch.supervision import private_dir
+from pagetext_common.exchange import Rejected, Unreachable
+from pagetext_common.settings import SetupError, load
+from pagetext_frontend.ring import Member
+from pagetext_frontend.settings import FrontendSettings
+from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.site_rules import SiteRules
+
+_PROGRAMS = {"serve": (), "retriever": ("nginx",)}
+_SAMPLE = b"<title>Sample</title><article><p>" + b"This sentence stands in for an article. " * 20
+_FEWEST_OPEN_FILES = 8192
+_RENEW_DAYS = 14
+
+
+class Doubt(Exception):
+    """Worth a look, but no reason not to start."""
+
+
+class _Examination:
+    def __init__(self) -> None:
+        self.faults = 0
+
+    def check(self, name: str, look: Callable[..., str], *arguments: object) -> bool:
+        try:
+            verdict, finding = "ok", look(*arguments)
+        except Doubt as doubt:
+            verdict, finding = "warn", str(doubt)
+        except SetupError as error:
+            verdict, finding = "FAIL", str(error)
+            self.faults += 1
+        for line in finding.splitlines():
+            print(as_line(f"{verdict:4}  {name}: {line}"), flush=True)
+        return verdict != "FAIL"
+
+
+def doctor(args: Namespace) -> int:
+    args.role = args.role or ("frontend" if os.environ.get("PAGETEXT_RETRIEVERS") else "cluster")
+    print(f"Checking this machine for `pagetext {args.role}`.")
+    exam = _Examination()
+    exam.check("variables", _variables)
+    installed = [exam.check(name, find, name) for name in _PROGRAMS.get(args.role, ("nginx", "memcached"))]
+    exam.check("open files", _open_files)
+    if exam.check("settings", _settings, args):
+        wiring = load(HostSettings)
+        listen = listen_of(args, wiring)
+        exam.check("port", _port, listen)
+        exam.check("data dir", _data_dir, args)
+        for name, file in (("certificate", wiring.tls_cert_file), ("authority", wiring.tier_ca_file)):
+            if file:
+                exam.check(name, _certificate, file)
+        if installed and all(installed):
+            exam.check("nginx configuration", _nginx, args, listen, wiring)
+        if args.role == "frontend":
+            for name, retriever in wiring.remote_retrievers().items():
+                exam.check(f"retriever {name}", _retriever, Member(name, retriever), wiring.retrievers[name])
+        else:
+            exam.check("site rules", _site_rules)
+            exam.check("extraction", lambda: asyncio.run(_extraction()))
+    print(f"{exam.faults} to mend." if exam.faults else "Nothing to mend.")
+    return 1 if exam.faults else 0
+
+
+def _variables() -> str:
+    if complaints := unknown_variables():
+        raise SetupError("\n".join(complaints))
+    return "no unknown PAGETEXT_ name"
+
+
+def _settings(args: Namespace) -> str:
+    mistakes: dict[str, None] = {}
+    looks: list[Callable[[], object]] = [partial(load, kind) for kind in _kinds(args.role)]
+    for look in (*looks, partial(_role, args)):
+        try:
+            look()
+        except SetupError as error:
+            mistakes |= dict.fromkeys(str(error).splitlines())
+    if mistakes:
+        raise SetupError("\n".join(mistakes))
+    return "valid"
+
+
+def _kinds(role: str) -> list[type[FrontendSettings | RetrieverSettings]]:
+    return [FrontendSettings] * (role != "retriever") + [RetrieverSettings] * (role != "frontend")
+
+
+def _role(args: Namespace) -> None:
+    wiring = load(HostSettings)
+    if args.role == "serve":
+        admit_clients(listen_of(args, wiring), load(FrontendSettings).clients_file)
+        refuse_other_hosts(wiring)
+    else:
+        plan_of(args, listen_of(args, wiring), wiring)
+
+
+def _open_files() -> str:
+    if (limit := raise_open_files()) < _FEWEST_OPEN_FILES:
+        raise Doubt(f"{limit:,}, and each page that a client waits for takes a few. Raise `ulimit -Hn` to 32768.")
+    return f"{limit:,}"
+
+
+def _port(listen: Listen) -> str:
+    if problem := port_problem(listen):
+        raise Doubt(f"{problem} This is expected while pagetext runs.")
+    return f"{listen} is free"
+
+
+def _data_dir(args: Namespace) -> str:
+    nearest = next(folder for folder in (args.data_dir, *args.data_dir.parents) if os.path.exists(folder))  # noqa: PTH110 (Path raises where it may not look)
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise SetupError(f"{nearest} is not a folder that this user can write to. Choose another --data-dir.")
+    caches = {"frontend": 0, "cluster": args.retrievers}.get(args.role, 1)
+    budget, free = caches and caches * load(RetrieverSettings).cache_bytes, shutil.disk_usage(nearest).free
+    if free < budget and free + sum(file.lstat().st_size for file in args.data_dir.rglob("*")) < budget:
+        sizes = f"the caches may grow to {budget / 2**30:.1f} GiB, and its disk has {free / 2**30:.1f} GiB free"
+        raise Doubt(f"{sizes}. Lower PAGETEXT_CACHE_BYTES.")
+    return f"{args.data_dir}, with {free / 2**30:.1f} GiB free"
+
+
+def _certificate(file: Path) -> str:
+    try:
+        end = x509.load_pem_x509_certificate(file.read_bytes()).not_valid_after_utc
+    except ValueError:
+        raise SetupError(f"{file} does not start with a PEM certificate.") from None
+    if (days := (end - datetime.now(UTC)).days) < _RENEW_DAYS:
+        raise (SetupError if days < 0 else Doubt)(f"{file} is valid only until {end:%Y-%m-%d}. Renew it.")
+    return f"valid until {end:%Y-%m-%d}"
+
+
+def _nginx(args: Namespace, listen: Listen, wiring: HostSettings) -> str:
+    with private_dir() as folder:
+        for program in plan_of(args, listen, wiring)(Host(Path(folder), Path(folder), raise_open_files())):
+            if program.command[0] == find("nginx"):
+                test = subprocess.run([*program.command, "-t", "-q"], capture_output=True, text=True, check=False)
+                if test.returncode:
+                    raise SetupError(f"{test.stderr}pagetext needs nginx 1.19.5 or later, with its SSL module.")
+    return "accepted"
+
+
+def _retriever(member: Member, url: str) -> str:
+    async def probe() -> None:
+        await member.probe()
+        member.retriever.abort()
+
+    try:
+        asyncio.run(probe())
+    except Rejected as error:
+        raise SetupError(f"{url}: {error}.") from None
+    except Unreachable as error:
+        raise SetupError(f"{url}: {error}. Check that it runs, and its --host, --port, scheme and firewall.") from None
+    if unshared := load(FrontendSettings).deny_hosts - member.denied:
+        raise Doubt(f"it would still follow a redirect to {min(unshared)}. Set PAGETEXT_DENY_HOSTS there too.")
+    return f"{url} answers"
+
+
+def _site_rules() -> str:
+    folder = load(RetrieverSettings).site_rules
+    if warnings := SiteRules.load(folder).warnings:
+        raise Doubt("\n".join(warnings))
+    return str(folder or "none")
+
+
+async def _extraction() -> str:
+    try:
+        async with connect(None) as api:
+            result = await api.extraction("https://example.com/", "text/html", _SAMPLE, ["text"])
+        if result["status"] == "error":
+            raise SetupError(result["error"]["message"])
+    except SetupError as error:
+        hint = "Check PAGETEXT_EXTRACTOR_MEMORY_BYTES and the size and time limits, or install pagetext again."
+        raise SetupError(f"a sample page fails. {error} {hint}") from None
+    return "a sample page is read"

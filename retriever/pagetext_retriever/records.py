@@ -1,0 +1,20 @@
+"""What a retriever records of its work: a log line for each job, and metrics."""
+
+import logging
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from pagetext_common.logs import fields
+from pagetext_common.metrics import SECONDS
+
+log = logging.getLogger(__name__)
+
+FETCH_SECONDS = Histogram("pagetext_fetch_seconds", "One request to a site.", buckets=SECONDS)
+EXTRACT_SECONDS = Histogram("pagetext_extract_seconds", "One task of an extractor.", ["kind"], buckets=SECONDS)
+QUEUE_DEPTH = Gauge("pagetext_queue_depth", "Jobs that wait or run.", ["state"])
+_JOBS = Counter("pagetext_jobs", "Jobs ended: ok, unchanged, or an error's code.", ["outcome"])
+
+
+def job_ended(url: str, outcome: str, seconds: float) -> None:
+    _JOBS.labels(outcome).inc()
+    log.info("job", extra=fields(url, outcome=outcome, seconds=round(seconds, 3)))

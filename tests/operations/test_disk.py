@@ -1,0 +1,94 @@
+import random
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing, suppress
+
+from tests.support.load import assert_own_stories, stories
+from tests.support.namespace import in_namespace
+from tests.support.origin import Origin
+from tests.support.server import code, until
+
+
+def entries(server):
+    return sorted(path for path in server.data_dir.glob("retriever-*/cache/*/*/*"))
+
+
+def test_a_kill_during_writes_leaves_every_entry_whole(launch, origin, mode):
+    server = launch(mode, frontends=1, retrievers=1)
+    urls = stories(origin, range(300))
+    for start in range(0, 300, 100):
+        server.batch(urls[start : start + 100], wait=0)
+    until(lambda: len(server.logged("job")) > 60)
+    server.kill()
+    stored = len(entries(server))
+    if mode == "serve":
+        with closing(sqlite3.connect(server.data_dir / "articles.sqlite")) as database:
+            assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+            [(stored,)] = database.execute("SELECT count(*) FROM replies")
+    server.start()
+    results = [result for start in range(0, 300, 100) for result in server.batch(urls[start : start + 100], wait=60)]
+    assert_own_stories(results)
+    assert 0 < stored == sum(result["cache"] == "retriever" for result in results) < 300
+    assert not server.metric("pagetext_cache_faults_total")
+
+
+def spoil(data, chance):
+    place = chance.randrange(len(data))
+    return chance.choice(
+        [
+            data[:place],
+            data[:place] + bytes(len(data) - place),
+            data[:place] + chance.randbytes(40) + data[place + 40 :],
+        ]
+    )
+
+
+def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin, mode):
+    server, chance = launch(mode, frontends=1, retrievers=1), random.Random(1)
+    gone = [origin.url(f"/gone{n}") for n in range(40)]
+    server.batch(gone)
+    origin.routes |= {f"/gone{n}": origin.fallback for n in range(40)}
+    server.batch(urls := stories(origin, range(100)))
+    server.stop()
+    for path in entries(server):
+        path.write_bytes(spoil(path.read_bytes(), chance))
+    if mode == "serve":
+        with closing(sqlite3.connect(server.data_dir / "articles.sqlite")) as database, database:
+            database.create_function("spoil", 1, lambda value: spoil(value, chance))
+            database.execute("UPDATE replies SET value = spoil(value)")
+    server.start()
+    assert_own_stories(server.batch(urls))
+    assert set(map(code, server.batch(gone))) == {"not_found"}
+    assert 200 < len(origin.seen) <= 280
+    server.stop()
+    assert {result["cache"] for result in server.start().batch(urls)} == {"retriever"}
+
+
+def test_a_damaged_database_is_set_aside(launch, origin):
+    server = launch("serve")
+    server.batch(urls := stories(origin, range(5)))
+    server.stop()
+    (server.data_dir / "articles.sqlite").write_bytes(b"not a database" * 1000)
+    assert_own_stories(server.start().batch(urls))
+    assert (server.data_dir / "articles.damaged").exists()
+
+
+@in_namespace
+def test_a_full_disk_costs_a_fetch(launch, mode):
+    server = launch(mode, started=False, frontends=1, retrievers=1)
+    server.data_dir.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", server.data_dir], check=True)
+    with closing(Origin()) as origin:
+        urls = stories(origin, range(60))
+        server.start().batch(urls[:20])
+        with suppress(OSError):
+            (server.data_dir / "filler").write_bytes(bytes(8 << 20))
+        assert shutil.disk_usage(server.data_dir).free == 0
+        assert_own_stories(server.batch(urls[:40], formats=["text"]))
+        assert len(origin.seen) == 40
+        server.stop()
+        assert_own_stories(server.start().batch(urls[:40]))
+        (server.data_dir / "filler").unlink()
+        server.batch(urls[40:])
+        assert {result["cache"] for result in server.batch(urls[40:], formats=["text"])} == {"retriever"}
