@@ -6,7 +6,7 @@ import sys
 
 from bench.harness import Report
 
-BENCHMARKS = ["cold_batch", "hand_off"]
+BENCHMARKS = ["cold_batch", "hand_off", "failures", "soak"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)

@@ -54,3 +54,7 @@ def total(server, reading):
 
 def cpu_seconds(server):
     return total(server, lambda process: sum(process.cpu_times()[:4]))
+
+
+def memory_megabytes(server):
+    return total(server, lambda process: process.memory_full_info().pss) / 1e6

@@ -88,8 +88,8 @@ def _variables() -> str:
 
 def _settings(args: Namespace) -> str:
     mistakes: dict[str, None] = {}
-    looks: list[Callable[[], object]] = [partial(load, kind) for kind in _kinds(args.role)]
-    for look in (*looks, partial(_role, args)):
+    looks: list[Callable[[], object]] = [*(partial(load, kind) for kind in _kinds(args.role)), partial(_role, args)]
+    for look in looks:
         try:
             look()
         except SetupError as error:

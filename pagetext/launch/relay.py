@@ -12,6 +12,8 @@ from pagetext_common import logs
 
 # nginx's account of the request starts with one of these.
 _REQUEST = re.compile(r",\s(?:client|server|request|subrequest|upstream|host|referrer): .*", re.DOTALL)
+# nginx says this for every request while a program starts. If one has died, supervisor says so once.
+_NOT_UP = b".sock failed (2: "
 _writing = threading.Lock()
 
 
@@ -34,7 +36,11 @@ def relayed(program: str, pipe: Path) -> Iterator[int]:
 def _relay(program: str, descriptor: int) -> None:
     with open(descriptor, "rb") as pipe:
         for line in pipe:
-            if not line.startswith(b'{"time":'):
-                line = logs.line(program, "warning", _REQUEST.sub("", line.decode(errors="replace")).strip()) + b"\n"  # noqa: PLW2901
-            with _writing, suppress(OSError):  # A log that cannot be written must not stop the programs.
-                os.write(sys.stderr.fileno(), line)
+            ours = line.startswith(b'{"time":')
+            if ours or _NOT_UP not in line:
+                with _writing, suppress(OSError):  # A log that cannot be written must not stop the programs.
+                    os.write(sys.stderr.fileno(), line if ours else _wrapped(program, line))
+
+
+def _wrapped(program: str, line: bytes) -> bytes:
+    return logs.line(program, "warning", _REQUEST.sub("", line.decode(errors="replace")).strip()) + b"\n"

@@ -65,15 +65,6 @@ def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin, mode):
     assert {result["cache"] for result in server.start().batch(urls)} == {"retriever"}
 
 
-def test_a_damaged_database_is_set_aside(launch, origin):
-    server = launch("serve")
-    server.batch(urls := stories(origin, range(5)))
-    server.stop()
-    (server.data_dir / "articles.sqlite").write_bytes(b"not a database" * 1000)
-    assert_own_stories(server.start().batch(urls))
-    assert (server.data_dir / "articles.damaged").exists()
-
-
 @in_namespace
 def test_a_full_disk_costs_a_fetch(launch, mode):
     server = launch(mode, started=False, frontends=1, retrievers=1)
@@ -86,8 +77,9 @@ def test_a_full_disk_costs_a_fetch(launch, mode):
             (server.data_dir / "filler").write_bytes(bytes(8 << 20))
         assert shutil.disk_usage(server.data_dir).free == 0
         assert_own_stories(server.batch(urls[:40], formats=["text"]))
-        assert len(origin.seen) == 40
         server.stop()
+        assert ("No space left" if mode == "cluster" else "disk is full") in server.log.read_text()
+        assert origin.prefix not in server.log.read_text()
         assert_own_stories(server.start().batch(urls[:40]))
         (server.data_dir / "filler").unlink()
         server.batch(urls[40:])

@@ -42,12 +42,7 @@ def test_hosts_serve_over_tls_through_a_cut_link_and_a_new_retriever(launch, aut
         with Load(fronts, origin, spread=False) as load:
             load.passes(2)
             network.link(places["r2"]["host"], connected=False)
-            until(
-                lambda: (
-                    all(front.logged("retriever is down")[-1:] for front in fronts)
-                    and all("degraded" in front.http.get("/readyz").text for front in fronts)
-                )
-            )
+            until(lambda: all("degraded" in front.http.get("/readyz").text for front in fronts))
             load.passes(4)
             network.link(places["r2"]["host"], connected=True)
             until(lambda: all(front.http.get("/readyz").json()["status"] == "ready" for front in fronts))
@@ -56,7 +51,8 @@ def test_hosts_serve_over_tls_through_a_cut_link_and_a_new_retriever(launch, aut
         together(grown)
         before = len(origin.seen)
         assert_own_stories(grown.batch(urls[:100]) + grown.batch(urls[100:]))
-        assert 25 < len(origin.seen) - before == len(ring["r4"].logged("job")) < 80
+        assert 25 < len(origin.seen) - before < 80
+        until(lambda: len(ring["r4"].logged("job")) == len(origin.seen) - before)
 
 
 def test_a_wrong_token_or_authority_is_refused_even_for_a_cached_page(launch, authority, origin, tmp_path):

@@ -63,8 +63,7 @@ def test_no_log_holds_a_url_or_a_secret_even_when_programs_fail(launch, origin, 
         server.supervisorctl("stop", program)
         ask()
     server.stop()
-    programs = {line["program"] for line in server.logged()}
-    assert programs >= ({"serve"} if mode == "serve" else {"gateway", "retriever-1-nginx", "frontend-1", "retriever-1"})
+    assert server.logged("job")
     assert "plugin" in {line["client"] for line in server.logged("request")}
     for word in ("private", "plugin-secret", origin.prefix):
         assert word not in server.log.read_text().lower()

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from pagetext_common.errors import Code, PageError
 
@@ -16,7 +16,10 @@ _NONCHARACTERS = re.compile(rb"\xef\xbf[\xbe\xbf]")
 
 def parse(text: str) -> HtmlElement:
     """lexbor mends the markup as browsers do; alone, lxml loses text on broken pages. lxml then offers XPath."""
-    mended = LexborHTMLParser(text.encode(errors="replace"))
+    try:
+        mended = LexborHTMLParser(text.encode(errors="replace"))
+    except SelectolaxError:
+        raise MemoryError from None  # No markup is invalid to it.
     for node in mended.css(_UNREAD):
         node.decompose(recursive=False)
     # lxml reads these characters, but refuses to store them again.

@@ -110,7 +110,6 @@ class Transfers:
         # Both are always set, or curl would read them from the environment.
         curl.setopt(pycurl.PROXY, proxy.get_secret_value() if (proxy := self._settings.fetch_proxy) else "")
         curl.setopt(pycurl.NOPROXY, "")
-        curl.setopt(pycurl.SUPPRESS_CONNECT_HEADERS, 1)
         curl.setopt(pycurl.PROXY_CAINFO, self._authorities)
         curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
         curl.setopt(pycurl.PATH_AS_IS, 1)
@@ -132,12 +131,12 @@ class Transfers:
             receiver = _Receiver(url, self._settings)
             fault = await self._perform(curl, receiver, seconds - spent)
             spent += curl.getinfo(pycurl.TOTAL_TIME)
+            if fault and self._settings.fetch_proxy and (refusal := _from_proxy(curl, fault)):
+                raise refusal
             # Of a redirect or a refusal the status is enough, whatever became of its body.
             if fault is None or receiver.response.status >= 300:
                 receiver.response.seconds = spent
                 return receiver.response
-            if self._settings.fetch_proxy and (refusal := _from_proxy(curl, fault)):
-                raise refusal
             spoke_http1 = url.startswith("http:") or curl.getinfo(pycurl.INFO_HTTP_VERSION) in (1, 2)
             if downgraded or spoke_http1 or fault.args[0] not in _HTTP2_FAULTS:
                 raise receiver.stopped or self._explain(fault, receiver)

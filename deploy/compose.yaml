@@ -1,0 +1,50 @@
+# One frontend and two retrievers. First: deploy/make-secrets deploy/secrets retriever-1 retriever-2
+name: pagetext
+
+x-pagetext: &pagetext
+  build: {context: .., dockerfile: deploy/Dockerfile}
+  env_file: secrets/token.env
+  restart: unless-stopped
+  stop_grace_period: 90s
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-retriever: &retriever
+  <<: *pagetext
+  command: [retriever, --host, 0.0.0.0]
+  secrets: [retriever.pem, retriever.key]
+  environment:
+    PAGETEXT_TLS_CERT_FILE: /run/secrets/retriever.pem
+    PAGETEXT_TLS_KEY_FILE: /run/secrets/retriever.key
+
+services:
+  frontend:
+    <<: *pagetext
+    command: [frontend, --host, 0.0.0.0]
+    ports: ["127.0.0.1:8000:8000"]
+    secrets: [ca.pem, clients.toml]
+    environment:
+      PAGETEXT_RETRIEVERS: r1=https://retriever-1:8100,r2=https://retriever-2:8100
+      PAGETEXT_TIER_CA_FILE: /run/secrets/ca.pem
+      PAGETEXT_CLIENTS_FILE: /run/secrets/clients.toml
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
+      interval: 10s
+  retriever-1:
+    <<: *retriever
+    volumes: ["retriever-1:/var/lib/pagetext"]
+  retriever-2:
+    <<: *retriever
+    volumes: ["retriever-2:/var/lib/pagetext"]
+
+volumes:
+  retriever-1:
+  retriever-2:
+
+secrets:
+  ca.pem: {file: secrets/ca.pem}
+  clients.toml: {file: secrets/clients.toml}
+  retriever.pem: {file: secrets/retriever.pem}
+  retriever.key: {file: secrets/retriever.key}
