@@ -12,7 +12,7 @@ test: lint programs
 	$(BIN)/pytest -q -n 3 --dist loadgroup $(ARGS)
 
 bench: .venv/installed programs
-	$(BIN)/python -m bench $(ARGS)
+	$(BIN)/python -m bench $(if $(PAGES),"$(PAGES)") $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

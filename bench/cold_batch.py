@@ -7,7 +7,7 @@ from tests.support.origin import Page
 from tests.support.pages import story
 
 
-def measure(report: Report) -> None:
+def measure(report: Report, _pages) -> None:
     for server, origin in each_mode():
         urls = [origin.add(f"/{n}", Page(story(n), delay=1), f"h{n}.localhost") for n in range(100)]
         start = time.perf_counter()

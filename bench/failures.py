@@ -9,7 +9,7 @@ from tests.support.server import until
 SECONDS_FROZEN = 6
 
 
-def measure(report: Report) -> None:
+def measure(report: Report, _pages) -> None:
     with (
         running("cluster", frontends=2, retrievers=3) as (server, origin),
         Load([server] * 4, origin, known=98) as load,

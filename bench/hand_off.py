@@ -52,7 +52,7 @@ def cpu_per_link(server, origin, links):
     return (cpu_seconds(server) - before) / links * 1000
 
 
-def measure(report: Report) -> None:
+def measure(report: Report, _pages) -> None:
     for server, origin in each_mode(retrievers=1, fresh_seconds=1):
         for name, times in (("stale answer", stale_answers), ("hand-off of 100 links", hand_offs)):
             report.at_most(f"{server.mode}: {name}, median", statistics.median(times(server, origin)), BUDGET_MS, "ms")

@@ -21,7 +21,7 @@ def disk_bytes(server):
     return used
 
 
-def measure(report: Report) -> None:
+def measure(report: Report, _pages) -> None:
     for server, origin in each_mode(frontends=1, retrievers=1, cache_bytes=BUDGET, memory_cache_bytes="16MiB"):
         memory, files, disk = [], [], []
         with ThreadPoolExecutor(2) as clients:

@@ -1,0 +1,43 @@
+"""The CPU that every process of a cluster spends on a new page, against a bare loop of trafilatura."""
+
+import logging
+import statistics
+import time
+
+import trafilatura
+
+from bench.harness import Report, cpu_seconds, in_batches, running
+from bench.site import serving
+
+
+def bare_seconds(pages):
+    start = time.process_time()
+    for page in pages:
+        trafilatura.extract(page, output_format="html", with_metadata=True, include_images=True, include_links=True)
+    return time.process_time() - start
+
+
+def disk_kilobytes(server):
+    return statistics.mean(file.stat().st_blocks / 2 for file in server.data_dir.glob("*/cache/*/*/*"))
+
+
+def measure(report: Report, pages) -> None:
+    logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
+    ours = bare = articles = 0
+    with serving(pages) as site, running("cluster", frontends=1, retrievers=2) as (server, _):
+        # Both sides load their code and models first.
+        in_batches(server, site.urls("first")[:100])
+        bare_seconds(pages[:20])
+        # In turns, so that a change in the machine's speed meets both.
+        for start in range(0, len(pages), 100):
+            before = cpu_seconds(server)
+            results = in_batches(server, site.urls()[start : start + 100])
+            ours += cpu_seconds(server) - before
+            assert all(result["status"] != "pending" and result.get("cache", "miss") == "miss" for result in results)
+            articles += sum(result["status"] == "ok" for result in results)
+            bare += bare_seconds(pages[start : start + 100])
+        report.note("disk for an entry", disk_kilobytes(server), "KiB")
+    report.at_least(f"articles from {len(pages):,} pages", 100 * articles / len(pages), 90, "%")
+    report.note("trafilatura, a page", 1000 * bare / len(pages), "ms")
+    report.note("the cluster, a page", 1000 * ours / len(pages), "ms")
+    report.at_most("the cluster against trafilatura", ours / bare, 1, "times")

@@ -1,0 +1,69 @@
+"""What an extractor spends on a document ten times as long, as deep or as wide as the usual one."""
+
+import ctypes
+import importlib
+import multiprocessing
+import random
+import re
+import time
+from pathlib import Path
+
+from bench.harness import Report
+from bench.pages import prose, section, words
+from pagetext_retriever import work
+from pagetext_retriever.document import Document
+from pagetext_retriever.site_rules import Rule
+from tests.support.pages import page, paragraphs, pdf
+
+
+def repeat(make, count):
+    chance = random.Random(1)
+    return "".join(make(chance) for _ in range(count))
+
+
+def row(chance):
+    return "<tr>" + "".join(f"<td>{words(chance, 3)}</td>" for _ in range(5))
+
+
+# Each makes a document of n times the usual size.
+SHAPES = {
+    "long": lambda n: page(body=repeat(section, 30 * n)),
+    "deep": lambda n: page(body=repeat(lambda chance: f"<div><p>{prose(chance)}</p>", 100 * n)),
+    "one table": lambda n: page(body=f"{paragraphs()}<table>{repeat(row, 200 * n)}</table>{paragraphs()}"),
+    "one list": lambda n: page(body=f"{paragraphs()}<ul>{repeat(lambda c: f'<li>{words(c, 12)}', 300 * n)}</ul>"),
+    "PDF pages": lambda n: pdf([words(random.Random(line), 16) for line in range(20)], pages=10 * n),
+}
+
+
+def read(source):
+    kind, body = ("pdf", source) if isinstance(source, bytes) else ("html", source.encode())
+    return work.read_alone(Document("https://gazette.example/a", "", body), kind, Rule())
+
+
+def kilobytes(name):
+    return int(re.search(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def cost(source):
+    """In a new process: the least CPU ms of five tries, the peak memory that the first added, the entry's size."""
+    importlib.import_module("pagetext_retriever.preload")
+    read(pdf() if isinstance(source, bytes) else page())
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = kilobytes("VmRSS")
+    size = len(read(source))
+    grown, taken = kilobytes("VmHWM") - before, []
+    for _ in range(5):
+        start = time.process_time()
+        read(source)
+        taken.append((time.process_time() - start) * 1000)
+    return min(taken), grown, size
+
+
+def measure(report: Report, _pages) -> None:
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for name, make in SHAPES.items():
+            usual, large = (pool.apply(cost, [make(times)]) for times in (1, 10))
+            assert large[2] > 1.5 * usual[2], "the large document's text was not kept"
+            report.at_most(f"{name}: time, from {usual[0]:.0f} ms", large[0] / usual[0], 15, "times")
+            report.at_most(f"{name}: memory, from {usual[1]:,} KB", large[1] / usual[1], 15, "times")
