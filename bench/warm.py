@@ -37,7 +37,7 @@ class Warm:
                 break
         self.body = json.dumps({"urls": found[:100]}).encode()
         self.count = len(found[:100])
-        self.answer = self.timed("frontend", 1)[1]
+        self.answer = self.timed("frontend", 5)[1]
         (site.folder / "answer").write_bytes(self.answer)
         (site.folder / "body").write_bytes(self.body)
         (site.folder / "script").write_text(SCRIPT.format(body=site.folder / "body"))

@@ -2,13 +2,16 @@
 
 import struct
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from zlib_ng import zlib_ng
+from zlib_ng.zlib_ng import crc32, crc32_combine
 
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 _LAST_BLOCK = b"\x03\x00"
-_STORED_BLOCK = struct.Struct("<xHH")
+# Short text goes into the answer as it is, behind the head of a stored block.
+_LONGEST_STORED = 1024
+_STORED_HEADS = [struct.pack("<xHH", length, length ^ 0xFFFF) for length in range(_LONGEST_STORED)]
 
 
 class Segment(NamedTuple):
@@ -24,22 +27,21 @@ Part = bytes | Segment
 
 def deflate(data: bytes) -> Segment:
     compressor = zlib_ng.compressobj(6, zlib_ng.DEFLATED, -15)
-    return Segment(compressor.compress(data) + compressor.flush(zlib_ng.Z_SYNC_FLUSH), zlib_ng.crc32(data), len(data))
+    return Segment(compressor.compress(data) + compressor.flush(zlib_ng.Z_SYNC_FLUSH), crc32(data), len(data))
 
 
 def _splice(parts: Iterable[Part], blocks: list[bytes | memoryview]) -> tuple[int, int]:
     """Append each part to `blocks`, and return the CRC and size of their text."""
     crc = size = 0
     for part in parts:
-        if isinstance(part, bytes) and len(part) <= 0xFFFF:
-            blocks += _STORED_BLOCK.pack(len(part), len(part) ^ 0xFFFF), part
-            crc = zlib_ng.crc32(part, crc)
-            size += len(part)
+        if type(part) is bytes and len(part) < _LONGEST_STORED:
+            blocks.append(_STORED_HEADS[length := len(part)] + part)
+            crc = crc32(part, crc)
         else:
-            segment = deflate(part) if isinstance(part, bytes) else part
-            blocks.append(segment.deflated)
-            crc = zlib_ng.crc32_combine(crc, segment.crc, segment.size)
-            size += segment.size
+            deflated, own_crc, length = part if type(part) is Segment else deflate(cast(bytes, part))
+            blocks.append(deflated)
+            crc = crc32_combine(crc, own_crc, length)
+        size += length
     return crc, size
 
 

@@ -1,17 +1,20 @@
 """The frontend's short memory of recent articles: memcached in a cluster, a table in embedded mode."""
 
+import asyncio
 import logging
 import struct
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import Protocol, TypeVar
 
 from cachetools import TTLCache
 from prometheus_client import Counter
 from pymemcache import Client, MemcacheError
+from pymemcache.client import base
 
-from pagetext_common.entry import Rendition
 from pagetext_common.segments import Segment
+from pagetext_frontend.results import Found
 
 log = logging.getLogger(__name__)
 
@@ -20,30 +23,39 @@ T = TypeVar("T")
 _HEAD = struct.Struct("<IIH")
 _TIMEOUT = 0.1
 _BACK_OFF = 2
+_FLAG = "in-hand"
+# What Python spends on an item, beside its bytes.
+_OVERHEAD = 600
 _FAULTS = Counter("pagetext_memcached_faults", "Times that memcached was skipped for a while.")
 # memcached's limit is 1 MB for an item and its key. Larger articles come from the retriever's cache.
 _LARGEST_ITEM = 1_000_000
 
-IN_FLUX = Rendition(Segment(b"", 0, 0), b"")
+# pymemcache reads 4 KB at a time, and copies what is left of a read after each item.
+base.RECV_SIZE = 32 * 1024
+
+IN_FLUX = Found("frontend", Segment(b"", 0, 0), b"")
 """Stands in for a page whose refresh is still under way, so that its old copy is not remembered again."""
 
 
 class Memory(Protocol):
-    def get_many(self, keys: Sequence[str]) -> Mapping[str, Rendition]: ...
+    def get_many(self, keys: Sequence[str]) -> Mapping[str, Found]:
+        """May hold other keys too, and may change at the next call."""
 
-    def set_many(self, items: Mapping[str, Rendition]) -> None: ...
+    def set_many(self, items: Mapping[str, Found]) -> None: ...
 
     def forget(self, keys: Sequence[str], in_flux: bool) -> None: ...
 
 
 class InProcess:
     def __init__(self, size: int, seconds: int) -> None:
-        self._table: TTLCache[str, Rendition] = TTLCache(size, seconds, getsizeof=lambda r: len(r.json.deflated) + 500)
+        self._table: TTLCache[str, Found] = TTLCache(
+            size, seconds, getsizeof=lambda r: len(r.article.deflated) + _OVERHEAD
+        )
 
-    def get_many(self, keys: Sequence[str]) -> Mapping[str, Rendition]:
+    def get_many(self, keys: Sequence[str]) -> Mapping[str, Found]:
         return {key: found for key in keys if (found := self._table.get(key))}
 
-    def set_many(self, items: Mapping[str, Rendition]) -> None:
+    def set_many(self, items: Mapping[str, Found]) -> None:
         self._table.update(_small(items))
 
     def forget(self, keys: Sequence[str], in_flux: bool) -> None:
@@ -54,26 +66,59 @@ class InProcess:
 
 
 class Memcached:
-    """`peers` are the other frontends' memcacheds on this host, which must forget a refreshed page too."""
+    """`peers` are the other frontends' memcacheds on this host, which must forget a refreshed page too.
 
-    def __init__(self, socket: str, peers: Iterable[str], seconds: int) -> None:
+    Reading articles out of memcached costs more than the rest of a batch, so those that it gave lately stay in hand.
+    They count only while memcached holds a flag, which a refresh, a flush or a restart takes away.
+    """
+
+    def __init__(self, socket: str, peers: Iterable[str], size: int, seconds: int) -> None:
         self._own = _Server(socket)
         self._peers = [_Server(peer) for peer in peers]
-        self._seconds = seconds
+        self._size, self._seconds = size, seconds
+        self._in_hand: dict[str, Found] = {}
+        self._room, self._held_until, self._flag_seen = 0, 0.0, False
 
-    def get_many(self, keys: Sequence[str]) -> Mapping[str, Rendition]:
-        found: dict[str, bytes] = self._own.attempt(lambda client: client.get_many(keys)) or {}
-        return {key: _decode(value) for key, value in found.items()}
+    def get_many(self, keys: Sequence[str]) -> Mapping[str, Found]:
+        if time.monotonic() > self._held_until:
+            self._let_go()
+        wanted = list(filterfalse(self._in_hand.__contains__, keys))
+        if self._flag_seen and not wanted:
+            return self._in_hand
+        values = self._read([_FLAG, *wanted])
+        # One look serves the requests of this turn of the event loop, which all came before it.
+        self._flag_seen = True
+        asyncio.get_running_loop().call_soon(setattr, self, "_flag_seen", False)
+        if values.pop(_FLAG, None) is None:
+            self._let_go()
+            self._own.attempt(lambda client: client.set(_FLAG, b"", noreply=True))
+            values = self._read(keys)
+        if not values:
+            return self._in_hand
+        found = {key: _decode(value) for key, value in values.items()}
+        if self._room <= 0:
+            return {key: self._in_hand[key] for key in keys if key in self._in_hand} | found
+        self._room -= sum(map(len, values.values())) + _OVERHEAD * len(values)
+        self._in_hand |= found
+        return self._in_hand
 
-    def set_many(self, items: Mapping[str, Rendition]) -> None:
-        values = {key: _encode(rendition) for key, rendition in _small(items)}
+    def set_many(self, items: Mapping[str, Found]) -> None:
+        values = {key: _encode(found) for key, found in _small(items)}
         self._own.attempt(lambda client: client.set_many(values, self._seconds, noreply=True))
 
     def forget(self, keys: Sequence[str], in_flux: bool) -> None:
+        self._let_go()
         marks = dict.fromkeys(keys, _encode(IN_FLUX))
         for server in (self._own, *self._peers):
             # memcached drops at once what is stored with a negative lifetime.
             server.attempt(lambda client: client.set_many(marks, self._seconds if in_flux else -1, noreply=False))
+            server.attempt(lambda client: client.delete(_FLAG, noreply=False))
+
+    def _read(self, keys: Sequence[str]) -> dict[str, bytes]:
+        return self._own.attempt(lambda client: client.get_many(keys)) or {}
+
+    def _let_go(self) -> None:
+        self._in_hand, self._room, self._held_until = {}, self._size // 4, time.monotonic() + self._seconds / 10
 
 
 class _Server:
@@ -96,16 +141,16 @@ class _Server:
             return None
 
 
-def _small(items: Mapping[str, Rendition]) -> Iterable[tuple[str, Rendition]]:
-    return ((key, item) for key, item in items.items() if len(item.json.deflated) + len(item.hosts) < _LARGEST_ITEM)
+def _small(items: Mapping[str, Found]) -> Iterable[tuple[str, Found]]:
+    return ((key, item) for key, item in items.items() if len(item.article.deflated) + len(item.hosts) < _LARGEST_ITEM)
 
 
-def _encode(rendition: Rendition) -> bytes:
-    json, hosts = rendition
-    return b"".join([_HEAD.pack(json.crc, json.size, len(hosts)), hosts, json.deflated])
+def _encode(found: Found) -> bytes:
+    _, article, hosts = found
+    return b"".join([_HEAD.pack(article.crc, article.size, len(hosts)), hosts, article.deflated])
 
 
-def _decode(value: bytes) -> Rendition:
+def _decode(value: bytes) -> Found:
     crc, size, length = _HEAD.unpack_from(value)
     start = _HEAD.size + length
-    return Rendition(Segment(memoryview(value)[start:], crc, size), value[_HEAD.size : start])
+    return Found("frontend", Segment(value[start:], crc, size), value[_HEAD.size : start]) if size else IN_FLUX

@@ -1,6 +1,5 @@
 """What a frontend records of its work: a log line for each request, and metrics."""
 
-import collections
 import logging
 import re
 import secrets
@@ -10,7 +9,7 @@ from collections.abc import Iterable
 from falcon.asgi import Request, Response
 from prometheus_client import Counter, Histogram
 
-from pagetext_common.errors import Failure
+from pagetext_common.errors import Code, Failure
 from pagetext_common.logs import REQUEST_ID_HEADER, fields, request_id
 from pagetext_common.metrics import SECONDS
 from pagetext_frontend.results import Found, Outcome
@@ -26,14 +25,10 @@ _POLLED = {"/healthz", "/readyz", "/metrics"}
 
 
 def count_results(outcomes: Iterable[Outcome]) -> None:
-    for labels, number in collections.Counter(map(_labels, outcomes)).items():
-        _RESULTS.labels(*labels).inc(number)
-
-
-def _labels(outcome: Outcome) -> tuple[str, str, str]:
-    if isinstance(outcome, Found):
-        return "ok", outcome.tier, ""
-    return ("error", "", outcome.code) if isinstance(outcome, Failure) else ("pending", "", "")
+    kinds = [o.tier if isinstance(o, Found) else o.code if isinstance(o, Failure) else "" for o in outcomes]
+    for kind in set(kinds):
+        labels = ("error", "", kind) if isinstance(kind, Code) else ("ok" if kind else "pending", kind, "")
+        _RESULTS.labels(*labels).inc(kinds.count(kind))
 
 
 class Records:

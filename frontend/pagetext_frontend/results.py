@@ -1,5 +1,6 @@
 """What became of one URL, and that as JSON."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
@@ -8,10 +9,15 @@ from pagetext_common.errors import Failure
 from pagetext_common.exchange import Tier
 from pagetext_common.segments import Part, Segment
 
+# What is worked out from a URL is kept for this many, if they are shorter than this.
+RECENT_URLS, USUAL_URL = 10_000, 500
+
 
 class Found(NamedTuple):
     tier: Tier
     article: Segment
+    hosts: bytes
+    """Those that were visited for it, space-separated."""
 
 
 class Pending(NamedTuple):
@@ -32,12 +38,19 @@ def result(url: str, outcome: Outcome, before: bytes = b"{", after: bytes = b"}"
 
 
 def results(urls: list[str], outcomes: list[Outcome]) -> list[Part]:
-    parts: list[Part] = []
-    before = b'{"results":[{'
-    for url, outcome in zip(urls, outcomes, strict=True):
-        parts += result(url, outcome, before, b"")
-        before = b"},{"
-    return [*parts, b"}]}"]
+    parts = [*result(urls[0], outcomes[0], b'{"results":[{', b"")]
+    for url, outcome in zip(urls[1:], outcomes[1:], strict=True):
+        if type(outcome) is Found and len(url) < USUAL_URL:
+            parts += _opening(url, outcome.tier), outcome.article
+        else:
+            parts += result(url, outcome, b"},{", b"")
+    parts.append(b"}]}")
+    return parts
+
+
+@lru_cache(maxsize=RECENT_URLS)
+def _opening(url: str, tier: Tier) -> Part:
+    return result(url, Found(tier, Segment(b"", 0, 0), b""), b"},{")[0]
 
 
 def line(index: int, url: str, outcome: Outcome) -> tuple[Part, ...]:

@@ -50,10 +50,12 @@ class Member:
         """Only a probe tells a frozen retriever from a slow page."""
         try:
             async with asyncio.timeout(_PROBE_SECONDS):
-                self.denied = await self.retriever.probe()
+                denied = await self.retriever.probe()
         except TimeoutError:
             self.retriever.abort()
             raise Unreachable(f"no answer in {_PROBE_SECONDS} s") from None
+        if denied != self.denied:  # The same object is quicker to look up by.
+            self.denied = denied
 
     async def watch(self) -> None:
         _UP.labels(self.name).set_function(lambda: self.answers)
@@ -75,9 +77,6 @@ class Ring:
     def __init__(self, retrievers: Mapping[str, Retriever]) -> None:
         self.members = {name: Member(name, retriever) for name, retriever in retrievers.items()}
         self._ring = HashRing(list(retrievers), vnodes=1000)
-
-    def denied(self) -> frozenset[str]:
-        return frozenset().union(*(member.denied for member in self.members.values()))
 
     def owner(self, key: str) -> Member:
         return self.members[self._ring.get_node(key)]

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from pagetext_common import logs
 _REQUEST = re.compile(r",\s(?:client|server|request|subrequest|upstream|host|referrer): .*", re.DOTALL)
 # nginx says this for every request while a program starts. If one has died, supervisor says so once.
 _NOT_UP = b".sock failed (2: "
+_PIPE_BYTES = 64 * 1024
 _writing = threading.Lock()
 
 
@@ -34,13 +36,19 @@ def relayed(program: str, pipe: Path) -> Iterator[int]:
 
 
 def _relay(program: str, descriptor: int) -> None:
-    with open(descriptor, "rb") as pipe:
-        for line in pipe:
-            ours = line.startswith(b'{"time":')
-            if ours or _NOT_UP not in line:
-                with _writing, suppress(OSError):  # A log that cannot be written must not stop the programs.
-                    os.write(sys.stderr.fileno(), line if ours else _wrapped(program, line))
+    rest = b""
+    while chunk := os.read(descriptor, _PIPE_BYTES):
+        *lines, rest = (rest + chunk).split(b"\n")
+        text = b"".join(_as_json(program, line) + b"\n" for line in lines if _NOT_UP not in line)
+        with _writing, suppress(OSError):  # A log that cannot be written must not stop the programs.
+            sys.stderr.buffer.write(text)
+            sys.stderr.buffer.flush()
+        if len(chunk) < _PIPE_BYTES // 2:
+            time.sleep(0.02)  # Waking for each line would slow a busy frontend's host by a tenth.
+    os.close(descriptor)
 
 
-def _wrapped(program: str, line: bytes) -> bytes:
-    return logs.line(program, "warning", _REQUEST.sub("", line.decode(errors="replace")).strip()) + b"\n"
+def _as_json(program: str, line: bytes) -> bytes:
+    if line.startswith(b'{"time":'):
+        return line
+    return logs.line(program, "warning", _REQUEST.sub("", line.decode(errors="replace")).strip())

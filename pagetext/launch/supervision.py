@@ -33,6 +33,9 @@ _START_SECONDS = 60
 # The Python that runs everything is named in the environment, where any path is safe.
 _PYTHON = "SUPERVISED_PYTHON"
 
+# Left alone, glibc gives an answer's buffers back to the kernel each time, which costs more than filling them.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(16 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
+
 _HEAD = """\
 ; Written at every start. Use it as: supervisorctl -c supervisord.conf status
 [supervisord]
@@ -110,7 +113,7 @@ def _write_conf(host: Host, programs: Iterable[Program]) -> Path:
 def _start(conf: Path, output: int) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "supervisor.supervisord", "-c", str(conf)],
-        env={**os.environ, _PYTHON: shlex.quote(sys.executable)},
+        env={**_KEEP_FREED_MEMORY, **os.environ, _PYTHON: shlex.quote(sys.executable)},
         stdin=subprocess.DEVNULL,
         stdout=output,
         stderr=output,

@@ -29,7 +29,7 @@ def frontend(
     settings = load(FrontendSettings)
     local = {name: RemoteRetriever(Address(socket)) for name, socket in retrievers.items()}
     ring = Ring(local or load(HostSettings).remote_retrievers())
-    memory = Memcached(memcached, peers, settings.memory_cache_seconds)
+    memory = Memcached(memcached, peers, settings.memory_cache_bytes, settings.memory_cache_seconds)
     return create_app(
         settings, load_clients(settings.clients_file), ring, memory, on_loopback=on_loopback, programs=programs
     )
