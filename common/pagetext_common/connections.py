@@ -37,13 +37,15 @@ class _Connection(asyncio.Protocol):
 
     def __init__(self) -> None:
         self._parser = httptools.HttpResponseParser(self)
-        self._answer: asyncio.Future[Response] | None = None
+        self._answer: asyncio.Future[list[Response]] | None = None
+        self._responses: list[Response] = []
+        self._expected = 0
         self._headers: dict[bytes, bytes] = {}
         self._chunks: list[bytes] = []
 
-    def send(self, request: bytes) -> asyncio.Future[Response]:
-        self._answer = asyncio.get_running_loop().create_future()
-        self.transport.write(request)
+    def send(self, requests: list[bytes]) -> asyncio.Future[list[Response]]:
+        self._answer, self._expected = asyncio.get_running_loop().create_future(), len(requests)
+        self.transport.write(b"".join(requests))
         return self._answer
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -73,10 +75,11 @@ class _Connection(asyncio.Protocol):
         self._chunks.append(chunk)
 
     def on_message_complete(self) -> None:
-        response = Response(self._parser.get_status_code(), self._headers, b"".join(self._chunks))
+        self._responses.append(Response(self._parser.get_status_code(), self._headers, b"".join(self._chunks)))
         self._headers, self._chunks = {}, []
-        if self._answer and not self._answer.done():
-            self._answer.set_result(response)
+        if len(self._responses) == self._expected and self._answer and not self._answer.done():
+            self._answer.set_result(self._responses)
+            self._answer, self._responses = None, []
 
 
 class Connections:
@@ -86,16 +89,16 @@ class Connections:
         self._busy: set[_Connection] = set()
         self._opening: set[asyncio.Timeout] = set()
 
-    async def exchange(self, request: bytes) -> Response:
-        """Raises OSError when there is no whole answer."""
+    async def exchange(self, requests: list[bytes]) -> list[Response]:
+        """Sends them all at once on one connection. Raises OSError unless each gets a whole answer."""
         while self._idle:
             connection = self._idle.pop()
             if not connection.transport.is_closing():
                 try:
-                    return await self._send(connection, request)
+                    return await self._send(connection, requests)
                 except ConnectionResetError:
                     break  # The peer closed an idle connection just as it was reused.
-        return await self._send(await self._open(), request)
+        return await self._send(await self._open(), requests)
 
     def abort(self) -> None:
         for connection in [*self._idle, *self._busy]:
@@ -116,17 +119,17 @@ class Connections:
             finally:
                 self._opening.discard(attempt)
 
-    async def _send(self, connection: _Connection, request: bytes) -> Response:
+    async def _send(self, connection: _Connection, requests: list[bytes]) -> list[Response]:
         self._busy.add(connection)
         try:
-            response = await connection.send(request)
+            responses = await connection.send(requests)
         except BaseException:
             connection.transport.abort()
             raise
         finally:
             self._busy.discard(connection)
-        if b"close" in response.headers or len(self._idle) >= _MOST_IDLE:
+        if b"close" in responses[-1].headers or len(self._idle) >= _MOST_IDLE:
             connection.transport.close()
         else:
             self._idle.append(connection)
-        return response
+        return responses

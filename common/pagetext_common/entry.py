@@ -5,28 +5,23 @@ Data dirs hold these bytes, so a change of layout needs a new version and a read
 
 import struct
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import accumulate
 
 import orjson
 from zlib_ng import zlib_ng
 
 from pagetext_common.article import FORMATS, Article, Format
-from pagetext_common.segments import Segment, deflate, join
+from pagetext_common.segments import Segment, deflate
 
 _MAGIC = b"PTX1"
 # The length of the host list; then stored length, CRC and size of the metadata and of each format.
 _TABLE = struct.Struct("<I" + "III" * (1 + len(FORMATS)))
+_ROWS = {name: row for row, name in enumerate(FORMATS, 1)}
+_CLOSE = deflate(b"}").deflated
 
 
 class DamagedEntry(Exception):
     """The bytes are not what was stored for this URL."""
-
-
-class Rendition(NamedTuple):
-    """An article's JSON in some formats, and the hosts (space-separated) that were visited for it."""
-
-    json: Segment
-    hosts: bytes
 
 
 def _seal(url: str, content: bytes | memoryview) -> bytes:
@@ -43,16 +38,17 @@ def pack(url: str, article: Article, hosts: Iterable[str]) -> bytes:
     return _seal(url, content) + content
 
 
-def render(url: str, entry: bytes, formats: Iterable[Format]) -> Rendition:
+def render(url: str, entry: bytes, formats: Iterable[Format]) -> tuple[Segment, bytes]:
+    """The article's JSON in these formats, and the hosts (space-separated) that were visited for it."""
     content = memoryview(entry)[8:]
     if len(content) < _TABLE.size or entry[:8] != _seal(url, content):
         raise DamagedEntry
     table = _TABLE.unpack_from(content)
-    start = _TABLE.size + table[0]
-    hosts = bytes(content[_TABLE.size : start])
-    segments = []
-    for row in range(1, len(table), 3):
-        length, crc, size = table[row : row + 3]
-        segments.append(Segment(content[start : start + length], crc, size))
-        start += length
-    return Rendition(join([segments[0], *(segments[1 + FORMATS.index(name)] for name in formats), b"}"]), hosts)
+    lengths, crcs, sizes = table[1::3], table[2::3], table[3::3]
+    starts = list(accumulate(lengths, initial=_TABLE.size + table[0]))
+    blocks, crc, size = [content[starts[0] : starts[1]]], crcs[0], sizes[0]
+    for row in map(_ROWS.__getitem__, formats):
+        blocks.append(content[starts[row] : starts[row + 1]])
+        crc, size = zlib_ng.crc32_combine(crc, crcs[row], sizes[row]), size + sizes[row]
+    json = Segment(b"".join([*blocks, _CLOSE]), zlib_ng.crc32(b"}", crc), size + 1)
+    return json, bytes(content[_TABLE.size : starts[0]])

@@ -1,5 +1,6 @@
 """What a frontend asks of a retriever, and what it hears back through the retriever's cache."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import Literal, Protocol
@@ -80,6 +81,9 @@ class Retriever(Protocol):
     """A retriever behind its cache. Every call may raise Unreachable."""
 
     async def article(self, ask: Ask) -> Reply: ...
+
+    async def cached(self, urls: Sequence[str]) -> list[Reply | None]:
+        """The fresh replies that its cache holds. It starts no work, and is far cheaper than asking for each."""
 
     async def extraction(self, url: str, content_type: str, body: bytes) -> Reply: ...
 

@@ -2,6 +2,7 @@
 
 import base64
 import ssl
+from collections.abc import Sequence
 from urllib.parse import quote
 
 import orjson
@@ -31,6 +32,7 @@ _TIERS: dict[bytes | None, Tier] = {
     b"UPDATING": "stale",
 }
 _STATUSES = {status.value: status for status in Status}
+_ESCAPES = [quote(chr(number), safe=":/") for number in range(128)]
 _APP_IS_DOWN = (502, 504)
 
 
@@ -49,13 +51,20 @@ class RemoteRetriever:
     async def article(self, ask: Ask) -> Reply:
         headers = f"{WAIT_HEADER}: {ask.wait:.3f}\r\n{MODE_HEADER}: {ask.mode}\r\n"
         try:
-            return _reply(await self._call(f"GET /1.0/articles?url={quote(ask.url, safe=':/')}", headers))
+            return _reply(await self._call(f"GET /1.0/articles?url={_quote(ask.url)}", headers))
         except _Garbled as error:
             # This is how nginx fails when it cannot read or write the cache file.
             raise DamagedEntry from error
 
+    async def cached(self, urls: Sequence[str]) -> list[Reply | None]:
+        heads = [f"GET /1.0/cached?url={_quote(url)} HTTP/1.1\r\n{self._headers}\r\n".encode() for url in urls]
+        return [
+            _reply(response) if response.status in _STATUSES and response.headers.get(_CACHE_HEADER) == b"HIT" else None
+            for response in await self._exchange(heads)
+        ]
+
     async def extraction(self, url: str, content_type: str, body: bytes) -> Reply:
-        target = f"POST /1.0/extractions?url={quote(url, safe=':/')}&type={quote(content_type)}"
+        target = f"POST /1.0/extractions?url={_quote(url)}&type={quote(content_type)}"
         return _reply(await self._call(target, f"Content-Length: {len(body)}\r\n", body))
 
     async def jobs(self) -> list[JobStatus]:
@@ -72,19 +81,27 @@ class RemoteRetriever:
 
     async def _call(self, target: str, headers: str = "", body: bytes = b"") -> Response:
         head = f"{target} HTTP/1.1\r\n{self._headers}{REQUEST_ID_HEADER}: {request_id.get()}\r\n{headers}\r\n"
+        [response] = await self._exchange([head.encode() + body])
+        if response.status == 401:
+            raise Rejected("it refuses this frontend's PAGETEXT_TIER_TOKEN")
+        if response.status not in _STATUSES:
+            raise (Unreachable if response.status in _APP_IS_DOWN else _Garbled)(f"it answered {response.status}")
+        return response
+
+    async def _exchange(self, requests: list[bytes]) -> list[Response]:
         try:
-            response = await self._connections.exchange(head.encode() + body)
+            return await self._connections.exchange(requests)
         except ssl.SSLCertVerificationError as error:
             raise Rejected(f"its certificate fails against PAGETEXT_TIER_CA_FILE: {error.verify_message}") from error
         except (TornResponse, ConnectionResetError) as error:
             raise _Garbled(str(error) or "the connection was reset") from error
         except OSError as error:
             raise Unreachable(str(error) or "no connection") from error
-        if response.status == 401:
-            raise Rejected("it refuses this frontend's PAGETEXT_TIER_TOKEN")
-        if response.status not in _STATUSES:
-            raise (Unreachable if response.status in _APP_IS_DOWN else _Garbled)(f"it answered {response.status}")
-        return response
+
+
+def _quote(url: str) -> str:
+    """This is the key of a stored entry, so it must never change. A normalised URL is ASCII."""
+    return url.translate(_ESCAPES)
 
 
 def _reply(response: Response) -> Reply:

@@ -17,7 +17,7 @@ _STORED_HEADS = [struct.pack("<xHH", length, length ^ 0xFFFF) for length in rang
 class Segment(NamedTuple):
     """Deflate blocks that end on a byte boundary and refer to nothing before them."""
 
-    deflated: bytes | memoryview
+    deflated: bytes
     crc: int
     size: int
 
@@ -30,8 +30,9 @@ def deflate(data: bytes) -> Segment:
     return Segment(compressor.compress(data) + compressor.flush(zlib_ng.Z_SYNC_FLUSH), crc32(data), len(data))
 
 
-def _splice(parts: Iterable[Part], blocks: list[bytes | memoryview]) -> tuple[int, int]:
-    """Append each part to `blocks`, and return the CRC and size of their text."""
+def as_gzip(parts: Iterable[Part]) -> bytes:
+    """One gzip member: curl and others stop reading after the first of several."""
+    blocks = [_GZIP_HEADER]
     crc = size = 0
     for part in parts:
         if type(part) is bytes and len(part) < _LONGEST_STORED:
@@ -42,19 +43,6 @@ def _splice(parts: Iterable[Part], blocks: list[bytes | memoryview]) -> tuple[in
             blocks.append(deflated)
             crc = crc32_combine(crc, own_crc, length)
         size += length
-    return crc, size
-
-
-def join(parts: Iterable[Part]) -> Segment:
-    blocks: list[bytes | memoryview] = []
-    crc, size = _splice(parts, blocks)
-    return Segment(b"".join(blocks), crc, size)
-
-
-def as_gzip(parts: Iterable[Part]) -> bytes:
-    """One gzip member: curl and others stop reading after the first of several."""
-    blocks: list[bytes | memoryview] = [_GZIP_HEADER]
-    crc, size = _splice(parts, blocks)
     return b"".join([*blocks, _LAST_BLOCK, struct.pack("<II", crc, size & 0xFFFFFFFF)])
 
 

@@ -14,7 +14,7 @@ from falcon.asgi import App, Request, Response
 from pagetext_common.logs import REQUEST_ID_HEADER
 from pagetext_common.tasks import spawn
 from pagetext_frontend import openapi, page
-from pagetext_frontend.batch import Articles
+from pagetext_frontend.articles import Articles
 from pagetext_frontend.callers import refuse_foreign_host
 from pagetext_frontend.clients import Client
 from pagetext_frontend.door import Door

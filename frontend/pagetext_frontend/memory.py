@@ -6,6 +6,7 @@ import struct
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import filterfalse
+from socket import SO_SNDBUF, SOL_SOCKET
 from typing import Protocol, TypeVar
 
 from cachetools import TTLCache
@@ -90,9 +91,9 @@ class Memcached:
         self._flag_seen = True
         asyncio.get_running_loop().call_soon(setattr, self, "_flag_seen", False)
         if values.pop(_FLAG, None) is None:
+            values |= self._read(list(filter(self._in_hand.__contains__, keys)))
             self._let_go()
             self._own.attempt(lambda client: client.set(_FLAG, b"", noreply=True))
-            values = self._read(keys)
         if not values:
             return self._in_hand
         found = {key: _decode(value) for key, value in values.items()}
@@ -121,11 +122,22 @@ class Memcached:
         self._in_hand, self._room, self._held_until = {}, self._size // 4, time.monotonic() + self._seconds / 10
 
 
+class _Client(Client):  # type: ignore[misc]
+    def check_key(self, key: str, key_prefix: bytes) -> bytes:
+        """Keys are digests, so they need no checking."""
+        return key.encode()
+
+    def _connect(self) -> None:
+        """With room for a whole batch, storing it does not wait for memcached."""
+        super()._connect()
+        self.sock.setsockopt(SOL_SOCKET, SO_SNDBUF, 1 << 20)
+
+
 class _Server:
     """A dead or frozen memcached is only a miss, and costs one time-out now and then."""
 
     def __init__(self, socket: str) -> None:
-        self._client = Client(f"unix:{socket}", connect_timeout=_TIMEOUT, timeout=_TIMEOUT)
+        self._client = _Client(f"unix:{socket}", connect_timeout=_TIMEOUT, timeout=_TIMEOUT)
         self._retry_at = 0.0
 
     def attempt(self, call: Callable[[Client], T]) -> T | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -27,8 +28,8 @@ class CachedRetriever:
         # An update that ends while the disk is read leaves an old record in hand.
         was_updating = ask.url in self._updating
         record = await loop.run_in_executor(self._disk, self._store.get, ask.url) if ask.mode.reads_cache else None
-        if record and time.time() < record.fresh_until:
-            return Reply(record.status, record.body, tier="retriever")
+        if fresh := _if_fresh(record):
+            return fresh
         if record and record.status is Status.ARTICLE:
             if not was_updating and ask.url not in self._updating:
                 self._updating.add(ask.url)
@@ -37,6 +38,10 @@ class CachedRetriever:
         reply = await self._jobs.answer(ask)
         await self._keep(ask, reply)
         return reply
+
+    async def cached(self, urls: Sequence[str]) -> list[Reply | None]:
+        records = await asyncio.get_running_loop().run_in_executor(self._disk, lambda: list(map(self._store.get, urls)))
+        return list(map(_if_fresh, records))
 
     async def extraction(self, url: str, content_type: str, body: bytes) -> Reply:
         return await self._jobs.extract(Document(url, content_type, body))
@@ -74,3 +79,7 @@ class CachedRetriever:
         if reply.max_age and ask.mode is not Mode.DIRECT:
             record = Record(time.time() + reply.max_age, reply.status, reply.etag, reply.body)
             await asyncio.get_running_loop().run_in_executor(self._disk, self._store.put, ask.url, record)
+
+
+def _if_fresh(record: Record | None) -> Reply | None:
+    return Reply(record.status, record.body, tier="retriever") if record and time.time() < record.fresh_until else None

@@ -1,6 +1,7 @@
 """Runs one ASGI app on gunicorn, in one event-loop worker."""
 
 import asyncio
+import gc
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -41,7 +42,11 @@ def run(bind: str, build: Callable[[ExitStack], object], tls: tuple[Path, Path] 
                 self.cfg.set(name, value)
 
         def load(self) -> object:
-            return build(resources)
+            app = build(resources)
+            # A batch makes thousands of short-lived objects, and hardly any cycles.
+            gc.freeze()
+            gc.set_threshold(20_000)
+            return app
 
     Application().run()
 

@@ -20,7 +20,7 @@ def test_spliced_parts_read_as_their_text(pieces):
 
 
 def test_an_entry_gives_the_formats_asked_for():
-    article = json.loads(as_plain([entry.render(URL, STORED, ["html", "markdown"]).json]))
+    article = json.loads(as_plain([entry.render(URL, STORED, ["html", "markdown"])[0]]))
     assert (article["title"], article["html"], article["markdown"], "text" in article) == (
         '"é"',
         "<p>a</p>",

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from falcon.asgi import Request, Response
 from pydantic import BaseModel, Field
 
-from pagetext_frontend.batch import Articles
+from pagetext_frontend.articles import Articles
 from pagetext_frontend.door import Door, matches
 from pagetext_frontend.protocols.mercury import MercuryArticle
 from pagetext_frontend.protocols.reading import NoArticle, read

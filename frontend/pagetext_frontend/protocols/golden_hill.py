@@ -7,7 +7,7 @@ from typing import Literal
 from falcon.asgi import Request, Response
 from pydantic import BaseModel
 
-from pagetext_frontend.batch import Articles
+from pagetext_frontend.articles import Articles
 from pagetext_frontend.door import Door, bearer, matches, unauthorized
 from pagetext_frontend.protocols.reading import NoArticle, read
 from pagetext_frontend.refusals import Refusal

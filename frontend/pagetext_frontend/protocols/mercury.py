@@ -8,7 +8,7 @@ from falcon.asgi import Request, Response
 from pydantic import BaseModel, Field
 
 from pagetext_common.urls import host_of
-from pagetext_frontend.batch import Articles
+from pagetext_frontend.articles import Articles
 from pagetext_frontend.door import Door
 from pagetext_frontend.protocols.reading import NoArticle, Reading, read
 from pagetext_frontend.refusals import ErrorShape, Refusal

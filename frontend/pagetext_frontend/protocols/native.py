@@ -9,7 +9,8 @@ from falcon.asgi import Request, Response
 from pagetext_common.errors import Code, Failure
 from pagetext_common.segments import Part, as_gzip, as_plain
 from pagetext_frontend import results, shapes
-from pagetext_frontend.batch import Articles, Batch
+from pagetext_frontend.articles import Articles
+from pagetext_frontend.batch import Batch
 from pagetext_frontend.door import Door, bearer
 from pagetext_frontend.requests import (
     ArticleQuery,

@@ -9,7 +9,7 @@ from pagetext_common.article import Format, Metadata
 from pagetext_common.errors import Failure
 from pagetext_common.segments import as_plain
 from pagetext_common.tasks import spawn
-from pagetext_frontend.batch import Articles
+from pagetext_frontend.articles import Articles
 from pagetext_frontend.requests import Options
 from pagetext_frontend.results import Found, Outcome, Pending
 

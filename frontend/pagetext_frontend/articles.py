@@ -1,0 +1,168 @@
+"""From URLs to outcomes: normalise, recall, ask the retrievers for the rest, remember."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from itertools import combinations, product, repeat, zip_longest
+from typing import NamedTuple
+
+from pagetext_common import entry
+from pagetext_common.article import FORMATS, Format
+from pagetext_common.entry import DamagedEntry
+from pagetext_common.errors import Code, Failure, PageError
+from pagetext_common.exchange import Reply, Status, Unreachable
+from pagetext_common.logs import fields
+from pagetext_common.tasks import spawn
+from pagetext_common.urls import digest, host_of, normalise, refuse_denied
+from pagetext_frontend.asking import ask_for, outcome_of
+from pagetext_frontend.batch import Batch
+from pagetext_frontend.memory import IN_FLUX, Memory
+from pagetext_frontend.requests import Options
+from pagetext_frontend.results import RECENT_URLS, USUAL_URL, Found, Outcome, Pending
+from pagetext_frontend.ring import Member, Ring
+from pagetext_frontend.settings import FrontendSettings
+
+log = logging.getLogger(__name__)
+
+_SUFFIXES = {
+    wanted: ":" + "".join(name[0] for name in wanted)
+    for size in range(1, len(FORMATS) + 1)
+    for wanted in combinations(FORMATS, size)
+}
+
+
+Denied = tuple[frozenset[str], ...]
+
+
+class Page(NamedTuple):
+    key: str
+    name: str
+    """In the memory: the key's digest, and the formats."""
+    owner: str = ""
+    refusal: Failure | None = None
+
+
+class Miss(NamedTuple):
+    page: Page
+    indexes: list[int]
+    remember: bool
+
+
+class Articles:
+    def __init__(self, settings: FrontendSettings, ring: Ring, memory: Memory) -> None:
+        self._settings, self._ring, self._memory = settings, ring, memory
+        self.max_document_bytes = settings.max_document_bytes
+        self._to_remember: dict[str, Found] = {}
+        self._identify_recent = lru_cache(maxsize=RECENT_URLS)(self._identify)
+
+    def start(self, urls: Sequence[str], options: Options) -> Batch:
+        """The warm path: a URL that is remembered costs two lookups."""
+        suffix = _SUFFIXES[options.wanted]
+        identify = self._identify_recent if max(map(len, urls)) < USUAL_URL else self._identify
+        pages = list(map(identify, urls, repeat(suffix)))
+        names = [page.name for page in pages]
+        recalled = {} if options.refresh else self._memory.get_many(list(filter(None, names)))
+        known: list[Outcome | None] = list(map(recalled.get, names))
+        missing: defaultdict[Page, list[int]] = defaultdict(list)
+        denied = self._denied()
+        for index, found in enumerate(known):
+            if found is None or found is IN_FLUX:
+                known[index] = pages[index].refusal
+                if known[index] is None:
+                    missing[pages[index]].append(index)
+            elif denied:
+                known[index] = _unless_denied(found, denied)
+        batch = Batch(known, options.wait)
+        shares: defaultdict[str, list[Miss]] = defaultdict(list)
+        for page, indexes in missing.items():
+            shares[page.owner].append(Miss(page, indexes, page.name not in recalled))
+        for owner, misses in shares.items():
+            spawn(self._look_up(batch, self._ring.members[owner], misses, options))
+        return batch
+
+    async def one(self, url: str, options: Options) -> Outcome:
+        return (await self.start([url], options).complete())[0]
+
+    async def extract(self, url: str, content_type: str, body: bytes, wanted: tuple[Format, ...]) -> Outcome:
+        try:
+            key = normalise(url, self._settings.max_url_bytes)
+            reply = await self._ring.call(key, lambda retriever: retriever.extraction(key, content_type, body))
+        except PageError as error:
+            return error.failure
+        if reply.status is Status.FAILURE:
+            return Failure.from_json(reply.body)
+        return Found("miss", *entry.render(key, reply.body, wanted))
+
+    def _identify(self, url: str, suffix: str) -> Page:
+        try:
+            key = normalise(url, self._settings.max_url_bytes)
+            refuse_denied(host_of(key), self._settings.deny_hosts)
+        except PageError as error:
+            return Page("", "", refusal=error.failure)
+        return Page(key, digest(key) + suffix, self._ring.owner(key).name)
+
+    async def _look_up(self, batch: Batch, owner: Member, misses: list[Miss], options: Options) -> None:
+        """What the owner's cache does not give at once, for whatever reason, is asked for page by page."""
+        replies: list[Reply | None] = []
+        if owner.up and not options.refresh:
+            with suppress(Unreachable):
+                replies = await owner.retriever.cached([miss.page.key for miss in misses])
+        denied = self._denied()
+        for miss, reply in zip_longest(misses, replies):
+            try:
+                if reply:
+                    self._settle(batch, miss, outcome_of(miss.page.key, reply, options.wanted), denied)
+                    continue
+            except DamagedEntry:
+                pass
+            spawn(self._ask(batch, miss, options))
+
+    async def _ask(self, batch: Batch, miss: Miss, options: Options) -> None:
+        key = miss.page.key
+        try:
+            outcome = await self._ring.call(key, partial(ask_for, key, options, batch.deadline))
+            if options.refresh and not isinstance(outcome, Failure):
+                names = [digest(key) + suffix for suffix in _SUFFIXES.values()]
+                self._memory.forget(names, in_flux=isinstance(outcome, Pending))
+        except PageError as error:
+            outcome = error.failure
+        except Exception:
+            log.exception("a page met a fault in pagetext", extra=fields(key))
+            outcome = Failure(Code.INTERNAL, "pagetext failed on this page. Its log has the details.", retry_after=30)
+        self._settle(batch, miss, outcome, self._denied())
+
+    def _settle(self, batch: Batch, miss: Miss, outcome: Outcome, denied: Denied) -> None:
+        if isinstance(outcome, Found) and miss.remember and outcome.tier != "stale":
+            self._remember(miss.page.name, Found("frontend", outcome.article, outcome.hosts))
+        batch.settle(miss.indexes, _unless_denied(outcome, denied))
+
+    def _denied(self) -> Denied:
+        return tuple(filter(None, [self._settings.deny_hosts, *(m.denied for m in self._ring.members.values())]))
+
+    def _remember(self, name: str, found: Found) -> None:
+        """What arrives in one turn of the event loop is stored in one call."""
+        if not self._to_remember:
+            asyncio.get_running_loop().call_soon(self._back_fill)
+        self._to_remember[name] = found
+
+    def _back_fill(self) -> None:
+        items, self._to_remember = self._to_remember, {}
+        self._memory.set_many(items)
+
+
+def _unless_denied(outcome: Outcome, denied: Denied) -> Outcome:
+    """A host may have been denied since a redirect led there, or by a retriever alone."""
+    return (denied and isinstance(outcome, Found) and _denial(outcome.hosts, denied)) or outcome
+
+
+@lru_cache(maxsize=RECENT_URLS)
+def _denial(hosts: bytes, denied: Denied) -> Failure | None:
+    try:
+        for host, listed in product(hosts.decode().split(), denied):
+            refuse_denied(host, listed)
+    except PageError as error:
+        return error.failure
+    return None

@@ -1,0 +1,46 @@
+"""One page, asked of one retriever, past its cache if that is damaged."""
+
+import logging
+import time
+
+from prometheus_client import Counter
+
+from pagetext_common import entry
+from pagetext_common.article import Format
+from pagetext_common.entry import DamagedEntry
+from pagetext_common.errors import Failure
+from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Unreachable
+from pagetext_common.logs import fields
+from pagetext_frontend.requests import Options
+from pagetext_frontend.results import Found, Outcome, Pending
+
+log = logging.getLogger(__name__)
+
+_PASSED = Counter(
+    "pagetext_cache_faults", "Answers that had to pass a retriever's cache: a damaged entry or a full disk."
+)
+
+
+async def ask_for(key: str, options: Options, deadline: float, retriever: Retriever) -> Outcome:
+    for mode in (Mode.REFRESH if options.refresh else Mode.USUAL, Mode.DIRECT):
+        try:
+            reply = await retriever.article(Ask(key, max(0, deadline - time.monotonic()), mode))
+            heard = outcome_of(key, reply, options.wanted)
+        except DamagedEntry:
+            continue
+        if mode is Mode.DIRECT:
+            _PASSED.inc()
+            log.warning("a cache entry is damaged or cannot be written", extra=fields(key))
+        return heard
+    raise Unreachable("its answers break off or are damaged")
+
+
+def outcome_of(key: str, reply: Reply, wanted: tuple[Format, ...]) -> Outcome:
+    if reply.status is Status.ARTICLE:
+        return Found(reply.tier, *entry.render(key, reply.body, wanted))
+    try:
+        if reply.status is Status.PENDING and reply.tier == "miss":
+            return Pending(Failure.from_json(reply.body) if reply.body else None)
+        return Failure.from_json(reply.body)
+    except (ValueError, LookupError, TypeError):
+        raise DamagedEntry from None
