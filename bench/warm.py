@@ -7,6 +7,7 @@ import socket
 import statistics
 import subprocess
 import time
+from collections import defaultdict
 from contextlib import closing
 
 import psutil
@@ -52,18 +53,20 @@ class Warm:
         return rate, tail
 
     def timed(self, tier, times, before=lambda: None):
-        """The median ms of a batch that comes wholly from `tier`, and the last answer."""
-        taken = []
+        """The median ms of batches sent back to back that come wholly from `tier`, and one answer."""
+        taken, answers = defaultdict(list), {}
         with closing(http.client.HTTPConnection("127.0.0.1", self.server.port)) as connection:
             for _ in range(times):
-                time.sleep(0.01)  # The last batch's back-fill ends.
                 before()
                 start = time.perf_counter()
                 connection.request("POST", "/1.0/articles", self.body, {"Accept-Encoding": "gzip"})
                 answer = connection.getresponse().read()
-                taken.append((time.perf_counter() - start) * 1000)
-        assert {result["cache"] for result in json.loads(gzip.decompress(answer))["results"]} == {tier}
-        return statistics.median(taken), answer
+                taken[len(answer)].append((time.perf_counter() - start) * 1000)
+                answers[len(answer)] = answer
+        # The tiers' names differ in length, so an answer's length tells its mix of them.
+        usual = max(taken, key=lambda length: len(taken[length]))
+        assert {result["cache"] for result in json.loads(gzip.decompress(answers[usual]))["results"]} == {tier}
+        return statistics.median(taken[usual]), answers[usual]
 
 
 def rate(report, warm):
@@ -84,7 +87,7 @@ def from_retrievers(report, warm):
             memcached.sendall(b"flush_all\r\n")
             assert memcached.recv(10) == b"OK\r\n"
 
-        pairs = [(warm.timed("retriever", 60, flush)[0], warm.timed("frontend", 60)[0]) for _ in range(ROUNDS)]
+        pairs = [(warm.timed("retriever", 100, flush)[0], warm.timed("frontend", 100)[0]) for _ in range(9)]
     emptied, full = map(statistics.median, zip(*pairs, strict=True))
     report.note("a warm batch", full, "ms")
     report.note("with memcached empty", emptied, "ms")
