@@ -107,7 +107,7 @@ def main() -> None:
     args = _parser().parse_args()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
-    from pagetext_common.settings import SetupError
+    from pagetext_common.errors import SetupError
 
     try:
         sys.exit(_run(args))

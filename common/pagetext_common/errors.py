@@ -1,4 +1,4 @@
-"""Why a page has no article."""
+"""Why a page has no article, or a command cannot run."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -62,3 +62,7 @@ class PageError(Exception):
     def __init__(self, code: Code, message: str, origin_status: int | None = None, retry_after: int | None = None):
         super().__init__(code, message, origin_status, retry_after)
         self.failure = Failure(code, message, origin_status, retry_after)
+
+
+class SetupError(Exception):
+    """A mistake that the operator can mend. The command line prints the message alone."""

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from pagetext_common.settings import SetupError
+from pagetext_common.errors import SetupError
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 

@@ -6,15 +6,11 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from pagetext_common.errors import PageError
+from pagetext_common.errors import PageError, SetupError
 from pagetext_common.urls import host_of, normalise
 
 MIB = 1024 * 1024
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
-
-
-class SetupError(Exception):
-    """A mistake that the operator can mend. The command line prints the message alone."""
 
 
 def _split(value: object) -> object:

@@ -11,7 +11,8 @@ from typing import Any, cast
 import httpx
 import orjson
 
-from pagetext_common.settings import SetupError, load
+from pagetext_common.errors import SetupError
+from pagetext_common.settings import load
 from pagetext_common.urls import resolve
 from pagetext_frontend.requests import MOST_URLS
 from pagetext_frontend.shapes import Result

@@ -19,8 +19,9 @@ from pagetext.launch.settings import HostSettings, unknown_variables
 from pagetext.launch.site import Listen, admit_clients, port_problem, raise_open_files, refuse_other_hosts
 from pagetext.launch.start import listen_of, plan_of
 from pagetext.launch.supervision import private_dir
+from pagetext_common.errors import SetupError
 from pagetext_common.exchange import Rejected, Unreachable
-from pagetext_common.settings import SetupError, load
+from pagetext_common.settings import load
 from pagetext_frontend.ring import Member
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.settings import RetrieverSettings

@@ -14,8 +14,8 @@ from tqdm import tqdm
 
 from pagetext.commands.api import Api, connect
 from pagetext.commands.terminal import as_line, as_text
+from pagetext_common.errors import SetupError
 from pagetext_common.files import read_bytes
-from pagetext_common.settings import SetupError
 from pagetext_frontend.shapes import Failed, Found, Result
 
 _EXTENSIONS = {"markdown": "md", "text": "txt", "html": "html", "json": "json"}

@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from pagetext_common.errors import SetupError
 from pagetext_common.files import decode, read_bytes
-from pagetext_common.settings import SetupError
 
 _LOOKS_LIKE_A_FILE = re.compile(r"[./~].*|[^/]*\.(?:x?html?|pdf|txt)|[^.:/]+/.*", re.IGNORECASE)
 _MORE_THAN_A_URL = re.compile(r"\s|[,;]https?://", re.IGNORECASE)

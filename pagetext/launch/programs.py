@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pagetext.launch.site import Listen
+from pagetext_common.errors import SetupError
 from pagetext_common.exchange import KEEP_SECONDS, TOKEN_USER
-from pagetext_common.settings import MIB, SetupError
+from pagetext_common.settings import MIB
 from pagetext_frontend.requests import MOST_JSON_BYTES
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_nginx import Lines, render

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from pagetext.launch.programs import Host, Program
 from pagetext.launch.settings import HostSettings
 from pagetext.launch.site import Listen, admit_clients, refuse_other_hosts
-from pagetext_common.settings import SetupError, load
+from pagetext_common.errors import SetupError
+from pagetext_common.settings import load
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.settings import RetrieverSettings
 

@@ -11,7 +11,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from pagetext.launch.settings import HostSettings
-from pagetext_common.settings import SetupError
+from pagetext_common.errors import SetupError
 from pagetext_frontend.clients import Client, load_clients
 
 _MOST_OPEN_FILES = 32768

@@ -25,7 +25,7 @@ from pagetext.launch.roles import Plan
 from pagetext.launch.site import Listen, claim, raise_open_files
 from pagetext.launch.tether import ADOPT_ORPHANS, PARENT_DEATH_SIGNAL, prctl
 from pagetext.launch.worker import GRACEFUL_SECONDS
-from pagetext_common.settings import SetupError
+from pagetext_common.errors import SetupError
 
 log = logging.getLogger(__name__)
 

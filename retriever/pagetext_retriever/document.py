@@ -1,11 +1,15 @@
 """A fetched or supplied document, and what kind of thing its bytes are."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pagetext_common.errors import Code, PageError
-from pagetext_common.settings import SharedSettings
+
+if TYPE_CHECKING:  # Extractors import this file, and are 15 MB smaller without pydantic.
+    from pagetext_common.settings import SharedSettings
 
 Kind = Literal["html", "pdf", "text"]
 

@@ -3,8 +3,6 @@
 import asyncio
 import multiprocessing
 import os
-import resource
-import signal
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
@@ -12,17 +10,11 @@ from typing import TypeVar
 from pebble import ProcessExpired, ProcessPool
 
 from pagetext_common.errors import Code, PageError
+from pagetext_retriever.confinement import confine, then_shrink
 from pagetext_retriever.gates import Gate
 from pagetext_retriever.settings import RetrieverSettings
 
 T = TypeVar("T")
-
-
-def _confine(memory: int) -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(10)  # Answers from the caches go first.
 
 
 class Extractors:
@@ -59,12 +51,12 @@ class Extractors:
             # pebble gives up its whole pool when an idle extractor is killed.
             if not (self._pool and self._pool.active):
                 self._pool = await asyncio.to_thread(self._new_pool)
-        return await asyncio.wrap_future(self._pool.schedule(work, timeout=seconds))
+        return await asyncio.wrap_future(self._pool.schedule(then_shrink, [work], timeout=seconds))
 
     def _new_pool(self) -> ProcessPool:
         """Blocks until the extractors have loaded."""
         self.close()
         memory = int(self._settings.extractor_memory_bytes)
-        pool = ProcessPool(self._settings.extractors, initializer=_confine, initargs=[memory], context=self._context)
+        pool = ProcessPool(self._settings.extractors, initializer=confine, initargs=[memory], context=self._context)
         pool.schedule(bool).result()
         return pool

@@ -9,8 +9,9 @@ import warnings
 warnings.simplefilter("ignore")
 logging.disable()
 
-for module in ("work", "extract.pipeline", "extract.joining", "extract.post"):
+for module in ("confinement", "work", "extract.pipeline", "extract.joining", "extract.post"):
     importlib.import_module(f"pagetext_retriever.{module}")
-importlib.import_module("pagetext_retriever.extract.choose.forest").shipped()
+importlib.import_module("pebble")
+importlib.import_module("pagetext_retriever.extract.choose.forest").shipped().prepare()
 importlib.import_module("pagetext_retriever.extract.finish").language_model()
 gc.freeze()

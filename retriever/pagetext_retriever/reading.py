@@ -80,7 +80,7 @@ class Reader:
     async def _read_post(self, key: str, response: Response, post: str, visit: Visit) -> bytes:
         if not response.succeeded:
             raise challenge(response) or post_refusal(response.status) or refusal(response)
-        task = partial(work.read_post, bytes(response.body), post, key, visit.hosts)
+        task = partial(work.read_post, response.body, post, key, visit.hosts)
         return await self._run(task, "html", visit.ticket, visit)
 
     async def _read_rest(self, key: str, draft: Draft, visit: Visit) -> bytes:
@@ -135,4 +135,4 @@ def _document(response: Response) -> Document:
         raise error
     if not response.succeeded:
         raise refusal(response)
-    return Document(response.url, response.content_type, bytes(response.body), response.address_header("refresh"))
+    return Document(response.url, response.content_type, response.body, response.address_header("refresh"))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ada_url import idna_to_ascii
 from w3lib.encoding import html_to_unicode
 
-from pagetext_common.settings import SetupError
+from pagetext_common.errors import SetupError
 
 _XPATHS = {"body", "title", "author", "date", "strip", "strip_attr"}
 _SUBSTRINGS = {"strip_id_or_class", "strip_image_src"}

@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from pagetext.commands.inputs import gather
-from pagetext_common.settings import SetupError
+from pagetext_common.errors import SetupError
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, pdf, story
 from tests.support.server import LOOPBACK, PAGETEXT, environment, run

@@ -1,6 +1,6 @@
 import pytest
 
-from pagetext_common.settings import SetupError
+from pagetext_common.errors import SetupError
 from pagetext_frontend.clients import load_clients
 from tests.support.server import CLIENTS
 

@@ -1,7 +1,8 @@
 import pytest
 
 from pagetext.launch.settings import HostSettings
-from pagetext_common.settings import SetupError, load
+from pagetext_common.errors import SetupError
+from pagetext_common.settings import load
 from pagetext_retriever.settings import RetrieverSettings
 from tests.support.server import certify
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pagetext.launch.programs import find
-from pagetext_common.settings import SetupError
+from pagetext_common.errors import SetupError
 from pagetext_nginx import render
 from tests.support.origin import free_port
 from tests.support.server import run

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from pagetext_common.settings import SetupError
+from pagetext_common.errors import SetupError
 from pagetext_retriever.site_rules import Link, Rule, SiteRules
 
 CLEAN = """# The paper

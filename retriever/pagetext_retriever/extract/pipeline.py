@@ -14,7 +14,6 @@ from pagetext_retriever.extract.metadata import LinkedData, describe
 from pagetext_retriever.extract.overrides import override
 from pagetext_retriever.extract.paging import find_next_page, is_listing
 from pagetext_retriever.extract.parse import parse
-from pagetext_retriever.extract.pdf import read_pdf
 from pagetext_retriever.extract.plain import read_plain
 from pagetext_retriever.extract.structured import fuller_body
 from pagetext_retriever.extract.teasers import is_teaser, without_pitch
@@ -27,6 +26,8 @@ _NO_RULE = Rule()
 def draft(document: Document, kind: Kind, rule: Rule = _NO_RULE, number: int | None = None) -> Draft:
     """`number` is the page's place in an article whose earlier pages have been read."""
     if kind == "pdf":
+        from pagetext_retriever.extract.pdf import read_pdf  # 10 MB that most pages do not need.
+
         return read_pdf(document.body, document.url)
     source = html_to_unicode(document.content_type, document.body, url=document.url)[1]
     if kind == "text" and source.strip():

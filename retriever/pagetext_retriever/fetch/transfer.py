@@ -1,5 +1,6 @@
 """One request and its response, with curl."""
 
+import io
 import socket
 import ssl
 from collections.abc import Sequence
@@ -33,7 +34,7 @@ class Response:
     status: int = 0
     headers: dict[str, str] = field(default_factory=dict)
     """Names in lower case, values as Latin-1."""
-    body: bytearray = field(default_factory=bytearray)
+    body: bytes = b""
     seconds: float = 0
     post: str | None = None
     """The address of the post on X, if this is oEmbed's answer about one."""
@@ -56,6 +57,7 @@ class _Receiver:
 
     def __init__(self, url: str, settings: RetrieverSettings) -> None:
         self.response = Response(url)
+        self.body = io.BytesIO()
         self.stopped: PageError | None = None
         self.refused = self.dialled = False
         self._settings = settings
@@ -81,15 +83,15 @@ class _Receiver:
 
     def write(self, chunk: bytes) -> int:
         response = self.response
-        before = len(response.body)
-        response.body += chunk
+        before = self.body.tell()
+        size = before + self.body.write(chunk)
         if not response.succeeded:
             return len(chunk) if before < _REFUSAL_BYTES else 0
-        if before < SNIFF_BYTES <= len(response.body):
-            self._kind = sniff(response.content_type, bytes(response.body[:SNIFF_BYTES]))
+        if before < SNIFF_BYTES <= size:
+            self._kind = sniff(response.content_type, self.body.getvalue()[:SNIFF_BYTES])
             if self._kind is None and not media_type(response.content_type).startswith("text/"):
                 self.stopped = unsupported(response.content_type)
-        if len(response.body) > size_limit(self._kind, self._settings):
+        if size > size_limit(self._kind, self._settings):
             self.stopped = too_large(self._kind, self._settings)
         return 0 if self.stopped else len(chunk)
 
@@ -135,7 +137,7 @@ class Transfers:
                 raise refusal
             # Of a redirect or a refusal the status is enough, whatever became of its body.
             if fault is None or receiver.response.status >= 300:
-                receiver.response.seconds = spent
+                receiver.response.seconds, receiver.response.body = spent, receiver.body.getvalue()
                 return receiver.response
             spoke_http1 = url.startswith("http:") or curl.getinfo(pycurl.INFO_HTTP_VERSION) in (1, 2)
             if downgraded or spoke_http1 or fault.args[0] not in _HTTP2_FAULTS:

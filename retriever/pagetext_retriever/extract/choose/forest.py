@@ -33,6 +33,10 @@ class Forest:
     def save(self, path: Path) -> None:
         np.savez_compressed(path, **{name: getattr(self, name) for name in self.__dataclass_fields__})
 
+    def prepare(self) -> None:
+        """Builds the tables now, so that forked processes share them."""
+        _ = self._tables
+
     def probabilities(self, rows: Floats) -> NDArray[np.float64]:
         steps = [(np.searchsorted(thresholds, rows[:, n]), masks) for n, thresholds, masks in self._tables]
         offsets, scores = np.arange(len(self.leaves)) * MOST_LEAVES, np.empty(len(rows))
