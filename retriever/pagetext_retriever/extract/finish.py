@@ -18,9 +18,10 @@ _SAMPLE_CHARACTERS = 600
 _MEDIA = re.compile(r"<(?:img|iframe|video|audio) ")
 # Chinese and Japanese have no spaces, so each character counts as a word.
 _IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
-# The detector names these on little evidence, where a page means the wider language.
-_WIDER = {"wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "pcm": "en", "nn": "no", "nb": "no", "zxx": ""}
-_NEIGHBOURS = ({"bs", "hr", "sr"}, {"id", "ms"}, {"da", "no"}, {"es", "gl", "ext", "an"}, {"fil", "tl"})
+_WIDER = {"nn": "no", "nb": "no"}
+# The detector hears these in lists of names.
+_NEVER_OVERRULE = {"la", "jv"}
+_NEIGHBOURS = ({"bs", "hr", "sr"}, {"id", "ms"}, {"da", "no"}, {"es", "gl", "an"})
 
 
 def finish(draft: Draft) -> Article:
@@ -41,17 +42,23 @@ def finish(draft: Draft) -> Article:
 
 @cache
 def language_model() -> LanguageIdentifier:
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    return LanguageIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)
 
 
 def _language(sample: str, declared: str | None) -> str | None:
     """Templates often declare a language that the article is not in, so enough text overrules them."""
-    if len(sample.encode()) < (200 if declared else 40):
+    said = (declared or "").partition("-")[0]
+    words = "".join(filter(str.isalpha, sample)).encode()
+    if len(words) < (160 if declared else 30) or len(words) < len(sample.encode()) / 2:
         return declared
-    found, certainty = language_model().classify(sample)
-    found, said = (_WIDER.get(code, code) for code in (found, (declared or "").partition("-")[0]))
+    if declared and said not in language_model().nb_classes:
+        return declared
+    found, certainty = language_model().classify(sample.replace("\xad", ""))
+    found, said = (_WIDER.get(code, code) for code in (found, said))
     agreed = found == said or any({found, said} <= group for group in _NEIGHBOURS)
-    return declared if agreed or not found or certainty < (0.9 if declared else 0.3) else found
+    if declared and (agreed or found in _NEVER_OVERRULE):
+        return declared
+    return found if certainty >= (0.9 if declared else 0.3) else declared
 
 
 def _excerpt(text: str) -> str | None:
