@@ -1,6 +1,8 @@
 """Embedded mode: both tiers in one process, with no system packages."""
 
+import ctypes
 import logging
+import platform
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from pagetext_retriever.settings import RetrieverSettings
 
 log = logging.getLogger(__name__)
 
+_M_MMAP_THRESHOLD = -3
+
 
 def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
     frontend, retriever = load(FrontendSettings), load(RetrieverSettings)
@@ -20,6 +24,11 @@ def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
     refuse_other_hosts(wiring)
     claim(listen, data_dir)
     raise_open_files()
+    # This mode stays small, on any number of cores.
+    if "extractors" not in retriever.model_fields_set:
+        retriever = retriever.model_copy(update={"extractors": 2})
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 * 1024)  # Fetched pages then leave no holes in the heap.
 
     def build(resources: ExitStack) -> object:
         from pagetext.embedded.cache import CachedRetriever

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_KEPT_BYTES = 4 << 20
+_GROWTH_BYTES = 24 << 20
+_faults_when_shrunk = 0
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", bool)
 
 
@@ -21,8 +22,12 @@ def confine(memory: int) -> None:
 
 
 def then_shrink(work: Callable[[], T]) -> T:
-    """Otherwise every extractor would stay as large as its largest document made it."""
+    """An extractor would stay as large as its largest document made it. Shrinking after each is too slow."""
+    global _faults_when_shrunk  # noqa: PLW0603
     try:
         return work()
     finally:
-        _trim(_KEPT_BYTES)
+        faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        if (faults - _faults_when_shrunk) * resource.getpagesize() > _GROWTH_BYTES:
+            _faults_when_shrunk = faults
+            _trim(0)

@@ -7,6 +7,14 @@ from tests.support.origin import free_port
 from tests.support.server import run
 
 
+def test_help_imports_no_extractor():
+    imported = {
+        line.split("|")[-1].strip() for line in run("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
+    }
+    assert "argparse" in imported
+    assert not imported & {"pagetext_retriever", "lxml", "numpy", "pdfminer", "pydantic", "trafilatura"}
+
+
 def test_a_missing_program_names_its_package():
     with pytest.raises(SetupError, match="apt-get install no-such-program"):
         find("no-such-program")
