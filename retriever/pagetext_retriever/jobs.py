@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -147,11 +147,18 @@ class Jobs:
         word = outcome.code if isinstance(outcome, Failure) else "ok" if outcome else "unchanged"
         job_ended(job.url, word, job.ended - job.started)
         self._finished[key] = self._running.pop(key)
-        if not job.listeners:
+        if not job.listeners or (isinstance(outcome, Copy) and not await self._was_stored(job)):
             await self._deposit(job)
         await asyncio.sleep(_LINGER_SECONDS)
         if self._finished.get(key) is job:
             del self._finished[key]
+
+    async def _was_stored(self, job: Job) -> bool:
+        """An entry with a damaged header can keep nginx from storing its successor, time after time."""
+        await asyncio.sleep(_DEPOSIT_DELAYS[0])
+        with suppress(DamagedEntry, Unreachable):
+            return (await self._own_cache(Ask(job.url, 0, Mode.FILL))).tier != "miss"
+        return False
 
     async def _deposit(self, job: Job) -> None:
         """A cache keeps only what passes through it, so ask it for the page that nobody waited for."""

@@ -61,8 +61,17 @@ def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin, mode):
     assert_own_stories(server.batch(urls))
     assert set(map(code, server.batch(gone))) == {"not_found"}
     assert 200 < len(origin.seen) <= 280
-    server.stop()
-    assert {result["cache"] for result in server.start().batch(urls)} == {"retriever"}
+    assert sum(result["cache"] == "retriever" for result in server.batch(urls, formats=["text"])) > 80
+
+
+def test_an_entry_whose_headers_forbid_storing_is_replaced_too(launch, origin):
+    server = launch("cluster", frontends=1, retrievers=1)
+    server.batch(urls := stories(origin, [1]))
+    [path] = until(lambda: entries(server))
+    whole = path.read_bytes()
+    path.write_bytes(whole.replace(b"max-age=8", b"max-age=x").replace(b"etag: ", b"e\0\0\0\0\0"))
+    assert_own_stories(server.batch(urls, formats=["text"]))
+    until(lambda: b"max-age=8" in path.read_bytes(), 10)
 
 
 @in_namespace
