@@ -9,7 +9,7 @@ run: .venv/installed
 	$(BIN)/pagetext serve $(ARGS)
 
 test: lint programs
-	$(BIN)/pytest -q -n 3 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -q -n 5 --dist loadgroup $(ARGS)
 
 bench: .venv/installed programs
 	$(BIN)/python -m bench $(if $(PAGES),"$(PAGES)") $(ARGS)

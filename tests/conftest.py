@@ -34,10 +34,12 @@ def authority():
 
 @pytest.fixture(scope="session", params=MODES)
 def server(request, tmp_path_factory, authority):
-    """Default settings, but for shorter time limits, loopback allowed, and the tests' authority trusted."""
+    """Default settings, but for time limits, loopback allowed, and the tests' authority trusted."""
     folder = tmp_path_factory.mktemp(request.param)
     authority.cert_pem.write_to_path(folder / "ca.pem")
-    with Server(request.param, folder, env={"SSL_CERT_FILE": str(folder / "ca.pem")}, fetch_seconds=6) as running:
+    # Extractors yield the CPU to the tests that run beside them.
+    limits = {"fetch_seconds": 6, "extract_html_seconds": 60}
+    with Server(request.param, folder, env={"SSL_CERT_FILE": str(folder / "ca.pem")}, **limits) as running:
         yield running
 
 
