@@ -21,6 +21,8 @@ def run(bind: str, build: Callable[[ExitStack], object], tls: tuple[Path, Path] 
         "bind": bind,
         "worker_class": "asgi",
         "asgi_lifespan": "on",
+        # The C parser drops the connection when over 64 KB of a request come right behind the last answer.
+        "http_parser": "python",
         "backlog": _BACKLOG,
         "control_socket_disable": True,
         "graceful_timeout": GRACEFUL_SECONDS,

@@ -1,5 +1,7 @@
 """Pages at the edges of size and shape get their text or a named error."""
 
+import socket
+
 import pytest
 
 from tests.support.pages import PARAGRAPHS, page, paragraphs
@@ -25,3 +27,14 @@ def test_deep_nesting_is_read_or_named(server, tag):
 def test_fifty_thousand_blocks_come_back_whole(server):
     lines = [f"Boat {number} passed the lock, and its crew waved to the keeper." for number in range(50_000)]
     assert extract(server, page(body=paragraphs(lines))).json()["article"]["text"].split("\n\n") == lines
+
+
+def test_a_large_document_may_follow_right_behind_another_request(server):
+    source = page(body=paragraphs() + "<!-- padding -->" * 10_000).encode()
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
+        connection.sendall(
+            b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
+            b"POST /1.0/extractions?url=https://gazette.example/a HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
+            b"Content-Type: text/html\r\nContent-Length: %d\r\n\r\n%s" % (len(source), source)
+        )
+        assert b"".join(iter(lambda: connection.recv(65536), b"")).count(b"HTTP/1.1 200 ") == 2
