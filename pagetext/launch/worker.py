@@ -5,9 +5,11 @@ import gc
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+from socket import AF_UNIX, SO_SNDBUF, SOL_SOCKET
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
+from gunicorn.workers import gasgi
 
 # Longer than the longest wait that a client may ask for.
 GRACEFUL_SECONDS = 65
@@ -50,7 +52,17 @@ def run(bind: str, build: Callable[[ExitStack], object], tls: tuple[Path, Path] 
             gc.set_threshold(20_000)
             return app
 
+    gasgi.ASGIProtocol = _Roomy
     Application().run()
+
+
+class _Roomy(gasgi.ASGIProtocol):  # type: ignore[misc]
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        """A Unix socket's buffer does not grow by itself, and a batch would take three writes."""
+        socket = transport.get_extra_info("socket")
+        if socket.family == AF_UNIX:
+            socket.setsockopt(SOL_SOCKET, SO_SNDBUF, 1 << 20)
+        super().connection_made(transport)
 
 
 def _share_log(arbiter: Any) -> None:
