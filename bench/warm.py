@@ -38,7 +38,7 @@ class Warm:
                 break
         self.body = json.dumps({"urls": found[:100]}).encode()
         self.count = len(found[:100])
-        self.answer = self.timed("frontend", 5)[1]
+        self.answer = self.timed("frontend", 9)[1]
         (site.folder / "answer").write_bytes(self.answer)
         (site.folder / "body").write_bytes(self.body)
         (site.folder / "script").write_text(SCRIPT.format(body=site.folder / "body"))
@@ -71,11 +71,11 @@ class Warm:
 
 def rate(report, warm):
     file = f"http://127.0.0.1:{warm.site.port}/answer"
-    pairs = [(warm.wrk(8)[0], warm.wrk(8, file)[0]) for _ in range(ROUNDS)]
+    pairs = [(warm.wrk(8)[0], warm.wrk(8, file)[0]) for _ in range(2 * ROUNDS + 1)]
     ours, limit = map(statistics.median, zip(*pairs, strict=True))
     report.note(f"{warm.count} articles, gzipped", len(warm.answer) / 1000, "KB")
     report.note("nginx sending that file", limit, "a second")
-    report.note("warm batches", ours, "a second")
+    report.note("warm batches of two frontends", ours, "a second")
     report.at_least("warm batches against the file", 100 * ours / limit, 15, "%")
 
 
@@ -107,7 +107,12 @@ def beside_cold_work(report, warm):
 
 
 def measure(report: Report, pages) -> None:
-    with serving(pages) as site, running("cluster", frontends=1, retrievers=2) as (server, _):
-        warm = Warm(server, site)
-        for part in (rate, from_retrievers, beside_cold_work):
-            part(report, warm)
+    with serving(pages) as site:
+        # The file's rate takes two cores, nginx's and wrk's, and a frontend can use only one.
+        with running("cluster", frontends=2, retrievers=2) as (server, _):
+            rate(report, Warm(server, site))
+        with running("cluster", frontends=1, retrievers=2) as (server, _):
+            warm = Warm(server, site)
+            report.note("warm batches of one frontend", warm.wrk(8)[0], "a second")
+            from_retrievers(report, warm)
+            beside_cold_work(report, warm)
