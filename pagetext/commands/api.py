@@ -4,7 +4,7 @@ import asyncio
 import os
 import tempfile
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, cast
 
@@ -95,16 +95,13 @@ async def connect(server: str | None, *, afresh: bool = False) -> AsyncIterator[
 
 @asynccontextmanager
 async def _in_process() -> AsyncIterator[httpx.ASGITransport]:
-    from pagetext.embedded.cache import CachedRetriever
-    from pagetext_frontend.app import create_app
-    from pagetext_frontend.memory import InProcess
-    from pagetext_frontend.ring import Ring
+    from pagetext.embedded.app import embedded_app
     from pagetext_frontend.settings import FrontendSettings
     from pagetext_retriever.settings import RetrieverSettings
 
     frontend, retriever = load(FrontendSettings), load(RetrieverSettings)
-    with tempfile.TemporaryDirectory() as folder, closing(CachedRetriever(retriever, Path(folder))) as cached:
-        memory = InProcess(frontend.memory_cache_bytes, frontend.memory_cache_seconds)
-        yield httpx.ASGITransport(
-            cast(Any, create_app(frontend, {}, Ring({"local": cached}), memory, on_loopback=True))
-        )
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        embedded_app(frontend, retriever, {}, Path(folder), on_loopback=True) as app,
+    ):
+        yield httpx.ASGITransport(cast(Any, app))

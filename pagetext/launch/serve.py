@@ -3,7 +3,7 @@
 import ctypes
 import logging
 import platform
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 
 from pagetext.launch import worker
@@ -31,14 +31,11 @@ def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 * 1024)  # Fetched pages then leave no holes in the heap.
 
     def build(resources: ExitStack) -> object:
-        from pagetext.embedded.cache import CachedRetriever
-        from pagetext_frontend.app import create_app
-        from pagetext_frontend.memory import InProcess
-        from pagetext_frontend.ring import Ring
+        from pagetext.embedded.app import embedded_app
 
-        cached = resources.enter_context(closing(CachedRetriever(retriever, data_dir)))
-        memory = InProcess(frontend.memory_cache_bytes, frontend.memory_cache_seconds)
-        app = create_app(frontend, clients, Ring({"retriever-1": cached}), memory, on_loopback=listen.on_loopback)
+        app = resources.enter_context(
+            embedded_app(frontend, retriever, clients, data_dir, on_loopback=listen.on_loopback)
+        )
         log.info("listening on %s", listen.url)
         return app
 
