@@ -1,7 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that --help is instant."""
 
 import argparse
-import asyncio
 import os
 import sys
 from collections.abc import Callable
@@ -83,6 +82,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(args: argparse.Namespace) -> int:
+    import asyncio
+
     if args.command == "get":
         from pagetext.commands.get import get
         from pagetext.commands.inputs import gather

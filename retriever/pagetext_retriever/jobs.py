@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
+from typing import get_args
 
 from cachetools import TTLCache
 
@@ -62,7 +63,7 @@ class Jobs:
         self._finished: dict[Key, Job] = {}
         self._last_errors: TTLCache[str, Failure] = TTLCache(settings.queue_size, ttl=24 * 3600)
         self._revalidations = self._documents = 0
-        for state in ("waiting", "fetching", "extracting"):
+        for state in get_args(JobState):
             QUEUE_DEPTH.labels(state).set_function(partial(self._depth, state))
 
     async def answer(self, ask: Ask) -> Reply:
