@@ -6,7 +6,7 @@ import time
 
 import trafilatura
 
-from bench.harness import Report, cpu_seconds, in_batches, running
+from bench.harness import Report, cpu_seconds, running
 from bench.site import serving
 
 
@@ -26,12 +26,12 @@ def measure(report: Report, pages) -> None:
     ours = bare = articles = 0
     with serving(pages) as site, running("cluster", frontends=1, retrievers=2) as (server, _):
         # Both sides load their code and models first.
-        in_batches(server, site.urls("first")[:100])
+        server.batches(site.urls("first")[:100])
         bare_seconds(pages[:20])
         # In turns, so that a change in the machine's speed meets both.
         for start in range(0, len(pages), 100):
             before = cpu_seconds(server)
-            results = in_batches(server, site.urls()[start : start + 100])
+            results = server.batches(site.urls()[start : start + 100])
             ours += cpu_seconds(server) - before
             assert all(result["status"] != "pending" and result.get("cache", "miss") == "miss" for result in results)
             articles += sum(result["status"] == "ok" for result in results)

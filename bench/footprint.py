@@ -4,7 +4,7 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from bench.harness import Report, in_batches, memory_megabytes, running
+from bench.harness import Report, memory_megabytes, running
 from bench.site import serving
 
 
@@ -17,7 +17,7 @@ def start_seconds():
 def measure(report: Report, pages) -> None:
     report.at_most("ready, median", statistics.median(start_seconds() for _ in range(5)), 2, "s")
     with serving(pages) as site, running("serve") as (server, _), ThreadPoolExecutor() as pool:
-        reading, most = pool.submit(in_batches, server, site.urls()), 0
+        reading, most = pool.submit(server.batches, site.urls()), 0
         while not reading.done():
             most = max(most, memory_megabytes(server))
             time.sleep(0.1)

@@ -58,10 +58,3 @@ def cpu_seconds(server):
 
 def memory_megabytes(server):
     return total(server, lambda process: process.memory_full_info().pss) / 1e6
-
-
-def in_batches(server, urls, **options):
-    options = {"wait": 60} | options
-    return [
-        result for start in range(0, len(urls), 100) for result in server.batch(urls[start : start + 100], **options)
-    ]

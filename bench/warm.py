@@ -3,17 +3,15 @@
 import gzip
 import http.client
 import json
-import socket
 import statistics
 import subprocess
 import time
 from collections import defaultdict
 from contextlib import closing
 
-import psutil
-
-from bench.harness import Report, in_batches, running
+from bench.harness import Report, running
 from bench.site import serving
+from tests.support.load import flusher
 
 ROUNDS, SECONDS = 3, 4
 SCRIPT = """
@@ -33,7 +31,7 @@ class Warm:
         self.server, self.site = server, site
         found = []
         for start in range(0, len(site.urls()), 100):
-            found += [r["url"] for r in in_batches(server, site.urls()[start : start + 100]) if r["status"] == "ok"]
+            found += [r["url"] for r in server.batches(site.urls()[start : start + 100]) if r["status"] == "ok"]
             if len(found) >= 100:
                 break
         self.body = json.dumps({"urls": found[:100]}).encode()
@@ -80,13 +78,7 @@ def rate(report, warm):
 
 
 def from_retrievers(report, warm):
-    with socket.socket(socket.AF_UNIX) as memcached:
-        memcached.connect(psutil.Process(warm.server.pid("memcached-1")).cmdline()[2])
-
-        def flush():
-            memcached.sendall(b"flush_all\r\n")
-            assert memcached.recv(10) == b"OK\r\n"
-
+    with flusher(warm.server, "memcached-1") as flush:
         pairs = [(warm.timed("retriever", 100, flush)[0], warm.timed("frontend", 100)[0]) for _ in range(9)]
     emptied, full = map(statistics.median, zip(*pairs, strict=True))
     report.note("a warm batch", full, "ms")
@@ -97,7 +89,7 @@ def from_retrievers(report, warm):
 def beside_cold_work(report, warm):
     idle = statistics.median(warm.wrk(1)[1] for _ in range(ROUNDS))
     cold = [url for edition in range(1, 40) for url in warm.site.urls(edition)][:4000]
-    in_batches(warm.server, cold, wait=0)
+    warm.server.batches(cold, wait=0)
     busy = statistics.median(warm.wrk(1)[1] for _ in range(ROUNDS))
     for queue in warm.server.http.get("/1.0/queue").json()["retrievers"]:
         assert "extractor" in {job["waiting_for"] for job in queue["jobs"]}, "the extractors ran out of work"

@@ -1,8 +1,4 @@
-import socket
-
-import psutil
-
-from tests.support.load import stories
+from tests.support.load import flusher, stories
 from tests.support.origin import Page
 from tests.support.pages import story
 
@@ -24,8 +20,6 @@ def test_articles_in_hand_end_at_a_refresh_or_a_flush(launch, origin):
 
     ask_each_frontend()
     for name in ("memcached-1", "memcached-2"):
-        with socket.socket(socket.AF_UNIX) as memcached:
-            memcached.connect(psutil.Process(server.pid(name)).cmdline()[2])
-            memcached.sendall(b"flush_all\r\n")
-            assert memcached.recv(10) == b"OK\r\n"
+        with flusher(server, name) as flush:
+            flush()
     assert {result["cache"] for result in ask_each_frontend()} == {"retriever"}

@@ -17,8 +17,7 @@ def entries(server):
 def test_a_kill_during_writes_leaves_every_entry_whole(launch, origin, mode):
     server = launch(mode, frontends=1, retrievers=1)
     urls = stories(origin, range(300))
-    for start in range(0, 300, 100):
-        server.batch(urls[start : start + 100], wait=0)
+    server.batches(urls, wait=0)
     until(lambda: len(server.logged("job")) > 60)
     server.kill()
     stored = len(entries(server))
@@ -27,7 +26,7 @@ def test_a_kill_during_writes_leaves_every_entry_whole(launch, origin, mode):
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
             [(stored,)] = database.execute("SELECT count(*) FROM replies")
     server.start()
-    results = [result for start in range(0, 300, 100) for result in server.batch(urls[start : start + 100], wait=60)]
+    results = server.batches(urls)
     assert_own_stories(results)
     assert 0 < stored == sum(result["cache"] == "retriever" for result in results) < 300
     assert not server.metric("pagetext_cache_faults_total")
@@ -62,6 +61,8 @@ def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin, mode):
     assert set(map(code, server.batch(gone))) == {"not_found"}
     assert 200 < len(origin.seen) <= 280
     assert sum(result["cache"] == "retriever" for result in server.batch(urls, formats=["text"])) > 80
+    server.stop()
+    assert {result["cache"] for result in server.start().batch(urls)} == {"retriever"}
 
 
 def test_an_entry_whose_headers_forbid_storing_is_replaced_too(launch, origin):

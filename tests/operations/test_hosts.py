@@ -36,7 +36,7 @@ def test_hosts_serve_over_tls_through_a_cut_link_and_a_new_retriever(launch, aut
 
         urls = stories(origin, range(1000, 1200), spread=False)
         for front in fronts:
-            assert_own_stories(front.batch(urls[:100], wait=60) + front.batch(urls[100:], wait=60))
+            assert_own_stories(front.batches(urls))
         assert len(origin.seen) == 200
 
         with Load(fronts, origin, spread=False) as load:
@@ -50,7 +50,7 @@ def test_hosts_serve_over_tls_through_a_cut_link_and_a_new_retriever(launch, aut
         grown = launch("frontend", "c", retrievers=ring, **common)
         together(grown)
         before = len(origin.seen)
-        assert_own_stories(grown.batch(urls[:100]) + grown.batch(urls[100:]))
+        assert_own_stories(grown.batches(urls, wait=20))
         assert 25 < len(origin.seen) - before < 80
         until(lambda: len(ring["r4"].logged("job")) == len(origin.seen) - before)
 

@@ -3,10 +3,13 @@
 import itertools
 import os
 import signal
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+
+import psutil
 
 from tests.support.origin import Page
 from tests.support.pages import story
@@ -81,3 +84,16 @@ def frozen(server, program):
         yield
     finally:
         os.killpg(group, signal.SIGCONT)
+
+
+@contextmanager
+def flusher(server, program):
+    """Gives a call that empties that memcached."""
+    with socket.socket(socket.AF_UNIX) as memcached:
+        memcached.connect(psutil.Process(server.pid(program)).cmdline()[2])
+
+        def flush():
+            memcached.sendall(b"flush_all\r\n")
+            assert memcached.recv(10) == b"OK\r\n"
+
+        yield flush

@@ -154,6 +154,12 @@ class Server:
         assert answer.status_code == 200, answer.text
         return answer.json()["results"]
 
+    def batches(self, urls, wait=60):
+        """Any number of URLs, a hundred at a time."""
+        return [
+            result for start in range(0, len(urls), 100) for result in self.batch(urls[start : start + 100], wait=wait)
+        ]
+
     def one(self, url, **options):
         return self.batch([url], **options)[0]
 
