@@ -13,21 +13,22 @@ from falcon.asgi import App, Request, Response
 
 from pagetext_common.logs import REQUEST_ID_HEADER
 from pagetext_common.tasks import spawn
-from pagetext_frontend import openapi, page
-from pagetext_frontend.articles import Articles
-from pagetext_frontend.callers import refuse_foreign_host
-from pagetext_frontend.clients import Client
-from pagetext_frontend.door import Door
-from pagetext_frontend.memory import Memory
-from pagetext_frontend.operations import Operations
-from pagetext_frontend.protocols.feedbin import Feedbin
-from pagetext_frontend.protocols.golden_hill import GoldenHill
-from pagetext_frontend.protocols.mercury import Mercury
-from pagetext_frontend.protocols.native import Native
-from pagetext_frontend.records import Records
-from pagetext_frontend.refusals import ErrorShape, Refusal, Refused
-from pagetext_frontend.ring import Ring
-from pagetext_frontend.routes import Route
+from pagetext_frontend import page
+from pagetext_frontend.access.authentication import Authenticator
+from pagetext_frontend.access.callers import refuse_foreign_host
+from pagetext_frontend.access.clients import Client
+from pagetext_frontend.api import openapi
+from pagetext_frontend.api.feedbin import Feedbin
+from pagetext_frontend.api.golden_hill import GoldenHill
+from pagetext_frontend.api.mercury import Mercury
+from pagetext_frontend.api.native import Native
+from pagetext_frontend.api.operations import Operations
+from pagetext_frontend.api.refusals import ErrorShape, Refusal, Refused
+from pagetext_frontend.api.routes import Route
+from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.lookup.memory import Memory
+from pagetext_frontend.lookup.ring import Ring
+from pagetext_frontend.request_log import RequestLog
 from pagetext_frontend.settings import FrontendSettings
 
 log = logging.getLogger(__name__)
@@ -43,12 +44,17 @@ def create_app(
     programs: Mapping[str, str] | None = None,
 ) -> App[Request, Response]:
     """`programs` are the metrics sockets of this host."""
-    door, articles = Door(settings, clients), Articles(settings, ring, memory)
-    protocols = Native(door, articles), Mercury(door, articles), Feedbin(door, articles), GoldenHill(door, articles)
-    routes = [route for part in (*protocols, Operations(door, ring, programs or {})) for route in part.routes()]
+    access, articles = Authenticator(settings, clients), Articles(settings, ring, memory)
+    protocols = (
+        Native(access, articles),
+        Mercury(access, articles),
+        Feedbin(access, articles),
+        GoldenHill(access, articles),
+    )
+    routes = [route for part in (*protocols, Operations(access, ring, programs or {})) for route in part.routes()]
 
     app = App()
-    app.add_middleware([Records(), _Front(ring, check_host=on_loopback and not clients)])
+    app.add_middleware([RequestLog(), _Front(ring, check_host=on_loopback and not clients)])
     if origins := settings.cors_origins:
         app.add_middleware(
             falcon.CORSMiddleware("*" if "*" in origins else origins, expose_headers=["Retry-After", REQUEST_ID_HEADER])

@@ -14,8 +14,8 @@ import orjson
 from pagetext_common.errors import SetupError
 from pagetext_common.settings import load
 from pagetext_common.urls import resolve
-from pagetext_frontend.requests import MOST_URLS
-from pagetext_frontend.shapes import Result
+from pagetext_frontend.api.requests import MOST_URLS
+from pagetext_frontend.api.schemas import Result
 
 _NDJSON = "application/x-ndjson"
 _LONGEST_PAUSE = 300

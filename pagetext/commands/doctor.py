@@ -22,7 +22,7 @@ from pagetext.launch.supervision import private_dir
 from pagetext_common.errors import SetupError
 from pagetext_common.exchange import Rejected, Unreachable
 from pagetext_common.settings import load
-from pagetext_frontend.ring import Member
+from pagetext_frontend.lookup.ring import Member
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules

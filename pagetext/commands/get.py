@@ -16,7 +16,7 @@ from pagetext.commands.api import Api, connect
 from pagetext.commands.terminal import as_line, as_text
 from pagetext_common.errors import SetupError
 from pagetext_common.files import read_bytes
-from pagetext_frontend.shapes import Failed, Found, Result
+from pagetext_frontend.api.schemas import Failed, Found, Result
 
 _EXTENSIONS = {"markdown": "md", "text": "txt", "html": "html", "json": "json"}
 _URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+https?://\S++)++\s*", re.IGNORECASE)

@@ -7,10 +7,10 @@ from pathlib import Path
 from falcon.asgi import App, Request, Response
 
 from pagetext.embedded.cache import CachedRetriever
+from pagetext_frontend.access.clients import Client
 from pagetext_frontend.app import create_app
-from pagetext_frontend.clients import Client
-from pagetext_frontend.memory import InProcess
-from pagetext_frontend.ring import Ring
+from pagetext_frontend.lookup.memory import InProcess
+from pagetext_frontend.lookup.ring import Ring
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.settings import RetrieverSettings
 

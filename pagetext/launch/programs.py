@@ -13,7 +13,7 @@ from pagetext.launch.site import Listen
 from pagetext_common.errors import SetupError
 from pagetext_common.exchange import KEEP_SECONDS, TOKEN_USER
 from pagetext_common.settings import MIB
-from pagetext_frontend.requests import MOST_JSON_BYTES
+from pagetext_frontend.api.requests import MOST_JSON_BYTES
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_nginx import Lines, render
 from pagetext_retriever.settings import RetrieverSettings

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pagetext.launch.settings import HostSettings
 from pagetext_common.errors import SetupError
-from pagetext_frontend.clients import Client, load_clients
+from pagetext_frontend.access.clients import Client, load_clients
 
 _MOST_OPEN_FILES = 32768
 # A server that was killed takes a moment to let go.

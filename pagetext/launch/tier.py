@@ -20,10 +20,10 @@ def frontend(
     on_loopback: bool,
 ) -> object:
     from pagetext.launch.settings import HostSettings
+    from pagetext_frontend.access.clients import load_clients
     from pagetext_frontend.app import create_app
-    from pagetext_frontend.clients import load_clients
-    from pagetext_frontend.memory import Memcached
-    from pagetext_frontend.ring import Ring
+    from pagetext_frontend.lookup.memory import Memcached
+    from pagetext_frontend.lookup.ring import Ring
     from pagetext_frontend.settings import FrontendSettings
 
     settings = load(FrontendSettings)

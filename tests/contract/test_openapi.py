@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from pagetext_common.article import FORMATS, Metadata
-from pagetext_frontend import shapes
+from pagetext_frontend.api import schemas
 from tests.support.namespace import in_namespace
 from tests.support.pages import story
 
@@ -29,9 +29,9 @@ positive_data_acceptance.expected-statuses = ["2xx", "404", "422"]
 
 
 def test_the_described_article_is_the_real_one(server, origin):
-    assert list(shapes.Article.__annotations__) == [*(field.name for field in fields(Metadata)), *FORMATS]
+    assert list(schemas.Article.__annotations__) == [*(field.name for field in fields(Metadata)), *FORMATS]
     answer = {"results": server.batch([origin.add("/a", story("a")), origin.url("/b")], formats=FORMATS)}
-    assert TypeAdapter(shapes.Results).validate_python(answer, strict=True) == answer
+    assert TypeAdapter(schemas.Results).validate_python(answer, strict=True) == answer
 
 
 def test_only_a_server_with_clients_describes_keys(keyed):

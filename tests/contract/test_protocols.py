@@ -5,7 +5,7 @@ import time
 import pytest
 from mercury_parser.client import MercuryParser
 
-from pagetext_frontend.protocols.golden_hill import sign
+from pagetext_frontend.api.golden_hill import sign
 from tests.support.pages import PARAGRAPHS, page, story
 from tests.support.server import key
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pagetext_common.errors import SetupError
-from pagetext_frontend.clients import load_clients
+from pagetext_frontend.access.clients import load_clients
 from tests.support.server import CLIENTS
 
 

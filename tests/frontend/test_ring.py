@@ -1,6 +1,6 @@
 from collections import Counter
 
-from pagetext_frontend.ring import Ring
+from pagetext_frontend.lookup.ring import Ring
 
 KEYS = [f"https://example.com/{n}" for n in range(5000)]
 

@@ -8,11 +8,9 @@ from falcon.asgi import Request, Response
 
 from pagetext_common.errors import Code, Failure
 from pagetext_common.segments import Part, as_gzip, as_plain
-from pagetext_frontend import results, shapes
-from pagetext_frontend.articles import Articles
-from pagetext_frontend.batch import Batch
-from pagetext_frontend.door import Door, bearer
-from pagetext_frontend.requests import (
+from pagetext_frontend.access.authentication import Authenticator, bearer
+from pagetext_frontend.api import results, schemas
+from pagetext_frontend.api.requests import (
     ArticleQuery,
     BatchRequest,
     ExtractionQuery,
@@ -21,8 +19,10 @@ from pagetext_frontend.requests import (
     from_query,
     read_body,
 )
-from pagetext_frontend.results import Outcome, Pending
-from pagetext_frontend.routes import Route
+from pagetext_frontend.api.results import Outcome, Pending
+from pagetext_frontend.api.routes import Route
+from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.lookup.batch import Batch
 
 NDJSON = "application/x-ndjson"
 _GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))", re.IGNORECASE)
@@ -30,12 +30,12 @@ _STATUSES = {Code.UNAVAILABLE: 503, Code.INTERNAL: 500}
 
 
 class Native:
-    def __init__(self, door: Door, articles: Articles) -> None:
-        self._door, self._articles = door, articles
+    def __init__(self, access: Authenticator, articles: Articles) -> None:
+        self._access, self._articles = access, articles
 
     def routes(self) -> list[Route]:
-        one = dict.fromkeys((200, 202, 422, 500, 503), shapes.Result)
-        many = {200: {MEDIA_JSON: shapes.Results, NDJSON: shapes.Result}}
+        one = dict.fromkeys((200, 202, 422, 500, 503), schemas.Result)
+        many = {200: {MEDIA_JSON: schemas.Results, NDJSON: schemas.Result}}
         return [
             Route("POST", "/1.0/articles", self.batch, many, body=BatchRequest),
             Route("GET", "/1.0/articles", self.article, one, query=ArticleQuery),
@@ -45,7 +45,7 @@ class Native:
 
     async def batch(self, req: Request, resp: Response) -> None:
         """One result for each URL, in order. As NDJSON, each comes with its index as soon as it is ready."""
-        self._door.admit(req, bearer(req))
+        self._access.admit(req, bearer(req))
         asked = await from_json(BatchRequest, req)
         batch = self._articles.start(asked.urls, asked)
         if NDJSON in req.accept.lower():
@@ -57,13 +57,13 @@ class Native:
 
     async def article(self, req: Request, resp: Response, url: str = "") -> None:
         """The result for one percent-encoded URL."""
-        self._door.admit(req, bearer(req))
+        self._access.admit(req, bearer(req))
         asked = from_query(ArticleQuery, req, url)
         _send_one(req, resp, asked.url, await self._articles.one(asked.url, asked))
 
     async def extraction(self, req: Request, resp: Response) -> None:
         """The result for the document in the body. Nothing is fetched or cached."""
-        self._door.admit(req, bearer(req))
+        self._access.admit(req, bearer(req))
         asked = from_query(ExtractionQuery, req)
         body = await read_body(req, self._articles.max_document_bytes)
         outcome = await self._articles.extract(asked.url, (req.content_type or "")[:200], body, asked.wanted)

@@ -8,23 +8,23 @@ from falcon.asgi import Request, Response
 
 from pagetext_common import metrics
 from pagetext_common.exchange import JobStatus, Unreachable
-from pagetext_frontend import shapes
-from pagetext_frontend.door import Door
-from pagetext_frontend.ring import Member, Ring
-from pagetext_frontend.routes import Route
+from pagetext_frontend.access.authentication import Authenticator
+from pagetext_frontend.api import schemas
+from pagetext_frontend.api.routes import Route
+from pagetext_frontend.lookup.ring import Member, Ring
 
 _QUEUE_SECONDS = 3
 
 
 class Operations:
-    def __init__(self, door: Door, ring: Ring, programs: Mapping[str, str]) -> None:
-        self._door, self._members, self._programs = door, list(ring.members.values()), programs
+    def __init__(self, access: Authenticator, ring: Ring, programs: Mapping[str, str]) -> None:
+        self._access, self._members, self._programs = access, list(ring.members.values()), programs
 
     def routes(self) -> list[Route]:
         return [
-            Route("GET", "/healthz", self.health, {200: shapes.Health}, key=None),
-            Route("GET", "/readyz", self.readiness, {200: shapes.Health, 503: shapes.Health}, key=None),
-            Route("GET", "/1.0/queue", self.queue, {200: shapes.Queues}),
+            Route("GET", "/healthz", self.health, {200: schemas.Health}, key=None),
+            Route("GET", "/readyz", self.readiness, {200: schemas.Health, 503: schemas.Health}, key=None),
+            Route("GET", "/1.0/queue", self.queue, {200: schemas.Queues}),
             Route("GET", "/metrics", self.metrics, {200: {"text/plain": str}}),
         ]
 
@@ -41,12 +41,12 @@ class Operations:
 
     async def metrics(self, req: Request, resp: Response) -> None:
         """Prometheus metrics of every program on this host. For operators."""
-        self._door.admit_operator(req)
+        self._access.admit_operator(req)
         resp.content_type, resp.data = metrics.MEDIA_TYPE, await metrics.scrape(self._programs)
 
     async def queue(self, req: Request, resp: Response) -> None:
         """The jobs of each retriever. For operators."""
-        self._door.admit_operator(req)
+        self._access.admit_operator(req)
         queues = await asyncio.gather(*map(_jobs, self._members))
         retrievers = [
             {"name": member.name, "up": jobs is not None, "jobs": jobs or []}

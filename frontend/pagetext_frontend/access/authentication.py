@@ -1,4 +1,4 @@
-"""Lets a request in, or refuses it, before any cache is read."""
+"""Authentication and rate limits: lets a request in, or refuses it, before any cache is read."""
 
 import hmac
 import math
@@ -10,9 +10,9 @@ from falcon.asgi import Request
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
-from pagetext_frontend.callers import address_of, refuse_cross_site
-from pagetext_frontend.clients import Client
-from pagetext_frontend.refusals import Refusal
+from pagetext_frontend.access.callers import address_of, refuse_cross_site
+from pagetext_frontend.access.clients import Client
+from pagetext_frontend.api.refusals import Refusal
 from pagetext_frontend.settings import FrontendSettings
 
 
@@ -31,7 +31,7 @@ def unauthorized(message: str) -> Refusal:
     return Refusal(401, message, {"WWW-Authenticate": "Bearer"})
 
 
-class Door:
+class Authenticator:
     def __init__(self, settings: FrontendSettings, clients: Mapping[str, Client]) -> None:
         self._settings, self.clients = settings, clients
         self._limiter = MovingWindowRateLimiter(MemoryStorage())

@@ -5,8 +5,8 @@ import time
 from collections.abc import AsyncIterator
 from itertools import filterfalse
 
-from pagetext_frontend.records import count_results
-from pagetext_frontend.results import Outcome, Pending
+from pagetext_frontend.api.results import Outcome, Pending
+from pagetext_frontend.request_log import count_results
 
 # The time that the caches have to answer, on top of the client's wait.
 _GRACE = 1.0

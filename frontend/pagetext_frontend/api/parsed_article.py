@@ -9,9 +9,9 @@ from pagetext_common.article import Format, Metadata
 from pagetext_common.errors import Failure
 from pagetext_common.segments import as_plain
 from pagetext_common.tasks import spawn
-from pagetext_frontend.articles import Articles
-from pagetext_frontend.requests import Options
-from pagetext_frontend.results import Found, Outcome, Pending
+from pagetext_frontend.api.requests import Options
+from pagetext_frontend.api.results import Found, Outcome, Pending
+from pagetext_frontend.lookup.articles import Articles
 
 _KNOWN = Metadata.__dataclass_fields__.keys()
 
@@ -20,7 +20,7 @@ class NoArticle(Exception):
     """Its text is the message for the client."""
 
 
-class Reading(NamedTuple):
+class ParsedArticle(NamedTuple):
     about: Metadata
     content: str
 
@@ -29,7 +29,7 @@ class Reading(NamedTuple):
         return ", ".join(self.about.authors) or None
 
 
-async def read(articles: Articles, url: str, form: Format = "html", html: str | None = None) -> Reading:
+async def read(articles: Articles, url: str, form: Format = "html", html: str | None = None) -> ParsedArticle:
     """From `html` if the client sent the page itself."""
     options = Options(formats=[form])
     outcome: Outcome
@@ -43,7 +43,7 @@ async def read(articles: Articles, url: str, form: Format = "html", html: str | 
         fields = orjson.loads(as_plain([outcome.article]))
         content = fields.pop(form)
         # A newer retriever may add fields.
-        return Reading(Metadata(**{name: fields[name] for name in _KNOWN & fields.keys()}), content)
+        return ParsedArticle(Metadata(**{name: fields[name] for name in _KNOWN & fields.keys()}), content)
     if isinstance(outcome, Failure):
         raise NoArticle(f"{outcome.message} ({outcome.code})")
     raise NoArticle(f"The page was not ready in {options.wait:g} s. Ask again shortly. (pending)")

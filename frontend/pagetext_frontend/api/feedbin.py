@@ -7,13 +7,13 @@ from typing import Literal, Self
 from falcon.asgi import Request, Response
 from pydantic import BaseModel, Field
 
-from pagetext_frontend.articles import Articles
-from pagetext_frontend.door import Door, matches
-from pagetext_frontend.protocols.mercury import MercuryArticle
-from pagetext_frontend.protocols.reading import NoArticle, read
-from pagetext_frontend.refusals import ErrorShape, Refusal
-from pagetext_frontend.requests import from_json, from_query
-from pagetext_frontend.routes import Route
+from pagetext_frontend.access.authentication import Authenticator, matches
+from pagetext_frontend.api.mercury import MercuryArticle
+from pagetext_frontend.api.parsed_article import NoArticle, read
+from pagetext_frontend.api.refusals import ErrorShape, Refusal
+from pagetext_frontend.api.requests import from_json, from_query
+from pagetext_frontend.api.routes import Route
+from pagetext_frontend.lookup.articles import Articles
 
 
 class FeedbinQuery(BaseModel):
@@ -39,8 +39,8 @@ class FeedbinError(ErrorShape):
 
 
 class Feedbin:
-    def __init__(self, door: Door, articles: Articles) -> None:
-        self._door, self._articles = door, articles
+    def __init__(self, access: Authenticator, articles: Articles) -> None:
+        self._access, self._articles = access, articles
 
     def routes(self) -> list[Route]:
         path, answers = "/parser/{client}/{signature}", {200: MercuryArticle}
@@ -64,14 +64,14 @@ class Feedbin:
             url = base64.b64decode(encoded + "=" * (-len(encoded) % 4), b"-_", validate=True).decode()
         except ValueError:
             raise Refusal(400, "base64_url: not a URL in URL-safe base64.") from None
-        if not self._door.clients:
-            self._door.admit(req, None)
+        if not self._access.clients:
+            self._access.admit(req, None)
             return url
-        client = self._door.clients.get(name)
+        client = self._access.clients.get(name)
         expected = hmac.new(client.secret.encode() if client else b"", url.encode(), "sha1").hexdigest()
         if not (matches(signature.lower(), expected) and client):
             raise Refusal(400, "The client is unknown, or the signature is wrong.")
-        self._door.count(req, name)
+        self._access.count(req, name)
         return url
 
     async def _answer(self, resp: Response, url: str, html: str | None) -> None:

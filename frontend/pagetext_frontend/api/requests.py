@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic_core import ErrorDetails
 
 from pagetext_common.article import FORMATS, Format
-from pagetext_frontend.refusals import Refusal
+from pagetext_frontend.api.refusals import Refusal
 
 MOST_URLS = 100
 MOST_JSON_BYTES = 4 * 1024 * 1024

@@ -8,12 +8,12 @@ from falcon.asgi import Request, Response
 from pydantic import BaseModel, Field
 
 from pagetext_common.urls import host_of
-from pagetext_frontend.articles import Articles
-from pagetext_frontend.door import Door
-from pagetext_frontend.protocols.reading import NoArticle, Reading, read
-from pagetext_frontend.refusals import ErrorShape, Refusal
-from pagetext_frontend.requests import TypedFormat, from_fields, from_json
-from pagetext_frontend.routes import Route
+from pagetext_frontend.access.authentication import Authenticator
+from pagetext_frontend.api.parsed_article import NoArticle, ParsedArticle, read
+from pagetext_frontend.api.refusals import ErrorShape, Refusal
+from pagetext_frontend.api.requests import TypedFormat, from_fields, from_json
+from pagetext_frontend.api.routes import Route
+from pagetext_frontend.lookup.articles import Articles
 
 
 class MercuryOptions(BaseModel):
@@ -45,14 +45,14 @@ class MercuryArticle(BaseModel):
     rendered_pages: int
 
     @classmethod
-    def of(cls, reading: Reading) -> Self:
-        about = reading.about
+    def of(cls, parsed: ParsedArticle) -> Self:
+        about = parsed.about
         return cls(
             title=about.title,
-            author=reading.author,
+            author=parsed.author,
             date_published=about.published and _in_utc(about.published),
             lead_image_url=about.image,
-            content=reading.content,
+            content=parsed.content,
             url=about.url,
             domain=host_of(about.url),
             excerpt=about.excerpt,
@@ -74,8 +74,8 @@ class MercuryError(ErrorShape):
 
 
 class Mercury:
-    def __init__(self, door: Door, articles: Articles) -> None:
-        self._door, self._articles = door, articles
+    def __init__(self, access: Authenticator, articles: Articles) -> None:
+        self._access, self._articles = access, articles
 
     def routes(self) -> list[Route]:
         answers = {200: MercuryArticle | MercuryError}
@@ -86,12 +86,12 @@ class Mercury:
 
     async def parser(self, req: Request, resp: Response) -> None:
         """Mercury Parser's answer for a URL."""
-        self._door.admit(req, req.get_header("x-api-key"), "x-api-key")
+        self._access.admit(req, req.get_header("x-api-key"), "x-api-key")
         await self._answer(resp, from_fields(MercuryQuery, _parameters(req)), None)
 
     async def parse_html(self, req: Request, resp: Response) -> None:
         """Mercury Parser's answer for the HTML in the body."""
-        self._door.admit(req, req.get_header("x-api-key"), "x-api-key")
+        self._access.admit(req, req.get_header("x-api-key"), "x-api-key")
         asked = await from_json(MercuryDocument, req, self._articles.max_document_bytes)
         if "form" not in asked.model_fields_set:
             asked.form = from_fields(MercuryOptions, _parameters(req)).form

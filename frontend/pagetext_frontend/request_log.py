@@ -12,7 +12,7 @@ from prometheus_client import Counter, Histogram
 from pagetext_common.errors import Code, Failure
 from pagetext_common.logs import REQUEST_ID_HEADER, fields, request_id
 from pagetext_common.metrics import SECONDS
-from pagetext_frontend.results import Found, Outcome
+from pagetext_frontend.api.results import Found, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def count_results(outcomes: Iterable[Outcome]) -> None:
         _RESULTS.labels(*labels).inc(kinds.count(kind))
 
 
-class Records:
+class RequestLog:
     async def process_request(self, req: Request, resp: Response) -> None:
         given = req.get_header(REQUEST_ID_HEADER, default="")
         request_id.set(given if _PLAIN_ID.fullmatch(given) else secrets.token_hex(8))

@@ -1,0 +1,1 @@
+"""The routes and their schemas, with one thin file for each protocol."""
