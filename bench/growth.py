@@ -10,9 +10,9 @@ from pathlib import Path
 
 from bench.harness import Report
 from bench.pages import prose, section, words
-from pagetext_retriever import work
 from pagetext_retriever.document import Document
 from pagetext_retriever.site_rules import Rule
+from pagetext_retriever.workers import task
 from tests.support.pages import page, paragraphs, pdf
 
 
@@ -37,7 +37,7 @@ SHAPES = {
 
 def read(source):
     kind, body = ("pdf", source) if isinstance(source, bytes) else ("html", source.encode())
-    return work.read_alone(Document("https://gazette.example/a", "", body), kind, Rule())
+    return task.read_alone(Document("https://gazette.example/a", "", body), kind, Rule())
 
 
 def kilobytes(name):
@@ -46,7 +46,7 @@ def kilobytes(name):
 
 def cost(source):
     """In a new process: the least CPU ms of five tries, the peak memory that the first added, the entry's size."""
-    importlib.import_module("pagetext_retriever.preload")
+    importlib.import_module("pagetext_retriever.workers.preload")
     read(pdf() if isinstance(source, bytes) else page())
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from pagetext_common.errors import PageError
 from pagetext_retriever.document import Document
 from pagetext_retriever.extract import pipeline
-from pagetext_retriever.extract.blocks import cut
-from pagetext_retriever.extract.choose import forest
-from pagetext_retriever.extract.choose.features import Floats, features
-from pagetext_retriever.extract.metadata import LinkedData, describe
-from pagetext_retriever.extract.parse import parse
-from pagetext_retriever.extract.repair import repair
-from pagetext_retriever.extract.sanitise import sanitise
+from pagetext_retriever.extract.finish.sanitise import sanitise
+from pagetext_retriever.extract.html.blocks import cut
+from pagetext_retriever.extract.html.choose import forest
+from pagetext_retriever.extract.html.choose.features import Floats, features
+from pagetext_retriever.extract.html.metadata import LinkedData, describe
+from pagetext_retriever.extract.html.parse import parse
+from pagetext_retriever.extract.html.repair import repair
 from training import labels, pages, scores, trees
 
 FOLDS = 4

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pagetext_retriever.extract.blocks import Block, Layout, cut
-from pagetext_retriever.extract.parse import parse
+from pagetext_retriever.extract.html.blocks import Block, Layout, cut
+from pagetext_retriever.extract.html.parse import parse
 
 _WORD = re.compile(r"\w+")
 _SEED_WORDS = 3

@@ -6,7 +6,7 @@ import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
-from pagetext_retriever.extract.choose.forest import MOST_LEAVES, Forest
+from pagetext_retriever.extract.html.choose.forest import MOST_LEAVES, Forest
 
 TREES = 300
 _PARAMETERS = {

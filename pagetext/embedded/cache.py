@@ -11,7 +11,7 @@ from pagetext.embedded.store import Record, Store
 from pagetext_common.exchange import Ask, JobStatus, Mode, Reply, Status
 from pagetext_common.tasks import spawn
 from pagetext_retriever.document import Document
-from pagetext_retriever.jobs import Jobs
+from pagetext_retriever.jobs.queue import Jobs
 from pagetext_retriever.settings import RetrieverSettings
 
 

@@ -37,7 +37,7 @@ def frontend(
 
 def retriever(resources: ExitStack, programs: dict[str, str], cache: str) -> object:
     from pagetext_retriever.app import create_app
-    from pagetext_retriever.jobs import Jobs
+    from pagetext_retriever.jobs.queue import Jobs
     from pagetext_retriever.settings import RetrieverSettings
 
     settings = load(RetrieverSettings)

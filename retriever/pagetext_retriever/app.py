@@ -14,7 +14,7 @@ from pagetext_common.exchange import MODE_HEADER, WAIT_HEADER, Ask, Mode, Reply,
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 from pagetext_common.urls import normalise
 from pagetext_retriever.document import Document
-from pagetext_retriever.jobs import Jobs
+from pagetext_retriever.jobs.queue import Jobs
 from pagetext_retriever.settings import RetrieverSettings
 
 log = logging.getLogger(__name__)

@@ -69,7 +69,7 @@ def test_no_log_holds_a_url_or_a_secret_even_when_programs_fail(launch, origin, 
         assert word not in server.log.read_text().lower()
 
 
-@pytest.mark.parametrize("logger", ["pagetext_retriever.jobs", "asyncio"])
+@pytest.mark.parametrize("logger", ["pagetext_retriever.jobs.queue", "asyncio"])
 def test_an_exceptions_text_is_not_logged(logger, capsys, monkeypatch):
     monkeypatch.setattr(logging.root, "handlers", [])
     monkeypatch.setattr(logging.root, "level", logging.root.level)

@@ -3,7 +3,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from pagetext_common.errors import Code
-from pagetext_retriever.posts import oembed_request, post_refusal
+from pagetext_retriever.sources.posts import oembed_request, post_refusal
 
 ENDPOINT = "https://oembed.example/oembed"
 

@@ -6,18 +6,18 @@ from w3lib.encoding import html_to_unicode
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import resolve
 from pagetext_retriever.document import Document, Kind
-from pagetext_retriever.extract import rules
-from pagetext_retriever.extract.body import Body, read_body
 from pagetext_retriever.extract.draft import Draft, NextPage
-from pagetext_retriever.extract.forwarding import find_refresh, only_forwards
-from pagetext_retriever.extract.metadata import LinkedData, describe
-from pagetext_retriever.extract.overrides import override
-from pagetext_retriever.extract.paging import find_next_page, is_listing
-from pagetext_retriever.extract.parse import parse
+from pagetext_retriever.extract.html import rules
+from pagetext_retriever.extract.html.body import Body, read_body
+from pagetext_retriever.extract.html.forwarding import find_refresh, only_forwards
+from pagetext_retriever.extract.html.metadata import LinkedData, describe
+from pagetext_retriever.extract.html.overrides import override
+from pagetext_retriever.extract.html.paging import find_next_page, is_listing
+from pagetext_retriever.extract.html.parse import parse
+from pagetext_retriever.extract.html.paywalls import is_teaser, without_pitch
+from pagetext_retriever.extract.html.structured import fuller_body
+from pagetext_retriever.extract.html.walls import Signs, find_wall
 from pagetext_retriever.extract.plain import read_plain
-from pagetext_retriever.extract.structured import fuller_body
-from pagetext_retriever.extract.teasers import is_teaser, without_pitch
-from pagetext_retriever.extract.walls import Signs, find_wall
 from pagetext_retriever.site_rules import Rule
 
 _NO_RULE = Rule()

@@ -10,7 +10,7 @@ from pagetext_common.article import Metadata
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.draft import Draft
-from pagetext_retriever.extract.parse import parse
+from pagetext_retriever.extract.html.parse import parse
 
 _TITLE_CHARACTERS = 80
 _RETIRED_LANGUAGES = {"in": "id", "iw": "he"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pagetext_retriever.extract.finish import finish
+from pagetext_retriever.extract.finish.article import finish
 from tests.support.drafts import draft, furnished
 from tests.support.pages import PARAGRAPHS, page, paragraphs
 

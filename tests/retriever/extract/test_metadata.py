@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from pagetext_common.article import Metadata
-from pagetext_retriever.extract.metadata import LinkedData, describe, parse_date, split_authors
-from pagetext_retriever.extract.parse import parse
+from pagetext_retriever.extract.html.metadata import LinkedData, describe, parse_date, split_authors
+from pagetext_retriever.extract.html.parse import parse
 
 URL = "https://www.quaynews.example/stories/mill"
 H1 = "<h1>The mill turns again</h1>"

@@ -1,6 +1,6 @@
 import pytest
 
-from pagetext_retriever.extract.joining import join
+from pagetext_retriever.extract.html.joining import join
 from tests.support.drafts import URL, draft, furnished
 from tests.support.pages import PARAGRAPHS, page, paragraphs
 

@@ -1,8 +1,8 @@
 import pytest
 from lxml.html import tostring
 
-from pagetext_retriever.extract import rules
-from pagetext_retriever.extract.parse import parse
+from pagetext_retriever.extract.html import rules
+from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.site_rules import Link, Rule, SiteRules
 
 BASE = "https://a.example/story/1"

@@ -1,0 +1,1 @@
+"""What every kind of document ends with: sanitising, and the formats."""

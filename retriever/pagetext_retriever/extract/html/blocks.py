@@ -1,0 +1,219 @@
+"""Cut a tree, in one walk, into blocks: the runs of text and pictures that a browser sets on lines of their own."""
+
+from dataclasses import dataclass, field
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from pagetext_retriever.extract.html import class_words
+
+_BOXES = frozenset(
+    "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption figure "
+    "footer form h1 h2 h3 h4 h5 h6 header hgroup legend li main menu nav ol p pre section summary table tbody td tfoot "
+    "th thead tr ul".split()
+)
+_SKIPPED = frozenset("head title script select textarea datalist canvas map meta link noembed noframes".split())
+_FIELDS = frozenset(("input", "select", "textarea"))
+MEDIA = frozenset(("img", "iframe", "video", "audio"))
+_BOLD = frozenset(("b", "strong"))
+_QUIET = frozenset(("i", "em", "small", "time", "cite"))
+_TAG_GROUPS = {tag: class_words.of_mark(f"<{tag}>") for tag in (*_BOXES, "a", "label")}
+_UNSEEN = class_words.of_mark("aria-hidden")
+
+Piece = tuple[HtmlElement, str | None]
+"""Text and the element that holds it; or, with None, an element that stands for itself, such as an image."""
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    """An element that holds blocks: the text blocks from `start` up to `end`."""
+
+    element: HtmlElement
+    tag: str
+    parent: "Box | None"
+    groups: int
+    path: int
+    """Boxes share this number when their tags and classes, from the root down, are alike."""
+    depth: int
+    start: int
+    end: int = 0
+    images: int = 0
+    fields: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    box: Box
+    position: int
+    """How many text blocks come before it."""
+    pieces: list[Piece] = field(default_factory=list)
+    text: str = ""
+    media: list[HtmlElement] = field(default_factory=list)
+    links: list[HtmlElement] = field(default_factory=list)
+    anchors: list[HtmlElement] = field(default_factory=list)
+    """Elements that a link within the page may lead to."""
+    linked: int = 0
+    bold: int = 0
+    quiet: int = 0
+    groups: int = 0
+    """Of the inline elements around its longest piece."""
+    longest: int = 0
+
+
+@dataclass(slots=True)
+class Layout:
+    boxes: list[Box]
+    blocks: list[Block]
+    """In page order, with those that hold only pictures, a rule or an empty cell."""
+    texts: list[Block]
+
+
+def cut(root: HtmlElement) -> Layout:
+    return _Cutter(root).run()
+
+
+class _Cutter:
+    def __init__(self, root: HtmlElement) -> None:
+        self.root = root
+        self.box = Box(root, "html", None, 0, 0, 0, 0)
+        self.layout = Layout([self.box], [], [])
+        self.block = Block(self.box, 0)
+        self.paths: dict[tuple[int, str, str], int] = {}
+        self.link: HtmlElement | None = None
+        self.bold = self.quiet = self.inline_groups = 0
+        self.after_break = False
+
+    def run(self) -> Layout:
+        outer: list[tuple[HtmlElement | None, int, int, int]] = []
+        walk = etree.iterwalk(self.root, events=("start", "end"))
+        for event, element in walk:
+            tag = str(element.tag)
+            if event == "start":
+                outer.append((self.link, self.bold, self.quiet, self.inline_groups))
+                if self.enter(element, tag):
+                    walk.skip_subtree()
+                elif text := element.text:
+                    self.write(element, text)
+            else:
+                if tag in _BOXES:
+                    self.close()
+                self.link, self.bold, self.quiet, self.inline_groups = outer.pop()
+                if (text := element.tail) and (self.block.pieces or not text.isspace()):
+                    self.write(element.getparent() if outer else element, text)  # type: ignore[arg-type]
+        self.close()
+        return self.layout
+
+    def enter(self, element: HtmlElement, tag: str) -> bool:
+        """True when what the element holds is not to be read."""
+        self.box.fields += tag in _FIELDS
+        if tag in _SKIPPED:
+            return True
+        groups, classes, named = _TAG_GROUPS.get(tag, 0), "", False
+        for name, value in element.items():
+            if name == "class":
+                classes = value
+            if name in ("class", "id", "itemprop", "data-testid", "data-component"):
+                groups |= class_words.of_names(value)
+                named |= name == "id"
+            elif name == "role":
+                groups |= class_words.of_mark(f"role={value}")
+            elif name == "aria-hidden" and value == "true":
+                groups |= _UNSEEN
+            elif name == "name" and tag == "a":
+                named = True
+        if tag in _BOXES:
+            self.open(element, tag, 0 if tag == "body" else groups | self.inline_groups, classes)
+        else:
+            self.inline_groups |= groups | class_words.of_names(tag) if "-" in tag else groups
+        if named:
+            self.block.anchors.append(element)
+            self.block.pieces.append((element, ""))
+        return tag not in _BOXES and self.enter_inline(element, tag)
+
+    def enter_inline(self, element: HtmlElement, tag: str) -> bool:
+        block = self.block
+        if tag == "a" and element.get("href") is not None:
+            self.link = element
+        elif tag in _BOLD:
+            self.bold = 1
+        elif tag in _QUIET:
+            self.quiet = 1
+        elif tag == "br":
+            if self.after_break:
+                self.flush()
+            else:
+                block.pieces.append((element, None))
+            self.after_break = not self.after_break
+        elif tag == "hr":
+            self.flush()
+            self.layout.blocks.append(Block(self.box, len(self.layout.texts), [(element, None)]))
+        elif tag in MEDIA or tag == "math":
+            block.pieces.append((element, None))
+            self.after_break = False
+            if tag == "math":
+                block.text += "".join(part.text or "" for part in element.iter("mi", "mn", "mo", "mtext"))
+            else:
+                block.media.append(element)
+                block.groups |= 0 if block.text else self.inline_groups
+                self.box.images += 1
+                self.note_link()
+            return True
+        return False
+
+    def write(self, holder: HtmlElement, text: str) -> None:
+        block = self.block
+        block.pieces.append((holder, text))
+        if size := len(text.strip()):
+            self.after_break = False
+            if self.link is not None:
+                block.linked += size
+                self.note_link()
+            block.bold += size * self.bold
+            block.quiet += size * self.quiet
+            if size > block.longest:
+                block.longest, block.groups = size, self.inline_groups
+
+    def note_link(self) -> None:
+        if self.link is not None and self.block.links[-1:] != [self.link]:
+            self.block.links.append(self.link)
+
+    def open(self, element: HtmlElement, tag: str, groups: int, classes: str) -> None:
+        self.flush()
+        parent = self.box
+        # Later classes often differ from one sibling to the next, and numbered ones always do.
+        kind = classes.partition(" ")[0].rstrip("0123456789") if tag != "li" else ""
+        path = self.paths.setdefault((parent.path, tag, kind), len(self.paths) + 1)
+        self.box = self.block.box = Box(element, tag, parent, groups, path, parent.depth + 1, len(self.layout.texts))
+        self.layout.boxes.append(self.box)
+        self.inline_groups = 0
+
+    def close(self) -> None:
+        self.flush()
+        box = self.box
+        box.end = len(self.layout.texts)
+        if box.tag in ("td", "th") and box.start == box.end and not box.images:
+            self.layout.blocks.append(Block(box, box.end))
+        if box.parent:
+            box.parent.images += box.images
+            box.parent.fields += box.fields
+            self.box = self.block.box = box.parent
+
+    def flush(self) -> None:
+        block, layout = self.block, self.layout
+        self.after_break = False
+        if not block.pieces:
+            return
+        if block.longest or block.text:
+            words = "".join([" " if text is None else text for _, text in block.pieces]) + block.text
+            block.text = " ".join(words.replace("\u200b", "").replace("\ufeff", "").split())
+        if not block.text and not block.media:
+            # Its anchors pass to the next block.
+            del block.anchors[:-8]
+            block.pieces = [(anchor, "") for anchor in block.anchors]
+            block.longest = block.linked = block.bold = block.quiet = block.groups = 0
+            block.links.clear()
+            return
+        layout.blocks.append(block)
+        if block.text:
+            layout.texts.append(block)
+        self.block = Block(self.box, len(layout.texts))

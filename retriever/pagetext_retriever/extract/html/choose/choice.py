@@ -1,0 +1,64 @@
+"""The blocks kept so far, and where any other block stands to them."""
+
+from collections.abc import Iterable
+from itertools import accumulate
+
+from pagetext_retriever.extract.html.blocks import Block, Box, Layout
+
+
+class Choice:
+    def __init__(self, layout: Layout, scores: list[float], kept: Iterable[Block], title: str) -> None:
+        self.layout, self.texts, self.scores, self.title = layout, layout.texts, scores, title
+        self.kept = set(kept)
+        self._sizes = [0, *accumulate([len(block.text) for block in self.texts])]
+        self._linked = [0, *accumulate([block.linked for block in self.texts])]
+        self.survey()
+
+    def survey(self) -> None:
+        """Measures stay as they were until the next survey, so that a rule does not feed on its own work."""
+        self._flags = [block in self.kept for block in self.texts]
+        self._held = [0, *accumulate([len(b.text) * flag for b, flag in zip(self.texts, self._flags, strict=True)])]
+        self.total = self._held[-1]
+        self.first = self._flags.index(True) if self.total else len(self.texts)
+        self.last = len(self.texts) - 1 - self._flags[::-1].index(True) if self.total else -1
+        root = self.layout.boxes[0]
+        self._homes: dict[Box, tuple[Box, int]] = {root: (root, 0)}
+
+    def has(self, position: int) -> bool:
+        return 0 <= position < len(self._flags) and self._flags[position]
+
+    def size(self, start: int, end: int) -> int:
+        return self._sizes[end] - self._sizes[start]
+
+    def held(self, start: int, end: int) -> int:
+        """The characters kept in this run of text blocks."""
+        return self._held[min(end, len(self.texts))] - self._held[max(start, 0)]
+
+    def linked(self, start: int, end: int) -> float:
+        return (self._linked[end] - self._linked[start]) / (self.size(start, end) or 1)
+
+    def home(self, box: Box) -> tuple[Box, int]:
+        """The nearest box at or above this one that holds kept text, and the groups of the boxes on the way."""
+        way = []
+        while box not in self._homes and box.parent and not self.held(box.start, box.end):
+            way.append(box)
+            box = box.parent
+        home, groups = self._homes.setdefault(box, (box, 0))
+        for inner in reversed(way):
+            groups |= inner.groups
+            self._homes[inner] = (home, groups)
+        return home, groups
+
+    def amid(self, box: Box, start: int, end: int) -> bool:
+        """Whether the box's home has kept text shortly before and after this run of text blocks."""
+        home = self.home(box)[0]
+        return bool(self.held(max(home.start, start - 6), start) and self.held(end, min(home.end, end + 6)))
+
+    def text_boxes(self) -> tuple[Box, Box]:
+        """The box around the first kept paragraph, and that paragraph's own."""
+        opening = [block for block in self.texts[self.first : self.first + 8] if self.has(block.position)]
+        box = max(opening, key=lambda block: min(len(block.text), 100)).box
+        return (box.parent if box.parent and box.end - box.start == 1 else box), box
+
+    def blocks(self) -> list[Block]:
+        return [block for block in self.layout.blocks if block in self.kept]

@@ -1,0 +1,44 @@
+"""What an HTML page says about itself."""
+
+from itertools import chain
+
+from lxml.html import HtmlElement
+
+from pagetext_common.article import Metadata
+from pagetext_common.urls import host_of
+from pagetext_retriever.extract.html.metadata.addresses import find_canonical, find_favicon, find_image
+from pagetext_retriever.extract.html.metadata.authors import find_authors
+from pagetext_retriever.extract.html.metadata.dates import parse_date
+from pagetext_retriever.extract.html.metadata.head import Head
+from pagetext_retriever.extract.html.metadata.language import find_direction, find_language
+from pagetext_retriever.extract.html.metadata.linked import LinkedData
+from pagetext_retriever.extract.html.metadata.names import split_authors
+from pagetext_retriever.extract.html.metadata.published import find_published
+from pagetext_retriever.extract.html.metadata.tags import find_tags
+from pagetext_retriever.extract.html.metadata.titles import find_titles
+from pagetext_retriever.extract.html.metadata.visible import Visible
+
+__all__ = ["LinkedData", "describe", "parse_date", "split_authors"]
+
+
+def describe(root: HtmlElement, url: str, base: str, linked: LinkedData) -> Metadata:
+    """The metadata of a tree that has not been repaired. The tree is left as it is."""
+    head = Head(root)
+    title, site_name, headline = find_titles(root, head, linked, host_of(url))
+    visible = Visible(root, headline)
+    language = find_language(root, head, linked)
+    descriptions = chain(head.meta("og:description description twitter:description"), linked.said("description"))
+    return Metadata(
+        url=url,
+        canonical_url=find_canonical(head, base),
+        title=title,
+        authors=find_authors(head, linked, visible, site_name),
+        published=find_published(head, linked, visible, url, language),
+        site_name=site_name,
+        language=language,
+        direction=find_direction(root, headline, title),
+        excerpt=next(descriptions, None),
+        image=find_image(head, linked, visible, base),
+        favicon=find_favicon(head, base),
+        tags=find_tags(head, linked, visible),
+    )

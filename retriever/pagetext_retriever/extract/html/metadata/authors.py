@@ -1,0 +1,143 @@
+"""Who wrote a page."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
+
+from lxml.html import HtmlElement
+
+from pagetext_retriever.extract.html.metadata.dates import find_days
+from pagetext_retriever.extract.html.metadata.head import Head
+from pagetext_retriever.extract.html.metadata.linked import LinkedData
+from pagetext_retriever.extract.html.metadata.names import LEAD, distinct, is_person, split_authors
+from pagetext_retriever.extract.html.metadata.text import key, lines_of, text_of, tidy
+from pagetext_retriever.extract.html.metadata.visible import Labelled, Visible, label_of
+
+_META = "author article:author parsely-author sailthru.author dc.creator dcterms.creator byl og:article:author"
+_MARK = re.compile(r"author(?!it|iz)|byline|autor(?![a-df-hj-z])|auteur|writer|username")
+_NAME_MARK = re.compile(r"name|\bfn\b|<a>")
+_NO_NAME = re.compile(r"author[-_]*(?:desc|role|job|position)")
+_NAME_META = "meta[@itemprop='name']"
+_CREDIT = re.compile(rf"(?:^|[|•·–—,] ?|\d |[ap]m )(?={LEAD.pattern})", re.IGNORECASE)
+_LONE_CONNECTOR = re.compile(r"\n(,|&|and|und|et|y|e)\n")
+_HOUSE = re.compile(r"admin|team\b|staff|redaktion|editorial", re.IGNORECASE)
+
+
+def find_authors(head: Head, linked: LinkedData, visible: Visible, site_name: str | None) -> list[str]:
+    """The declared authors, unless those are an account or the site and the byline names people."""
+    sites = [key(name) for name in (site_name or "", *linked.said("publisher", "name"))]
+
+    def is_house(names: list[str]) -> bool:
+        return any(key(names[0]) in site for site in sites) or bool(_HOUSE.search(names[0]))
+
+    declared = list(islice(_named(_declared(head, linked)), 4))
+    if people := next((names for names in declared if is_person(names[0]) and not is_house(names)), None):
+        # Many systems have room to declare one author only.
+        credits = ([name for name in names if not is_house([name])] for names in _credited(visible.lines))
+        return next((names for names in credits if set(names) > set(people) and all(map(is_person, names))), people)
+    if not declared:
+        return next(_shown(visible, everywhere=True), [])
+    # A handle may be the author's true name, as on a forum, so only an explicit credit outranks it.
+    shown = _shown(visible, everywhere=False) if is_house(declared[0]) else _credited(visible.lines)
+    return next((names for names in islice(shown, 1) if is_person(names[0]) and not is_house(names)), declared[0])
+
+
+def _named(sources: Iterable[Iterable[str]]) -> Iterator[list[str]]:
+    return filter(None, (distinct([name for line in lines for name in split_authors(line)]) for lines in sources))
+
+
+def _declared(head: Head, linked: LinkedData) -> Iterator[Iterable[str]]:
+    for node in linked.subjects:
+        authors = node.get("author") or node.get("creator")
+        yield linked.texts(authors, "name") or _joined_names(linked, authors)
+    yield (" ".join(name.split(", ", 1)[::-1]) for name in head.meta("citation_author"))
+    for name in _META.split():
+        yield head.meta(name)
+    if LEAD.fullmatch(next(head.meta("twitter:label1"), "")):
+        yield head.meta("twitter:data1")
+
+
+def _joined_names(linked: LinkedData, authors: object) -> Iterator[str]:
+    for person in linked.follow(authors):
+        yield " ".join(linked.texts(person, "givenName") + linked.texts(person, "familyName"))
+
+
+def _shown(visible: Visible, *, everywhere: bool) -> Iterator[list[str]]:
+    yield from _credited(visible.lines)
+    yield from _marked(visible, visible.near)
+    if any(next(find_days(line), None) for line in visible.lines if len(line) < 80):
+        yield from _pictured(visible)
+    if everywhere:
+        yield from _marked(visible, visible.far)
+        yield from _beside_date(visible.lines)
+
+
+def _credited(lines: list[str]) -> Iterator[list[str]]:
+    """The names after a word such as "By", which may have a line to itself."""
+    for line, following in pairwise([*_joined(lines), ""]):
+        if len(line) < 200 and (credit := _CREDIT.search(line)) and not _is_sentence(line):
+            byline = line[credit.end() :]
+            names = split_authors(following if LEAD.fullmatch(byline) else byline)
+            if names and _is_credible(names[0]):
+                yield names
+
+
+def _marked(visible: Visible, among: list[Labelled]) -> Iterator[list[str]]:
+    for element, label in visible.marked(_MARK, among):
+        if element.tag in ("label", "input", "form") or _NO_NAME.search(label):
+            continue
+        if "author" in element.get("itemprop", "") and element.find(_NAME_META) is not None:
+            people = (element, *islice(element.itersiblings(), 30))
+            metas = (person.find(_NAME_META) for person in people if label_of(person) == label)
+            yield from _named([(meta.get("content", "") for meta in metas if meta is not None)])
+        if (
+            len(element) > 1
+            and element[0].tag in ("a", "span", "li")
+            and len(listed := _with_twins(element[0], [])) > 1
+        ):
+            yield listed
+        inner = (child for child in islice(element.iter(), 1, 30) if _NAME_MARK.search(label_of(child)))
+        links = _named(lines_of(child, most=1) for child in inner)
+        lines = [line for line in _joined(lines_of(element, gap=" ", most=8))[:3] if len(line) < 200]
+        yield from _credited(lines)
+        for names in _named([line] for line in lines):
+            if _is_credible(names[0]):
+                yield _with_twins(element, names)
+            else:
+                yield from (names for names in islice(links, 1) if is_person(names[0]))
+
+
+def _with_twins(element: HtmlElement, names: list[str]) -> list[str]:
+    """Co-authors often stand in neighbouring elements of one class."""
+    twins = (twin for twin in (element, *islice(element.itersiblings(), 30)) if label_of(twin) == label_of(element))
+    others = (name for found in _named(lines_of(twin, gap=" ", most=1) for twin in twins) for name in found)
+    return distinct([*names, *(name for name in others if is_person(name) and name not in " ".join(names))])
+
+
+def _pictured(visible: Visible) -> Iterator[list[str]]:
+    """A name that stands both in a portrait's alt text and at the start of a line."""
+    alts = (tidy(element.get("alt", "")) for element, _ in visible.near if element.tag == "img")
+    title = "" if visible.headline is None else text_of(visible.headline)
+    names = [alt for alt in alts if is_person(alt) and alt not in title]
+    if names := [name for name in names if any(line.startswith(name) and len(line) < 80 for line in visible.lines)]:
+        yield names[:1]
+
+
+def _beside_date(lines: list[str]) -> Iterator[list[str]]:
+    """A bare name that shares its line with a date."""
+    for line in lines:
+        for start, end, _ in find_days(line) if len(line) < 80 else ():
+            yield from (names for names in _named([[line[:start]], [line[end:]]]) if is_person(names[0]))
+
+
+def _joined(lines: list[str]) -> list[str]:
+    """Lines, with a list of names made whole again where each name and each comma has its own block."""
+    return _LONE_CONNECTOR.sub(r" \1 ", "\n".join(lines)).split("\n")
+
+
+def _is_sentence(line: str) -> bool:
+    return line.endswith((".", "?", "!")) and sum(map(str.islower, line.split())) > 3
+
+
+def _is_credible(name: str) -> bool:
+    return " " not in name or is_person(name) or bool(_HOUSE.search(name))

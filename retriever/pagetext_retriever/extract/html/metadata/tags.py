@@ -1,0 +1,32 @@
+"""The publisher's own tags."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from pagetext_retriever.extract.html.metadata.head import Head
+from pagetext_retriever.extract.html.metadata.linked import LinkedData
+from pagetext_retriever.extract.html.metadata.text import text_of
+from pagetext_retriever.extract.html.metadata.visible import Visible
+
+_BETWEEN = re.compile(r"[,;，、]")
+
+
+def find_tags(head: Head, linked: LinkedData, visible: Visible) -> list[str]:
+    for source in _sources(head, linked, visible):
+        tags: dict[str, str] = {}
+        for part in islice((part for value in source for part in _BETWEEN.split(value)), 200):
+            if 0 < len(tag := part.strip("# ")) <= 80:
+                tags.setdefault(tag.casefold(), tag)
+        if tags:
+            return list(tags.values())[:30]
+    return []
+
+
+def _sources(head: Head, linked: LinkedData, visible: Visible) -> Iterator[Iterable[str]]:
+    yield head.meta("article:tag og:article:tag parsely-tags")
+    yield linked.said("keywords", "name")
+    links = (link for link in islice(visible.root.iter("a"), 600) if "tag" in link.get("rel", "").split())
+    yield (text_of(link) for link in islice(links, 30) if not visible.is_elsewhere(link))
+    # Last, because many sites put the same keywords on every page.
+    yield head.meta("news_keywords citation_keywords keywords")

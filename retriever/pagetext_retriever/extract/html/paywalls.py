@@ -1,0 +1,83 @@
+"""Whether the text is only the free opening of a paid article."""
+
+from bisect import bisect_left
+from itertools import accumulate, islice
+
+from lxml import etree
+from lxml.html import HtmlElement, tostring
+
+from pagetext_retriever.extract.html.body import Body
+from pagetext_retriever.extract.html.metadata import LinkedData
+from pagetext_retriever.extract.html.metadata.text import text_of
+from pagetext_retriever.extract.html.notices import GATE, PITCH
+from pagetext_retriever.extract.html.parse import parse
+
+# A paid article longer than the first is taken to be whole, unless something shows a cut. No teaser passes the second.
+_USUAL_TEASER = 1500
+_LONGEST_TEASER = 6000
+_PITCH_CHARACTERS = 500
+_PITCH_LINES = 4
+_GATE_NAMES = ("paywall", "regwall", "subscriber-only", "subscribers-only", "upgrade-cta", "content-gate")
+_NAMED = etree.XPath("/descendant::*[contains(@class, $name) or contains(@id, $name)]")
+_PIECES = etree.XPath("/html/body/descendant::text()[not(parent::script)]", smart_strings=False)
+
+
+def is_teaser(root: HtmlElement, source: str, linked: LinkedData, text: str) -> bool:
+    if len(text) > _LONGEST_TEASER:
+        return False
+    lines = text.split("\n")
+    text = "\n".join(lines[: _pitch_start(lines) or None])
+    paid = linked.is_free is False or _is_locked(root)
+    if paid and (len(text) <= _USUAL_TEASER or len(linked.article_body or "") > 2 * len(text)):
+        return True
+    if not text:
+        return False
+    sequel = _sequel(root, text)
+    if GATE.said_in(sequel):
+        return True
+    # Sites leave an unused gate in free articles too, so a name alone is not enough.
+    may_be_paid = paid or (linked.is_free is None and len(text) <= _USUAL_TEASER)
+    return may_be_paid and GATE.touches(sequel) and _has_gate(root, source, sequel)
+
+
+def without_pitch(teaser: Body) -> Body:
+    blocks = parse(f"<body>{teaser.html}").findall("body/*")
+    lines = [text_of(block, " ") for block in blocks]
+    end = _pitch_start(lines)
+    if end == len(lines):
+        return teaser
+    if end and blocks[end - 1].tag in ("h2", "h3", "h4"):
+        end -= 1
+    html = "".join(tostring(block, encoding="unicode") for block in blocks[:end])
+    return Body(html, "\n".join(filter(None, lines[:end])), teaser.has_media)
+
+
+def _pitch_start(lines: list[str]) -> int:
+    """Where the closing offer of a subscription begins, or the end if there is none."""
+    tail = range(len(lines))[-_PITCH_LINES:]
+    short = (at for at in tail if sum(map(len, lines[at:])) <= _PITCH_CHARACTERS)
+    return next((at for at in short if GATE.said_in(lines[at]) or PITCH.said_in(lines[at])), len(lines))
+
+
+def _is_locked(root: HtmlElement) -> bool:
+    tiers = (meta for meta in root.iter("meta") if meta.get("property") == "article:content_tier")
+    return any(meta.get("content") == "locked" for meta in tiers)
+
+
+def _sequel(root: HtmlElement, text: str) -> str:
+    """What the page shows just after the text, and its last line if that is short enough to be a pitch."""
+    last = text.rpartition("\n")[2]
+    pieces = _PIECES(root)
+    # Markup may split the line anywhere, so it is sought without its spaces.
+    squeezed = ["".join(piece.split()) for piece in pieces]
+    ending = "".join(last.split())[-60:]
+    if (at := "".join(squeezed).find(ending)) < 0:
+        return ""
+    after = bisect_left(list(accumulate(map(len, squeezed))), at + len(ending)) + 1
+    following = " ".join(" ".join(islice(filter(str.strip, pieces[after:]), 30)).split())
+    return f"{last if len(last) < 100 else ''} {following[:_PITCH_CHARACTERS]}"
+
+
+def _has_gate(root: HtmlElement, source: str, sequel: str) -> bool:
+    gates = (gate for name in _GATE_NAMES if name in source for gate in islice(_NAMED(root, name=name), 10))
+    return any(GATE.touches(pitch) and pitch[:20] in sequel for pitch in map(text_of, gates))

@@ -1,0 +1,79 @@
+"""Make each code listing one <pre> that holds the code and nothing else."""
+
+import re
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop
+
+_GUTTERS = (
+    *("linenos", "lineno", "linenodiv", "gutter", "rouge-gutter", "line-numbers-rows", "line-number", "line-num"),
+    *("linenumber", "line_numbers", "hljs-ln-numbers", "blob-num", "crayon-nums", "ln", "lnt", "gl", "cm-gutters"),
+    *("react-syntax-highlighter-line-number", "line-numbers", "codemirror-gutter-wrapper"),
+)
+_LISTINGS = ("syntaxhighlighter", "crayon-main", "js-file-line-container", "hljs-ln", "cm-content", "codemirror-code")
+_LINE_CLASS = re.compile(r"(?:^|[\s_-])line(?:$|[\s_])", re.IGNORECASE)
+_LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight|brush)[-:] ?([a-zA-Z][\w+#]{0,20})")
+_PREFORMATTED = re.compile(r"white-space\s*:\s*pre\s*(?:;|$)")
+
+
+def name_listings(page: Page) -> None:
+    """Code that only a style sheet lays out."""
+    for element in [*page.classed(*_LISTINGS), *page.tagged("xmp", "listing")]:
+        if next(element.iter("pre"), None) is None or "codemirror-code" in element.get("class", "").lower():
+            element.tag = "pre"
+    for code in page.tagged("code"):
+        parent = code.getparent()
+        if parent is None or any(above.tag == "pre" for above in ancestors(code, 6)):
+            continue
+        alone = len(parent) == 1 and not ((parent.text or "") + (code.tail or "")).strip()
+        lines = "\n" in code.text_content().strip() or next(code.iter("br", "div"), None) is not None
+        if lines and (alone or _PREFORMATTED.search(code.get("style", ""))) and parent.tag not in ("td", "li", "a"):
+            code.tag = "pre"
+
+
+def drop_line_numbers(page: Page) -> None:
+    for gutter in page.classed(*_GUTTERS):
+        near_code = gutter.tag in ("td", "pre") or any(a.tag in ("pre", "code") for a in ancestors(gutter, 6))
+        beside = gutter.getnext()
+        if (near_code or (beside is not None and beside.tag == "pre")) and _only_numbers(gutter):
+            drop(gutter)
+    for listing in page.tagged("pre"):
+        cell = next((parent for parent in ancestors(listing, 3) if parent.tag == "td"), None)
+        if cell is not None and cell.getnext() is not None and cell.getprevious() is None and _only_numbers(cell):
+            drop(cell)
+
+
+def flatten_listings(page: Page) -> None:
+    """Highlighters write each token, and often each line, as an element of its own."""
+    for listing in page.tagged("pre"):
+        if listing.tag != "pre":
+            continue
+        named = " ".join(e.get("class", "") for e in (*listing[:1], listing, *ancestors(listing, 2)))
+        language = _LANGUAGE.search(named)
+        for element in reversed(list(listing.iterdescendants())):
+            if element.tag == "br":
+                element.text = "\n"
+            elif _is_line(element) and not element.text_content().endswith("\n"):
+                following = element.tail or ""
+                element.tail = following if following.startswith("\n") else "\n" + following
+            if element.tag == "button":
+                drop(element)
+            elif element.tag != "a" and not str(element.tag).startswith("pagetext"):
+                element.tag = "span"
+        etree.strip_tags(listing, "span")
+        listing.set("data-language", language[1].lower() if language else "")
+
+
+def _is_line(element: HtmlElement) -> bool:
+    if element.tag in ("div", "p", "li", "tr", "pre"):
+        # What holds lines is no line itself.
+        return not any((child.tail or "").endswith("\n") for child in element[-1:])
+    return element.tag == "span" and (
+        "data-line" in element.attrib or bool(_LINE_CLASS.search(element.get("class", "")))
+    )
+
+
+def _only_numbers(element: HtmlElement) -> bool:
+    return not any(piece.strip("0123456789.:| \t\n\xa0") for piece in element.itertext())

@@ -1,0 +1,129 @@
+"""Give every picture a plain <img src>, and every caption a <figcaption>."""
+
+import re
+from itertools import islice
+
+from lxml.html import HtmlElement
+
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop, short_text
+
+_LAZY_SOURCES = (
+    *("data-src", "data-lazy-src", "data-original", "data-lazy", "data-original-src", "data-orig-src", "data-url"),
+    *("data-actualsrc", "data-echo", "data-hi-res-src", "data-full-src", "data-img-src", "data-image", "data-cfsrc"),
+)
+_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s+(?:(\d{1,6}(?:\.\d+)?)([wx]))?[^,]*|$)")
+_PICTURE_FILE = re.compile(r"\S+\.(?:jpe?g|png|webp|gif|avif)(?:[?#]\S*)?", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"(?:^|[/_.-])(?:blank|spacer|placeholder|pixel|transparent|loading|lazy(?:load)?|grey|1x1)[^/]{0,20}$",
+    re.IGNORECASE,
+)
+_CUSTOM_IMAGES = ("amp-img", "amp-anim", "nuxt-img", "lazy-image", "lazy-img", "progressive-image", "g-img")
+_WIDEST_USEFUL = 2000
+_LONGEST_CAPTION = 600
+
+
+def name_custom_images(page: Page) -> None:
+    for element in page.elements:
+        tag = str(element.tag)
+        named = tag in _CUSTOM_IMAGES or tag.endswith(("-img", "-image"))
+        if named and _source(element) and next(element.iter("img"), None) is None:
+            element.tag = "img"
+
+
+def resolve_lazy_images(page: Page) -> None:
+    for image in page.tagged("img"):
+        source = _source(image)
+        if source is None:
+            picture = next((parent for parent in ancestors(image, 8) if parent.tag == "picture"), None)
+            source = next(filter(None, map(_source, picture.iter("source"))), None) if picture is not None else None
+        sides = {name: side for name in ("width", "height") if (side := image.get(name))}
+        slivers = [name for name, side in sides.items() if side in ("0", "1")]
+        # A height of 0 beside a real width is for a script to fill in. A pixel or a drawn line is no picture.
+        if source is None or (slivers and (slivers != ["height"] or sides["height"] == "1" or len(sides) == 1)):
+            drop(image)
+        else:
+            image.set("src", source)
+            if slivers:
+                del image.attrib["height"]
+
+
+def unwrap_noscript(page: Page) -> None:
+    """It holds a real image, a whole page for crawlers, or a plea to turn scripts on."""
+    for noscript in page.tagged("noscript"):
+        text = short_text(noscript, 600)
+        if text is None:
+            noscript.tag = "div"
+        elif text or next(noscript.iter("img", "iframe"), None) is None or _follows_image(noscript):
+            drop(noscript)
+        else:
+            noscript.tag = "span"
+            _drop_previews(noscript)
+
+
+def name_captions(page: Page) -> None:
+    for caption in page.classed_like("caption", "credit", "cutline", "bildunterschrift", "legende"):
+        text = short_text(caption, _LONGEST_CAPTION)
+        if not text or caption.tag in ("figcaption", "caption", "td", "li") or _has_image(caption):
+            continue
+        for parent in ancestors(caption, 4):
+            if parent.tag == "figcaption" or short_text(parent, 2 * len(text) + 100) is None:
+                break
+            if _has_image(parent):
+                caption.tag = "figcaption"
+                if parent.tag in ("div", "span", "p", "dl") and all(a.tag != "figure" for a in ancestors(parent, 4)):
+                    parent.tag = "figure"
+                break
+
+
+def _has_image(element: HtmlElement) -> bool:
+    return next(element.iter("img"), None) is not None
+
+
+def _follows_image(noscript: HtmlElement) -> bool:
+    """Whether the lazy twin of its image has already been given a source."""
+    twins = (noscript.getprevious(), noscript.getnext())
+    return any(twin is not None and twin.tag in ("img", "picture") and _has_image(twin) for twin in twins)
+
+
+def _drop_previews(noscript: HtmlElement) -> None:
+    """A blurred stand-in sits just before the real picture, with the same description and size."""
+    looks = {_look(image) for image in noscript.iter("img") if image.get("alt") or image.get("width")}
+    for sibling in islice(noscript.itersiblings(preceding=True), 2):
+        nearby = list(islice(sibling.iter("img"), 2))
+        if sibling.tag != "span" and len(nearby) == 1 and _look(nearby[0]) in looks:
+            drop(nearby[0])
+
+
+def _look(image: HtmlElement) -> tuple[str | None, ...]:
+    return image.get("alt"), image.get("width"), image.get("height")
+
+
+def _source(image: HtmlElement) -> str | None:
+    attributes = image.attrib
+    for name in _LAZY_SOURCES:
+        value = attributes.get(name, "").strip()
+        if ("/" in value and not value.startswith("data:") and "{" not in value) or _PICTURE_FILE.fullmatch(value):
+            return value
+    source = attributes.get("src", "").strip()
+    stand_in = source.startswith("data:") or _PLACEHOLDER.search(source[-60:])
+    if source and not stand_in and not any(name in attributes for name in _SOURCE_SETS[:2]):
+        return source
+    for name in _SOURCE_SETS:
+        if best := _best_candidate(attributes.get(name, "")):
+            return best
+    for name, value in image.items():
+        if name.startswith("data-") and _PICTURE_FILE.fullmatch(value[:2000]):
+            return value
+    # A picture small enough to be a blurred preview is one.
+    real = len(source) > 2000 if source.startswith("data:") else not stand_in or _PICTURE_FILE.fullmatch(source)
+    return source if source and real and not (stand_in and source.endswith(".gif")) else None
+
+
+def _best_candidate(source_set: str) -> str | None:
+    widths = {
+        address: float(size or 1) * (1 if unit == "w" else 800)
+        for address, size, unit in _CANDIDATE.findall(source_set[:8000])
+        if not address.startswith("data:")
+    }
+    return max(widths, key=lambda a: widths[a] if widths[a] <= _WIDEST_USEFUL else -widths[a], default=None)

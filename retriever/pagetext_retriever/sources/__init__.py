@@ -1,0 +1,1 @@
+"""Where a document comes from. All that touches the network is here."""

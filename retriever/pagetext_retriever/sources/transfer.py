@@ -1,0 +1,196 @@
+"""One request and its response, with curl."""
+
+import io
+import socket
+import ssl
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote
+
+import certifi
+import pycurl
+
+from pagetext_common.errors import Code, PageError
+from pagetext_common.urls import host_of
+from pagetext_retriever.document import SNIFF_BYTES, Kind, media_type, size_limit, sniff, too_large, unsupported
+from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.sources.guard import may_dial, may_name
+
+_ACCEPT = "Accept: text/html,application/xhtml+xml,application/pdf;q=0.9,text/plain;q=0.8,*/*;q=0.5"
+# Enough of a refusal to tell a wall from an error.
+_REFUSAL_BYTES = 128 * 1024
+_HTTP2_FAULTS = {pycurl.E_HTTP2, 92, pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR}
+_TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
+_PROXY_FAULTS = {pycurl.E_COULDNT_RESOLVE_PROXY, pycurl.E_COULDNT_CONNECT, 97}
+_HEADERS_TOO_LARGE = 100
+_ASCII = bytes(range(32, 127))
+
+
+@dataclass(slots=True)
+class Response:
+    url: str
+    status: int = 0
+    headers: dict[str, str] = field(default_factory=dict)
+    """Names in lower case, values as Latin-1."""
+    body: bytes = b""
+    seconds: float = 0
+    post: str | None = None
+    """The address of the post on X, if this is oEmbed's answer about one."""
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "")
+
+    def address_header(self, name: str) -> str | None:
+        """A header that holds a URL, with its raw bytes percent-encoded."""
+        return quote(self.headers[name], _ASCII, "latin-1") if name in self.headers else None
+
+    @property
+    def succeeded(self) -> bool:
+        return 200 <= self.status < 300
+
+
+class _Receiver:
+    """curl's callbacks for one transfer. They can only tell curl to stop, so the reason is kept here."""
+
+    def __init__(self, url: str, settings: RetrieverSettings) -> None:
+        self.response = Response(url)
+        self.body = io.BytesIO()
+        self.stopped: PageError | None = None
+        self.refused = self.dialled = False
+        self._settings = settings
+        self._kind: Kind | None = None
+
+    def open_socket(self, _purpose: int, address: Any) -> object:
+        if not (self._settings.fetch_proxy or may_dial(address.addr[0], self._settings.fetch_allow_networks)):
+            self.refused = True
+            return pycurl.SOCKET_BAD
+        self.dialled = True
+        try:
+            return socket.socket(address.family, address.socktype, address.protocol)
+        except OSError:
+            return pycurl.SOCKET_BAD
+
+    def header(self, line: bytes) -> None:
+        if line.startswith(b"HTTP/"):
+            self.response.status = int(line.split()[1][:3])
+            self.response.headers.clear()
+        elif b":" in line:
+            name, _, value = line.partition(b":")
+            self.response.headers[name.decode("latin-1").lower()] = value.strip().decode("latin-1")
+
+    def write(self, chunk: bytes) -> int:
+        response = self.response
+        before = self.body.tell()
+        size = before + self.body.write(chunk)
+        if not response.succeeded:
+            return len(chunk) if before < _REFUSAL_BYTES else 0
+        if before < SNIFF_BYTES <= size:
+            self._kind = sniff(response.content_type, self.body.getvalue()[:SNIFF_BYTES])
+            if self._kind is None and not media_type(response.content_type).startswith("text/"):
+                self.stopped = unsupported(response.content_type)
+        if size > size_limit(self._kind, self._settings):
+            self.stopped = too_large(self._kind, self._settings)
+        return 0 if self.stopped else len(chunk)
+
+
+class Transfers:
+    """Every connection in one pool has passed the same guard, which is what makes reusing them safe."""
+
+    def __init__(self, settings: RetrieverSettings) -> None:
+        self._settings = settings
+        self._authorities = ssl.get_default_verify_paths().cafile or certifi.where()
+        self._multi = pycurl.AsyncCurlMulti()
+        self._multi.setopt(pycurl.M_MAXCONNECTS, settings.fetch_concurrency)
+
+    def session(self) -> closing[pycurl.Curl]:
+        """A handle whose cookies last as long as it does."""
+        curl = pycurl.Curl()
+        curl.setopt(pycurl.COOKIEFILE, "")
+        # Both are always set, or curl would read them from the environment.
+        curl.setopt(pycurl.PROXY, proxy.get_secret_value() if (proxy := self._settings.fetch_proxy) else "")
+        curl.setopt(pycurl.NOPROXY, "")
+        curl.setopt(pycurl.PROXY_CAINFO, self._authorities)
+        curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
+        curl.setopt(pycurl.PATH_AS_IS, 1)
+        curl.setopt(pycurl.NOSIGNAL, 1)
+        curl.setopt(pycurl.ACCEPT_ENCODING, "")
+        curl.setopt(pycurl.CAINFO, self._authorities)
+        curl.setopt(pycurl.USERAGENT, self._settings.user_agent)
+        curl.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, round(self._settings.connect_seconds * 1000)))
+        return closing(curl)
+
+    async def get(self, curl: pycurl.Curl, url: str, headers: Sequence[str], seconds: float) -> Response:
+        if self._settings.fetch_proxy and not may_name(host_of(url), self._settings.fetch_allow_networks):
+            raise _not_public(host_of(url))
+        curl.setopt(pycurl.URL, url)
+        by_name = {line.partition(":")[0].lower(): line for line in (_ACCEPT, *headers)}
+        curl.setopt(pycurl.HTTPHEADER, [line.encode("latin-1", "replace") for line in by_name.values()])
+        spent, downgraded = 0.0, False
+        while True:
+            receiver = _Receiver(url, self._settings)
+            fault = await self._perform(curl, receiver, seconds - spent)
+            spent += curl.getinfo(pycurl.TOTAL_TIME)
+            if fault and self._settings.fetch_proxy and (refusal := _from_proxy(curl, fault)):
+                raise refusal
+            # Of a redirect or a refusal the status is enough, whatever became of its body.
+            if fault is None or receiver.response.status >= 300:
+                receiver.response.seconds, receiver.response.body = spent, receiver.body.getvalue()
+                return receiver.response
+            spoke_http1 = url.startswith("http:") or curl.getinfo(pycurl.INFO_HTTP_VERSION) in (1, 2)
+            if downgraded or spoke_http1 or fault.args[0] not in _HTTP2_FAULTS:
+                raise receiver.stopped or self._explain(fault, receiver)
+            curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
+            downgraded = True
+
+    async def close(self) -> None:
+        await self._multi.aclose()
+
+    async def _perform(self, curl: pycurl.Curl, receiver: _Receiver, seconds: float) -> pycurl.error | None:
+        curl.setopt(pycurl.OPENSOCKETFUNCTION, receiver.open_socket)
+        curl.setopt(pycurl.HEADERFUNCTION, receiver.header)
+        curl.setopt(pycurl.WRITEFUNCTION, receiver.write)
+        curl.setopt(pycurl.TIMEOUT_MS, max(1, round(seconds * 1000)))
+        try:
+            await self._multi.perform(curl)
+        except pycurl.error as fault:
+            return fault
+        return None
+
+    def _explain(self, fault: pycurl.error, receiver: _Receiver) -> PageError:
+        number, detail = fault.args
+        host = host_of(receiver.response.url)
+        if receiver.refused and not receiver.dialled:
+            return _not_public(host)
+        if number == pycurl.E_OPERATION_TIMEDOUT:
+            limits = f"{self._settings.connect_seconds:g} s to connect, {self._settings.fetch_seconds:g} s in all"
+            return PageError(Code.TIMEOUT, f"{host} did not send the page in time ({limits}).")
+        if number in _TLS_FAULTS and "reset by peer" not in detail:
+            return PageError(Code.TLS_ERROR, f"No secure connection to {host} could be made: {detail}")
+        if number == pycurl.E_COULDNT_RESOLVE_HOST:
+            return PageError(Code.UNREACHABLE, f"The name {host} was not found. Check its spelling.")
+        if number == pycurl.E_URL_MALFORMAT:
+            return PageError(Code.INVALID_URL, f"The URL cannot be fetched: {detail}")
+        if number == pycurl.E_BAD_CONTENT_ENCODING:
+            return PageError(Code.UNREADABLE, f"{host} sent a page that cannot be decompressed.")
+        if number == _HEADERS_TOO_LARGE:
+            return PageError(Code.TOO_LARGE, f"{host} sent response headers past the limit of 100 KB each.")
+        return PageError(Code.UNREACHABLE, f"The connection to {host} failed: {detail}")
+
+
+def _not_public(host: str) -> PageError:
+    hint = "The operator can allow its network with PAGETEXT_FETCH_ALLOW_NETWORKS."
+    return PageError(Code.FORBIDDEN_ADDRESS, f"{host} is not at a public address. {hint}")
+
+
+def _from_proxy(curl: pycurl.Curl, fault: pycurl.error) -> PageError | None:
+    """curl's own words would tell clients where the proxy is."""
+    status = curl.getinfo(pycurl.HTTP_CONNECTCODE)
+    if status == 403:
+        return PageError(Code.FORBIDDEN_ADDRESS, "This server's outbound proxy refuses that address.")
+    if status >= 300 or fault.args[0] in _PROXY_FAULTS:
+        detail = f"answered {status}" if status >= 300 else "cannot be reached, or cannot reach the site"
+        return PageError(Code.UNREACHABLE, f"This server's outbound proxy {detail}.")
+    return None

@@ -1,0 +1,1 @@
+"""The extractor processes, and their task."""

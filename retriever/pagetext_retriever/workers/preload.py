@@ -1,0 +1,17 @@
+"""Imported once by the process that extractors are forked from, so that they start at once and share its memory."""
+
+import gc
+import importlib
+import logging
+import warnings
+
+# What the parsing libraries say is about one page, and quotes it.
+warnings.simplefilter("ignore")
+logging.disable()
+
+for module in ("workers.limits", "workers.task", "extract.pipeline", "extract.html.joining", "extract.post"):
+    importlib.import_module(f"pagetext_retriever.{module}")
+importlib.import_module("pebble")
+importlib.import_module("pagetext_retriever.extract.html.choose.forest").shipped().prepare()
+importlib.import_module("pagetext_retriever.extract.finish.article").language_model()
+gc.freeze()
