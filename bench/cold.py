@@ -7,7 +7,7 @@ import time
 import trafilatura
 
 from bench.harness import Report, cpu_seconds, running
-from bench.site import serving
+from bench.static_nginx import serving
 
 
 def bare_seconds(pages):

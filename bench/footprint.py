@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from bench.harness import Report, memory_megabytes, running
-from bench.site import serving
+from bench.static_nginx import serving
 
 
 def start_seconds():

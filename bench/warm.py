@@ -10,7 +10,7 @@ from collections import defaultdict
 from contextlib import closing
 
 from bench.harness import Report, running
-from bench.site import serving
+from bench.static_nginx import serving
 from tests.support.load import flusher
 
 ROUNDS, SECONDS = 3, 4
@@ -50,8 +50,8 @@ class Warm:
         assert not errors and 1 <= size / len(self.answer) < 1.02, output
         return rate, tail
 
-    def timed(self, tier, times, before=lambda: None):
-        """The median ms of batches sent back to back that come wholly from `tier`, and one answer."""
+    def timed(self, cache, times, before=lambda: None):
+        """The median ms of batches sent back to back that come wholly from `cache`, and one answer."""
         taken, answers = defaultdict(list), {}
         with closing(http.client.HTTPConnection("127.0.0.1", self.server.port)) as connection:
             for _ in range(times):
@@ -61,9 +61,9 @@ class Warm:
                 answer = connection.getresponse().read()
                 taken[len(answer)].append((time.perf_counter() - start) * 1000)
                 answers[len(answer)] = answer
-        # The tiers' names differ in length, so an answer's length tells its mix of them.
+        # The caches' names differ in length, so an answer's length tells its mix of them.
         usual = max(taken, key=lambda length: len(taken[length]))
-        assert {result["cache"] for result in json.loads(gzip.decompress(answers[usual]))["results"]} == {tier}
+        assert {result["cache"] for result in json.loads(gzip.decompress(answers[usual]))["results"]} == {cache}
         return statistics.median(taken[usual]), answers[usual]
 
 

@@ -14,7 +14,7 @@ TOKEN_USER = "pagetext"
 KEEP_SECONDS = 30 * 24 * 3600
 """How long a copy stays after it was last asked for."""
 
-Tier = Literal["frontend", "retriever", "miss", "stale"]
+CacheName = Literal["frontend", "retriever", "miss", "stale"]
 JobState = Literal["waiting", "fetching", "extracting"]
 
 
@@ -58,7 +58,7 @@ class Reply:
     max_age: int = 0
     """Seconds for which a cache may answer with this. At 0 it stores nothing."""
     etag: str | None = None
-    tier: Tier = "miss"
+    cache: CacheName = "miss"
 
 
 @dataclass(frozen=True, slots=True)

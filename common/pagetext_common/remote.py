@@ -15,17 +15,17 @@ from pagetext_common.exchange import (
     TOKEN_USER,
     WAIT_HEADER,
     Ask,
+    CacheName,
     JobStatus,
     Rejected,
     Reply,
     Status,
-    Tier,
     Unreachable,
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 
 _CACHE_HEADER = CACHE_HEADER.lower().encode()
-_TIERS: dict[bytes | None, Tier] = {
+_CACHES: dict[bytes | None, CacheName] = {
     b"HIT": "retriever",
     b"REVALIDATED": "retriever",
     b"STALE": "stale",
@@ -105,5 +105,5 @@ def _quote(url: str) -> str:
 
 
 def _reply(response: Response) -> Reply:
-    tier = _TIERS.get(response.headers.get(_CACHE_HEADER), "miss")
-    return Reply(_STATUSES[response.status], response.body, tier=tier)
+    cache = _CACHES.get(response.headers.get(_CACHE_HEADER), "miss")
+    return Reply(_STATUSES[response.status], response.body, cache=cache)

@@ -25,7 +25,7 @@ _POLLED = {"/healthz", "/readyz", "/metrics"}
 
 
 def count_results(outcomes: Iterable[Outcome]) -> None:
-    kinds = [o.tier if isinstance(o, Found) else o.code if isinstance(o, Failure) else "" for o in outcomes]
+    kinds = [o.cache if isinstance(o, Found) else o.code if isinstance(o, Failure) else "" for o in outcomes]
     for kind in set(kinds):
         labels = ("error", "", kind) if isinstance(kind, Code) else ("ok" if kind else "pending", kind, "")
         _RESULTS.labels(*labels).inc(kinds.count(kind))

@@ -14,9 +14,9 @@ from cryptography import x509
 
 from pagetext.commands.api import connect
 from pagetext.commands.terminal import as_line
+from pagetext.launch.listening import Listen, admit_clients, port_problem, raise_open_files, refuse_other_hosts
 from pagetext.launch.programs import Host, find
 from pagetext.launch.settings import HostSettings, unknown_variables
-from pagetext.launch.site import Listen, admit_clients, port_problem, raise_open_files, refuse_other_hosts
 from pagetext.launch.start import listen_of, plan_of
 from pagetext.launch.supervision import private_dir
 from pagetext_common.errors import SetupError

@@ -34,7 +34,7 @@ class CachedRetriever:
             if not was_updating and ask.url not in self._updating:
                 self._updating.add(ask.url)
                 spawn(self._update(replace(ask, etag=record.etag), record))
-            return Reply(record.status, record.body, tier="stale")
+            return Reply(record.status, record.body, cache="stale")
         reply = await self._jobs.answer(ask)
         await self._keep(ask, reply)
         return reply
@@ -82,4 +82,4 @@ class CachedRetriever:
 
 
 def _if_fresh(record: Record | None) -> Reply | None:
-    return Reply(record.status, record.body, tier="retriever") if record and time.time() < record.fresh_until else None
+    return Reply(record.status, record.body, cache="retriever") if record and time.time() < record.fresh_until else None

@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from pagetext.launch.site import Listen
+from pagetext.launch.listening import Listen
 from pagetext_common.errors import SetupError
 from pagetext_common.exchange import KEEP_SECONDS, TOKEN_USER
 from pagetext_common.settings import MIB
@@ -63,7 +63,7 @@ class Host:
         caches = {name: name.replace("frontend", "memcached") for name in names}
         programs = [self._gateway(names, listen)]
         for name, cache in caches.items():
-            app = self._tier(
+            app = self._app(
                 name,
                 [*names, *ring],
                 memcached=self.socket(cache),
@@ -96,7 +96,7 @@ class Host:
         nginx = self._nginx(cache, home, server)
         return [
             Program(cache, nginx, self.socket(cache), 2, "QUIT", "/healthz", scratch=str(home / "partial")),
-            Program(name, self._tier(name, [name], cache=self.socket(cache)), self.socket(name), 1),
+            Program(name, self._app(name, [name], cache=self.socket(cache)), self.socket(name), 1),
         ]
 
     def _gateway(self, frontends: list[str], listen: Listen) -> Program:
@@ -126,10 +126,10 @@ class Host:
         users.write_text(f"{TOKEN_USER}:{{SHA}}{base64.b64encode(hashlib.sha1(token.encode()).digest()).decode()}\n")
         return render("token", users=users)
 
-    def _tier(self, name: str, scraped: list[str], **wiring: object) -> list[str]:
+    def _app(self, name: str, scraped: list[str], **wiring: object) -> list[str]:
         wiring["programs"] = {program: self.socket(f"{program}-metrics") for program in scraped}
         own = [self.socket(name), self.socket(f"{name}-metrics")]
-        return [sys.executable, "-P", "-m", "pagetext.launch.tier", name, *own, json.dumps(wiring)]
+        return [sys.executable, "-P", "-m", "pagetext.launch.app_process", name, *own, json.dumps(wiring)]
 
     def _nginx(self, name: str, home: Path, server: Lines) -> list[str]:
         home.mkdir(exist_ok=True)

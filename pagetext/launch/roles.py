@@ -5,9 +5,9 @@ Each role checks its settings, and gives the plan of its programs.
 
 from collections.abc import Callable
 
+from pagetext.launch.listening import Listen, admit_clients, refuse_other_hosts
 from pagetext.launch.programs import Host, Program
 from pagetext.launch.settings import HostSettings
-from pagetext.launch.site import Listen, admit_clients, refuse_other_hosts
 from pagetext_common.errors import SetupError
 from pagetext_common.settings import load
 from pagetext_frontend.settings import FrontendSettings

@@ -6,9 +6,9 @@ import platform
 from contextlib import ExitStack
 from pathlib import Path
 
-from pagetext.launch import worker
+from pagetext.launch import gunicorn_worker
+from pagetext.launch.listening import Listen, admit_clients, claim, raise_open_files, refuse_other_hosts
 from pagetext.launch.settings import HostSettings
-from pagetext.launch.site import Listen, admit_clients, claim, raise_open_files, refuse_other_hosts
 from pagetext_common.settings import load
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.settings import RetrieverSettings
@@ -39,4 +39,4 @@ def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
         log.info("listening on %s", listen.url)
         return app
 
-    worker.run(str(listen), build, listen.tls)
+    gunicorn_worker.run(str(listen), build, listen.tls)

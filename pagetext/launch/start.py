@@ -4,8 +4,8 @@ import logging
 from argparse import Namespace
 
 from pagetext.launch import roles
+from pagetext.launch.listening import Listen
 from pagetext.launch.settings import HostSettings, unknown_variables
-from pagetext.launch.site import Listen
 from pagetext_common import logs
 from pagetext_common.settings import load
 

@@ -19,12 +19,12 @@ from pathlib import Path
 
 import psutil
 
+from pagetext.launch.exec_child import ADOPT_ORPHANS, PARENT_DEATH_SIGNAL, prctl
+from pagetext.launch.gunicorn_worker import GRACEFUL_SECONDS
+from pagetext.launch.listening import Listen, claim, raise_open_files
+from pagetext.launch.log_collector import collected
 from pagetext.launch.programs import Host, Program
-from pagetext.launch.relay import relayed
 from pagetext.launch.roles import Plan
-from pagetext.launch.site import Listen, claim, raise_open_files
-from pagetext.launch.tether import ADOPT_ORPHANS, PARENT_DEATH_SIGNAL, prctl
-from pagetext.launch.worker import GRACEFUL_SECONDS
 from pagetext_common.errors import SetupError
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ supervisor.rpcinterface_factory = supervisor.rpcinterface:make_main_rpcinterface
 
 _PROGRAM = """
 [program:{program.name}]
-command = %(ENV_{python})s -P -m pagetext.launch.tether {run}/{program.name}.json
+command = %(ENV_{python})s -P -m pagetext.launch.exec_child {run}/{program.name}.json
 priority = {program.rank}
 autorestart = true
 startsecs = 0
@@ -75,13 +75,13 @@ stdout_logfile = NONE
 
 
 def supervise(listen: Listen, data_dir: Path, plan: Plan) -> None:
-    with private_dir() as run_dir, ExitStack() as relays:
+    with private_dir() as run_dir, ExitStack() as collectors:
         claim(listen, data_dir)
         host = Host(data_dir, Path(run_dir), raise_open_files())
         programs = plan(host)
         prctl(ADOPT_ORPHANS, 1)
         names = ["supervisor", *(program.name for program in programs)]
-        pipes = [relays.enter_context(relayed(name, host.run_dir / f"{name}.log")) for name in names]
+        pipes = [collectors.enter_context(collected(name, host.run_dir / f"{name}.log")) for name in names]
         supervisord = _start(_write_conf(host, programs), pipes[0])
         try:
             _attend(supervisord, host, programs, listen.url)
@@ -117,7 +117,7 @@ def _start(conf: Path, output: int) -> subprocess.Popen[bytes]:
         stdin=subprocess.DEVNULL,
         stdout=output,
         stderr=output,
-        preexec_fn=lambda: prctl(PARENT_DEATH_SIGNAL, signal.SIGTERM),  # noqa: PLW1509 (the relays hold no lock yet)
+        preexec_fn=lambda: prctl(PARENT_DEATH_SIGNAL, signal.SIGTERM),  # noqa: PLW1509 (the collectors hold no lock yet)
     )
 
 

@@ -3,7 +3,7 @@ from tests.support.origin import Page
 from tests.support.pages import story
 
 
-def test_articles_in_hand_end_at_a_refresh_or_a_flush(launch, origin):
+def test_the_local_copy_ends_at_a_refresh_or_a_flush(launch, origin):
     server = launch("cluster", frontends=2, retrievers=1)
     urls = stories(origin, range(3))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import orjson
 
 from pagetext_common.errors import Failure
-from pagetext_common.exchange import Tier
+from pagetext_common.exchange import CacheName
 from pagetext_common.segments import Part, Segment
 
 # What is worked out from a URL is kept for this many, if they are shorter than this.
@@ -14,7 +14,7 @@ RECENT_URLS, USUAL_URL = 10_000, 500
 
 
 class Found(NamedTuple):
-    tier: Tier
+    cache: CacheName
     article: Segment
     hosts: bytes
     """Those that were visited for it, space-separated."""
@@ -30,7 +30,7 @@ Outcome = Found | Pending | Failure
 def result(url: str, outcome: Outcome, before: bytes = b"{", after: bytes = b"}") -> tuple[Part, ...]:
     head = b'%b"url":%b,"status":' % (before, orjson.dumps(url))
     if isinstance(outcome, Found):
-        return b'%b"ok","cache":"%b","article":' % (head, outcome.tier.encode()), outcome.article, after
+        return b'%b"ok","cache":"%b","article":' % (head, outcome.cache.encode()), outcome.article, after
     if isinstance(outcome, Failure):
         return (b'%b"error","error":%b%b' % (head, outcome.to_json(), after),)
     last_error = b',"last_error":' + outcome.last_error.to_json() if outcome.last_error else b""
@@ -41,7 +41,7 @@ def results(urls: list[str], outcomes: list[Outcome]) -> list[Part]:
     parts = [*result(urls[0], outcomes[0], b'{"results":[{', b"")]
     for url, outcome in zip(urls[1:], outcomes[1:], strict=True):
         if type(outcome) is Found and len(url) < USUAL_URL:
-            parts += _opening(url, outcome.tier), outcome.article
+            parts += _opening(url, outcome.cache), outcome.article
         else:
             parts += result(url, outcome, b"},{", b"")
     parts.append(b"}]}")
@@ -49,8 +49,8 @@ def results(urls: list[str], outcomes: list[Outcome]) -> list[Part]:
 
 
 @lru_cache(maxsize=RECENT_URLS)
-def _opening(url: str, tier: Tier) -> Part:
-    return result(url, Found(tier, Segment(b"", 0, 0), b""), b"},{")[0]
+def _opening(url: str, cache: CacheName) -> Part:
+    return result(url, Found(cache, Segment(b"", 0, 0), b""), b"},{")[0]
 
 
 def line(index: int, url: str, outcome: Outcome) -> tuple[Part, ...]:

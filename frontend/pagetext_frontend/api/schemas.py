@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from pagetext_common.exchange import JobStatus, Tier
+from pagetext_common.exchange import CacheName, JobStatus
 
 
 class Article(TypedDict):
@@ -50,7 +50,7 @@ class _Asked(TypedDict):
 
 class Found(_Asked):
     status: Literal["ok"]
-    cache: Tier
+    cache: CacheName
     article: Article
 
 

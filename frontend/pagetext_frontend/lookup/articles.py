@@ -135,7 +135,7 @@ class Articles:
         self._settle(batch, miss, outcome, self._denied())
 
     def _settle(self, batch: Batch, miss: Miss, outcome: Outcome, denied: Denied) -> None:
-        if isinstance(outcome, Found) and miss.remember and outcome.tier != "stale":
+        if isinstance(outcome, Found) and miss.remember and outcome.cache != "stale":
             self._remember(miss.page.name, Found("frontend", outcome.article, outcome.hosts))
         batch.settle(miss.indexes, _unless_denied(outcome, denied))
 

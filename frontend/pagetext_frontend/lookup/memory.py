@@ -24,7 +24,7 @@ T = TypeVar("T")
 _HEAD = struct.Struct("<IIH")
 _TIMEOUT = 0.1
 _BACK_OFF = 2
-_FLAG = "in-hand"
+_FLAG = "local-copy-holds"
 # What Python spends on an item, beside its bytes.
 _OVERHEAD = 600
 _FAULTS = Counter("pagetext_memcached_faults", "Times that memcached was skipped for a while.")
@@ -66,49 +66,66 @@ class InProcess:
                 self._table[key] = IN_FLUX
 
 
+class LocalCopy:
+    """What memcached gave lately, kept in this process: reading it out again costs more than the rest of a batch."""
+
+    def __init__(self, size: int, seconds: float) -> None:
+        self._size, self._seconds = size, seconds
+        self.clear()
+
+    def clear(self) -> None:
+        self.articles: dict[str, Found] = {}
+        self._room, self._until = self._size, time.monotonic() + self._seconds
+
+    def expire(self) -> None:
+        if time.monotonic() > self._until:
+            self.clear()
+
+    def merge(self, keys: Sequence[str], values: Mapping[str, bytes]) -> Mapping[str, Found]:
+        """Those of `keys` that are here or in `values`, which stay while there is room."""
+        found = {key: _decode(value) for key, value in values.items()}
+        if found and self._room <= 0:
+            return {key: self.articles[key] for key in keys if key in self.articles} | found
+        self._room -= sum(map(len, values.values())) + _OVERHEAD * len(values)
+        self.articles |= found
+        return self.articles
+
+
 class Memcached:
     """`peers` are the other frontends' memcacheds on this host, which must forget a refreshed page too.
 
-    Reading articles out of memcached costs more than the rest of a batch, so those that it gave lately stay in hand.
-    They count only while memcached holds a flag, which a refresh, a flush or a restart takes away.
+    The local copy counts only while memcached holds a flag, which a refresh, a flush or a restart takes away.
     """
 
     def __init__(self, socket: str, peers: Iterable[str], size: int, seconds: int) -> None:
         self._own = _Server(socket)
         self._peers = [_Server(peer) for peer in peers]
-        self._size, self._seconds = size, seconds
-        self._in_hand: dict[str, Found] = {}
-        self._room, self._held_until, self._flag_seen = 0, 0.0, False
+        self._seconds = seconds
+        self._local = LocalCopy(size // 4, seconds / 10)
+        self._flag_seen = False
 
     def get_many(self, keys: Sequence[str]) -> Mapping[str, Found]:
-        if time.monotonic() > self._held_until:
-            self._let_go()
-        wanted = list(filterfalse(self._in_hand.__contains__, keys))
+        local = self._local
+        local.expire()
+        wanted = list(filterfalse(local.articles.__contains__, keys))
         if self._flag_seen and not wanted:
-            return self._in_hand
+            return local.articles
         values = self._read([_FLAG, *wanted])
         # One look serves the requests of this turn of the event loop, which all came before it.
         self._flag_seen = True
         asyncio.get_running_loop().call_soon(setattr, self, "_flag_seen", False)
         if values.pop(_FLAG, None) is None:
-            values |= self._read(list(filter(self._in_hand.__contains__, keys)))
-            self._let_go()
+            values |= self._read(list(filter(local.articles.__contains__, keys)))
+            local.clear()
             self._own.attempt(lambda client: client.set(_FLAG, b"", noreply=True))
-        if not values:
-            return self._in_hand
-        found = {key: _decode(value) for key, value in values.items()}
-        if self._room <= 0:
-            return {key: self._in_hand[key] for key in keys if key in self._in_hand} | found
-        self._room -= sum(map(len, values.values())) + _OVERHEAD * len(values)
-        self._in_hand |= found
-        return self._in_hand
+        return local.merge(keys, values)
 
     def set_many(self, items: Mapping[str, Found]) -> None:
         values = {key: _encode(found) for key, found in _small(items)}
         self._own.attempt(lambda client: client.set_many(values, self._seconds, noreply=True))
 
     def forget(self, keys: Sequence[str], in_flux: bool) -> None:
-        self._let_go()
+        self._local.clear()
         marks = dict.fromkeys(keys, _encode(IN_FLUX))
         for server in (self._own, *self._peers):
             # memcached drops at once what is stored with a negative lifetime.
@@ -117,9 +134,6 @@ class Memcached:
 
     def _read(self, keys: Sequence[str]) -> dict[str, bytes]:
         return self._own.attempt(lambda client: client.get_many(keys)) or {}
-
-    def _let_go(self) -> None:
-        self._in_hand, self._room, self._held_until = {}, self._size // 4, time.monotonic() + self._seconds / 10
 
 
 class _Client(Client):  # type: ignore[misc]

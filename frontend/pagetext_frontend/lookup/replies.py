@@ -37,9 +37,9 @@ async def ask_for(key: str, options: Options, deadline: float, retriever: Retrie
 
 def outcome_of(key: str, reply: Reply, wanted: tuple[Format, ...]) -> Outcome:
     if reply.status is Status.ARTICLE:
-        return Found(reply.tier, *entry.render(key, reply.body, wanted))
+        return Found(reply.cache, *entry.render(key, reply.body, wanted))
     try:
-        if reply.status is Status.PENDING and reply.tier == "miss":
+        if reply.status is Status.PENDING and reply.cache == "miss":
             return Pending(Failure.from_json(reply.body) if reply.body else None)
         return Failure.from_json(reply.body)
     except (ValueError, LookupError, TypeError):

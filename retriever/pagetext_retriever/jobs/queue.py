@@ -158,7 +158,7 @@ class Jobs:
         """An entry with a damaged header can keep nginx from storing its successor, time after time."""
         await asyncio.sleep(_DEPOSIT_DELAYS[0])
         with suppress(DamagedEntry, Unreachable):
-            return (await self._own_cache(Ask(job.url, 0, Mode.FILL))).tier != "miss"
+            return (await self._own_cache(Ask(job.url, 0, Mode.FILL))).cache != "miss"
         return False
 
     async def _deposit(self, job: Job) -> None:

@@ -4,7 +4,7 @@ import json
 import sys
 from contextlib import ExitStack, closing
 
-from pagetext.launch import worker
+from pagetext.launch import gunicorn_worker
 from pagetext_common import logs, metrics
 from pagetext_common.connections import Address
 from pagetext_common.remote import RemoteRetriever
@@ -51,7 +51,7 @@ def main(name: str, socket: str, metrics_socket: str, wiring: str) -> None:
         return (frontend if name.startswith("frontend") else retriever)(resources, **json.loads(wiring))
 
     logs.configure(name)
-    worker.run(f"unix:{socket}", build)
+    gunicorn_worker.run(f"unix:{socket}", build)
 
 
 if __name__ == "__main__":

@@ -20,13 +20,13 @@ _writing = threading.Lock()
 
 
 @contextmanager
-def relayed(program: str, pipe: Path) -> Iterator[int]:
+def collected(program: str, pipe: Path) -> Iterator[int]:
     """Makes a named pipe that outlasts the program's restarts, and gives a descriptor that writes to it."""
     os.mkfifo(pipe)
     reading = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
     writing = os.open(pipe, os.O_WRONLY)
     os.set_blocking(reading, True)
-    thread = threading.Thread(target=_relay, args=(program, reading), daemon=True)
+    thread = threading.Thread(target=_collect, args=(program, reading), daemon=True)
     thread.start()
     try:
         yield writing
@@ -35,7 +35,7 @@ def relayed(program: str, pipe: Path) -> Iterator[int]:
         thread.join(1)
 
 
-def _relay(program: str, descriptor: int) -> None:
+def _collect(program: str, descriptor: int) -> None:
     rest = b""
     while chunk := os.read(descriptor, _PIPE_BYTES):
         *lines, rest = (rest + chunk).split(b"\n")
