@@ -78,6 +78,13 @@ def _parser() -> argparse.ArgumentParser:
 
     check = commands.add_parser("check", parents=[remote], help="fetch a list of sources afresh and check their text")
     check.add_argument("file", type=Path, metavar="SOURCES.toml")
+
+    purge = commands.add_parser("purge", help="remove pages or hosts from a running server")
+    purge.add_argument("urls", nargs="*", metavar="URL")
+    purge.add_argument("--url", action="append", default=[], help="the same as URL")
+    purge.add_argument("--host", action="append", default=[], help="every page of this host and its subdomains")
+    where = "with an operator's key in PAGETEXT_KEY (default: %(default)s)"
+    purge.add_argument("--server", metavar="URL", default="http://127.0.0.1:8000", help=where)
     return parser
 
 
@@ -93,6 +100,10 @@ def _run(args: argparse.Namespace) -> int:
         from pagetext.commands.check import check
 
         return asyncio.run(check(args.file, args.server))
+    if args.command == "purge":
+        from pagetext.commands.purge import purge
+
+        return asyncio.run(purge([*args.urls, *args.url], args.host, args.server))
     if args.command == "doctor":
         from pagetext.commands.doctor import doctor
 

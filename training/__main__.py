@@ -43,7 +43,7 @@ def extract(page: pages.Page, model: Path) -> str:
         forest.MODEL = model
         forest.shipped.cache_clear()
     try:
-        return sanitise(pipeline.draft(Document(page.url, "text/html; charset=utf-8", page.html.encode()), "html").html)
+        return sanitise(pipeline.draft(Document(page.url, "text/html; charset=utf-8", page.html.encode())).html)
     except PageError:
         return ""
 

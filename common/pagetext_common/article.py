@@ -1,7 +1,8 @@
 """The article, as clients see it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 Format = Literal["html", "text", "markdown"]
 FORMATS: tuple[Format, ...] = get_args(Format)
@@ -29,6 +30,12 @@ class Metadata:
     paywalled: bool = False
     incomplete: bool = False
     fetched_at: str | None = None
+    last_error: dict[str, object] | None = None
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> Self:
+        """From the JSON of any release: it may lack fields, or have more."""
+        return cls(**{name: fields[name] for name in cls.__dataclass_fields__.keys() & fields.keys()})
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,24 +4,45 @@ Data dirs hold these bytes, so a change of layout needs a new version and a read
 """
 
 import struct
-from collections.abc import Iterable
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import orjson
 from zlib_ng import zlib_ng
 
-from pagetext_common.article import FORMATS, Article, Format
-from pagetext_common.segments import Segment, deflate
+from pagetext_common.article import Article, Format, Metadata
+from pagetext_common.segments import Segment, as_plain, deflate
 
 _MAGIC = b"PTX1"
+# Part of the layout, whatever formats the API comes to offer.
+_ROWS: dict[Format, int] = {"html": 1, "text": 2, "markdown": 3}
 # The length of the host list; then stored length, CRC and size of the metadata and of each format.
-_TABLE = struct.Struct("<I" + "III" * (1 + len(FORMATS)))
-_ROWS = {name: row for row, name in enumerate(FORMATS, 1)}
+_TABLE = struct.Struct("<I" + "III" * 4)
 _CLOSE = deflate(b"}").deflated
 
 
 class DamagedEntry(Exception):
     """The bytes are not what was stored for this URL."""
+
+
+class Opened(NamedTuple):
+    """An entry whose metadata and hosts can be changed. Its formats stay compressed."""
+
+    metadata: Metadata
+    hosts: Sequence[str]
+    formats: Sequence[Segment]
+
+    @property
+    def text_checksum(self) -> int:
+        return self.formats[_ROWS["text"] - 1].crc
+
+    def pack(self, url: str) -> bytes:
+        segments = [deflate(orjson.dumps(self.metadata).removesuffix(b"}")), *self.formats]
+        visited = " ".join(sorted(self.hosts)).encode()
+        table = _TABLE.pack(len(visited), *(n for s in segments for n in (len(s.deflated), s.crc, s.size)))
+        content = b"".join([table, visited, *(segment.deflated for segment in segments)])
+        return _seal(url, content) + content
 
 
 def _seal(url: str, content: bytes | memoryview) -> bytes:
@@ -30,19 +51,32 @@ def _seal(url: str, content: bytes | memoryview) -> bytes:
 
 
 def pack(url: str, article: Article, hosts: Iterable[str]) -> bytes:
-    segments = [deflate(orjson.dumps(article.metadata).removesuffix(b"}"))]
-    segments += [deflate(b',"%b":%b' % (name.encode(), orjson.dumps(getattr(article, name)))) for name in FORMATS]
-    visited = " ".join(sorted(hosts)).encode()
-    table = _TABLE.pack(len(visited), *(n for s in segments for n in (len(s.deflated), s.crc, s.size)))
-    content = b"".join([table, visited, *(segment.deflated for segment in segments)])
-    return _seal(url, content) + content
+    formats = [deflate(b',"%b":%b' % (name.encode(), orjson.dumps(getattr(article, name)))) for name in _ROWS]
+    return Opened(article.metadata, list(hosts), formats).pack(url)
+
+
+def is_whole(url: str, entry: bytes) -> bool:
+    return len(entry) >= 8 + _TABLE.size and entry[:8] == _seal(url, memoryview(entry)[8:])
+
+
+def unpack(entry: bytes) -> Opened:
+    """Fields that are newer than the entry get their defaults. The checksum is not looked at."""
+    try:
+        table = _TABLE.unpack_from(entry, 8)
+        starts = list(accumulate(table[1::3], initial=8 + _TABLE.size + table[0]))
+        blocks = (entry[start:end] for start, end in pairwise(starts))
+        first, *formats = map(Segment, blocks, table[2::3], table[3::3])
+        hosts = entry[8 + _TABLE.size : starts[0]].decode().split()
+        return Opened(Metadata.of(orjson.loads(as_plain([first, b"}"]))), hosts, formats)
+    except (struct.error, zlib_ng.error, ValueError, TypeError):  # type: ignore[misc]
+        raise DamagedEntry from None
 
 
 def render(url: str, entry: bytes, formats: Iterable[Format]) -> tuple[Segment, bytes]:
     """The article's JSON in these formats, and the hosts (space-separated) that were visited for it."""
-    content = memoryview(entry)[8:]
-    if len(content) < _TABLE.size or entry[:8] != _seal(url, content):
+    if not is_whole(url, entry):
         raise DamagedEntry
+    content = memoryview(entry)[8:]
     table = _TABLE.unpack_from(content)
     lengths, crcs, sizes = table[1::3], table[2::3], table[3::3]
     starts = list(accumulate(lengths, initial=_TABLE.size + table[0]))

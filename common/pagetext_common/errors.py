@@ -1,7 +1,9 @@
 """Why a page has no article, or a command cannot run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Self
 
 import orjson
 
@@ -22,6 +24,7 @@ class Code(StrEnum):
     UNSUPPORTED_TYPE = "unsupported_type"
     UNREADABLE = "unreadable"
     NO_CONTENT = "no_content"
+    WORSE_COPY = "worse_copy"
 
 
 _PASSING = {Code.UNREACHABLE, Code.TIMEOUT, Code.UNAVAILABLE, Code.INTERNAL}
@@ -41,6 +44,9 @@ class Failure:
         return self.code in _PASSING
 
     def to_json(self) -> bytes:
+        return orjson.dumps(self.to_fields())
+
+    def to_fields(self) -> dict[str, object]:
         fields = {
             "code": self.code,
             "message": self.message,
@@ -48,11 +54,14 @@ class Failure:
             "origin_status": self.origin_status,
             "retry_after": self.retry_after,
         }
-        return orjson.dumps({name: value for name, value in fields.items() if value is not None})
+        return {name: value for name, value in fields.items() if value is not None}
 
     @classmethod
-    def from_json(cls, data: bytes) -> "Failure":
-        fields = orjson.loads(data)
+    def from_json(cls, data: bytes) -> Self:
+        return cls.from_fields(orjson.loads(data))
+
+    @classmethod
+    def from_fields(cls, fields: Mapping[str, Any]) -> Self:
         return cls(Code(fields["code"]), fields["message"], fields.get("origin_status"), fields.get("retry_after"))
 
 

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol, Self
+
+import orjson
+
+from pagetext_common.urls import host_of, is_within
 
 WAIT_HEADER = "Pagetext-Wait"
 MODE_HEADER = "Pagetext-Mode"
 CACHE_HEADER = "Pagetext-Cache"
+PROVISIONAL_HEADER = "Pagetext-Provisional"
 TOKEN_USER = "pagetext"
 """The tiers' token travels as this user's password, which nginx can check against a digest."""
 
@@ -15,29 +20,21 @@ KEEP_SECONDS = 30 * 24 * 3600
 """How long a copy stays after it was last asked for."""
 
 CacheName = Literal["frontend", "retriever", "miss", "stale"]
+CACHE_WORDS: dict[CacheName, str] = {"retriever": "HIT", "stale": "STALE", "miss": "MISS"}
 JobState = Literal["waiting", "fetching", "extracting"]
 
 
 class Mode(StrEnum):
     USUAL = "usual"
     REFRESH = "refresh"
-    """Pass the cache, fetch in full, and store a success."""
+    """Pass the caches, and fetch in full."""
     DIRECT = "direct"
-    """Neither read nor write the cache: its entry is damaged or its disk is full."""
-    REPLACE = "replace"
-    """Pass the cache and store a finished job's article. Starts no job."""
-    FILL = "fill"
-    """Store a finished job's failure, unless the cache has a copy. Starts no job."""
-
-    @property
-    def reads_cache(self) -> bool:
-        return self in (Mode.USUAL, Mode.FILL)
+    """Neither read nor write nginx's cache: its file is damaged or its disk is full."""
 
 
 class Status(IntEnum):
     ARTICLE = 200
     PENDING = 202
-    KEEP_COPY = 304
     FAILURE = 422
 
 
@@ -46,8 +43,6 @@ class Ask:
     url: str
     wait: float
     mode: Mode = Mode.USUAL
-    etag: str | None = None
-    """Set by a cache that holds a stale copy."""
 
 
 @dataclass(slots=True)
@@ -57,8 +52,41 @@ class Reply:
     """An entry, or a failure as JSON. A pending reply holds the last failure, if there was one."""
     max_age: int = 0
     """Seconds for which a cache may answer with this. At 0 it stores nothing."""
-    etag: str | None = None
     cache: CacheName = "miss"
+    provisional: bool = False
+    """The article may change soon, so a frontend must not remember it."""
+
+
+class Policy(NamedTuple):
+    deny_hosts: frozenset[str]
+    """Its nginx cannot tell these hosts' pages from others."""
+    epoch: str
+    """Changes at a purge or a start. Frontends then forget what they hold."""
+
+
+class Purge(NamedTuple):
+    """One page's key, or a host with its subdomains."""
+
+    url: str = ""
+    host: str = ""
+
+    def covers(self, key: str) -> bool:
+        return key == self.url or is_within(host_of(key), [self.host])
+
+
+class SavedDocument(NamedTuple):
+    content_type: str
+    hosts: Sequence[str]
+    body: bytes
+
+    def to_bytes(self) -> bytes:
+        return b"%b\n%b" % (orjson.dumps([self.content_type, self.hosts]), self.body)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        head, _, body = data.partition(b"\n")
+        content_type, hosts = orjson.loads(head)
+        return cls(content_type, hosts, body)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,12 +113,18 @@ class Retriever(Protocol):
     async def cached(self, urls: Sequence[str]) -> list[Reply | None]:
         """The fresh replies that its cache holds. It starts no work, and is far cheaper than asking for each."""
 
+    async def hand_off(self, urls: Sequence[str]) -> list[bool]:
+        """Asks for them all with no wait. True for each that is `pending`, with nothing more to say."""
+
+    async def snapshot(self, url: str) -> SavedDocument | None: ...
+
+    async def purge(self, purge: Purge) -> int: ...
+
     async def extraction(self, url: str, content_type: str, body: bytes) -> Reply: ...
 
     async def jobs(self) -> list[JobStatus]: ...
 
-    async def probe(self) -> frozenset[str]:
-        """Gives the hosts that it denies, since its cache cannot tell their pages from others."""
+    async def probe(self) -> Policy: ...
 
     def abort(self) -> None:
         """Fail every call in flight."""

@@ -11,26 +11,27 @@ from pagetext_common.connections import Address, Connections, Response, TornResp
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.exchange import (
     CACHE_HEADER,
+    CACHE_WORDS,
     MODE_HEADER,
+    PROVISIONAL_HEADER,
     TOKEN_USER,
     WAIT_HEADER,
     Ask,
     CacheName,
     JobStatus,
+    Policy,
+    Purge,
     Rejected,
     Reply,
+    SavedDocument,
     Status,
     Unreachable,
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 
 _CACHE_HEADER = CACHE_HEADER.lower().encode()
-_CACHES: dict[bytes | None, CacheName] = {
-    b"HIT": "retriever",
-    b"REVALIDATED": "retriever",
-    b"STALE": "stale",
-    b"UPDATING": "stale",
-}
+_PROVISIONAL_HEADER = PROVISIONAL_HEADER.lower().encode()
+_CACHES: dict[bytes | None, CacheName] = {word.encode(): name for name, word in CACHE_WORDS.items()}
 _STATUSES = {status.value: status for status in Status}
 _ESCAPES = [quote(chr(number), safe=":/") for number in range(128)]
 _APP_IS_DOWN = (502, 504)
@@ -51,28 +52,44 @@ class RemoteRetriever:
     async def article(self, ask: Ask) -> Reply:
         headers = f"{WAIT_HEADER}: {ask.wait:.3f}\r\n{MODE_HEADER}: {ask.mode}\r\n"
         try:
-            return _reply(await self._call(f"GET /1.0/articles?url={_quote(ask.url)}", headers))
+            return _reply(await self._call(f"GET /1.0/articles?url={quote_key(ask.url)}", headers))
         except _Garbled as error:
             # This is how nginx fails when it cannot read or write the cache file.
             raise DamagedEntry from error
 
     async def cached(self, urls: Sequence[str]) -> list[Reply | None]:
-        heads = [f"GET /1.0/cached?url={_quote(url)} HTTP/1.1\r\n{self._headers}\r\n".encode() for url in urls]
+        heads = [f"GET /1.0/cached?url={quote_key(url)} HTTP/1.1\r\n{self._headers}\r\n".encode() for url in urls]
         return [
             _reply(response) if response.status in _STATUSES and response.headers.get(_CACHE_HEADER) == b"HIT" else None
             for response in await self._exchange(heads)
         ]
 
+    async def hand_off(self, urls: Sequence[str]) -> list[bool]:
+        body = "\n".join(urls).encode()
+        return list(orjson.loads((await self._call("POST /1.0/claims", f"Content-Length: {len(body)}\r\n", body)).body))
+
+    async def snapshot(self, url: str) -> SavedDocument | None:
+        body = (await self._call(f"GET /1.0/snapshots?url={quote_key(url)}")).body
+        return SavedDocument.from_bytes(body) if body else None
+
+    async def purge(self, purge: Purge) -> int:
+        target = f"DELETE /1.0/articles?url={quote_key(purge.url)}&host={quote_key(purge.host)}"
+        answer = orjson.loads((await self._call(target)).body)
+        if "error" in answer:
+            raise Unreachable(answer["error"])
+        return int(answer["purged"])
+
     async def extraction(self, url: str, content_type: str, body: bytes) -> Reply:
-        target = f"POST /1.0/extractions?url={_quote(url)}&type={quote(content_type)}"
+        target = f"POST /1.0/extractions?url={quote_key(url)}&type={quote(content_type)}"
         return _reply(await self._call(target, f"Content-Length: {len(body)}\r\n", body))
 
     async def jobs(self) -> list[JobStatus]:
         return [JobStatus(**job) for job in orjson.loads((await self._call("GET /1.0/queue")).body)]
 
-    async def probe(self) -> frozenset[str]:
+    async def probe(self) -> Policy:
         try:
-            return frozenset(orjson.loads((await self._call("GET /1.0/policy")).body)["deny_hosts"])
+            policy = orjson.loads((await self._call("GET /1.0/policy")).body)
+            return Policy(frozenset(policy["deny_hosts"]), policy.get("epoch", ""))
         except (ValueError, LookupError, TypeError):
             raise Rejected("what answers there is not a pagetext retriever") from None
 
@@ -99,11 +116,13 @@ class RemoteRetriever:
             raise Unreachable(str(error) or "no connection") from error
 
 
-def _quote(url: str) -> str:
-    """This is the key of a stored entry, so it must never change. A normalised URL is ASCII."""
+def quote_key(url: str) -> str:
+    """This is nginx's key for the page, which frontends of every release must spell alike. The URL is ASCII."""
     return url.translate(_ESCAPES)
 
 
 def _reply(response: Response) -> Reply:
     cache = _CACHES.get(response.headers.get(_CACHE_HEADER), "miss")
-    return Reply(_STATUSES[response.status], response.body, cache=cache)
+    return Reply(
+        _STATUSES[response.status], response.body, cache=cache, provisional=_PROVISIONAL_HEADER in response.headers
+    )

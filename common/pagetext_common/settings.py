@@ -21,7 +21,7 @@ def _network(value: object) -> Network:
     return ipaddress.ip_network(str(value).strip(), strict=False)
 
 
-def _host(typed: str) -> str:
+def host_name(typed: str) -> str:
     try:
         url = normalise(f"http://{typed.removeprefix('*').lstrip('.')}", 300)
     except PageError:
@@ -41,7 +41,7 @@ Size = Annotated[ByteSize, Field(gt=0)]
 class SharedSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="PAGETEXT_", env_ignore_empty=True, frozen=True)
 
-    deny_hosts: Annotated[frozenset[Annotated[str, AfterValidator(_host)]], NoDecode, CommaSeparated] = frozenset()
+    deny_hosts: Annotated[frozenset[Annotated[str, AfterValidator(host_name)]], NoDecode, CommaSeparated] = frozenset()
     fresh_seconds: int = Field(86400, ge=1, le=10**8)
     # Encoded for the hop between the tiers, a URL may triple, and must fit nginx's 64 KB buffers.
     max_url_bytes: int = Field(8000, ge=100, le=16000)

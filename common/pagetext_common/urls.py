@@ -60,9 +60,13 @@ def host_of(url: str) -> str:
     return (authority if authority.endswith("]") else authority.rsplit(":", 1)[0]).rstrip(".")
 
 
-def refuse_denied(host: str, denied: Collection[str]) -> None:
+def is_within(host: str, domains: Collection[str]) -> bool:
     labels = host.split(".")
-    if any(".".join(labels[start:]) in denied for start in range(len(labels))):
+    return any(".".join(labels[start:]) in domains for start in range(len(labels)))
+
+
+def refuse_denied(host: str, denied: Collection[str]) -> None:
+    if is_within(host, denied):
         raise PageError(Code.FORBIDDEN_ADDRESS, f"This server's operator has denied {host} (PAGETEXT_DENY_HOSTS).")
 
 

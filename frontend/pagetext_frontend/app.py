@@ -25,6 +25,7 @@ from pagetext_frontend.api.native import Native
 from pagetext_frontend.api.operations import Operations
 from pagetext_frontend.api.refusals import ErrorShape, Refusal, Refused
 from pagetext_frontend.api.routes import Route
+from pagetext_frontend.api.stored import Stored
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.memory import Memory
 from pagetext_frontend.lookup.ring import Ring
@@ -51,10 +52,11 @@ def create_app(
         Feedbin(access, articles),
         GoldenHill(access, articles),
     )
-    routes = [route for part in (*protocols, Operations(access, ring, programs or {})) for route in part.routes()]
+    for_operators = (Stored(settings, access, articles, ring), Operations(access, ring, programs or {}))
+    routes = [route for part in (*protocols, *for_operators) for route in part.routes()]
 
     app = App()
-    app.add_middleware([RequestLog(), _Front(ring, check_host=on_loopback and not clients)])
+    app.add_middleware([RequestLog(), _Front(ring, articles, check_host=on_loopback and not clients)])
     if origins := settings.cors_origins:
         app.add_middleware(
             falcon.CORSMiddleware("*" if "*" in origins else origins, expose_headers=["Retry-After", REQUEST_ID_HEADER])
@@ -83,12 +85,12 @@ def _add_routes(app: App[Request, Response], routes: list[Route], keyed: bool) -
 class _Front:
     """What happens at start-up, and before every route."""
 
-    def __init__(self, ring: Ring, check_host: bool) -> None:
-        self._ring, self._check_host = ring, check_host
+    def __init__(self, ring: Ring, articles: Articles, check_host: bool) -> None:
+        self._ring, self._articles, self._check_host = ring, articles, check_host
 
     async def process_startup(self, scope: Mapping[str, Any], event: Mapping[str, Any]) -> None:
         for member in self._ring.members.values():
-            spawn(member.watch())
+            spawn(member.watch(self._articles.forget_all))
 
     async def process_request(self, req: Request, resp: Response) -> None:
         resp.set_header("X-Content-Type-Options", "nosniff")

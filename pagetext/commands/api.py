@@ -32,7 +32,7 @@ class Api:
             asked, waiting = waiting[:MOST_URLS], waiting[MOST_URLS:]
             body = {"urls": [urls[index] for index in asked], "formats": formats, **self._options}
             rest, pending = b"", []
-            async for chunk in (await self._post("1.0/articles", _NDJSON, json=body)).aiter_bytes():
+            async for chunk in (await self._send("POST", "1.0/articles", _NDJSON, json=body)).aiter_bytes():
                 *lines, rest = (rest + chunk).split(b"\n")
                 for result in map(orjson.loads, lines):
                     index = asked[result.pop("index")]
@@ -44,12 +44,16 @@ class Api:
 
     async def extraction(self, url: str, content_type: str, document: bytes, formats: list[str]) -> Result:
         query, headers = {"url": url, "formats": formats}, {"Content-Type": content_type}
-        response = await self._post("1.0/extractions", "json", headers=headers, params=query, content=document)
+        response = await self._send("POST", "1.0/extractions", "json", headers=headers, params=query, content=document)
         return cast(Result, orjson.loads(await response.aread()))
 
-    async def _post(self, path: str, media: str, **request: Any) -> httpx.Response:
+    async def purge(self, **target: str) -> int:
+        response = await self._send("DELETE", "1.0/articles", "json", params=target)
+        return int(orjson.loads(await response.aread())["purged"])
+
+    async def _send(self, method: str, path: str, media: str, **request: Any) -> httpx.Response:
         while True:
-            response = await self._http.send(self._http.build_request("POST", path, **request), stream=True)
+            response = await self._http.send(self._http.build_request(method, path, **request), stream=True)
             if response.status_code in (200, 422) and media in response.headers.get("Content-Type", ""):
                 return response
             await response.aread()
@@ -95,11 +99,11 @@ async def connect(server: str | None, *, afresh: bool = False) -> AsyncIterator[
 
 @asynccontextmanager
 async def _in_process() -> AsyncIterator[httpx.ASGITransport]:
-    from pagetext.embedded.app import embedded_app
+    from pagetext.embedded import embedded_app
     from pagetext_frontend.settings import FrontendSettings
     from pagetext_retriever.settings import RetrieverSettings
 
-    frontend, retriever = load(FrontendSettings), load(RetrieverSettings)
+    frontend, retriever = load(FrontendSettings), load(RetrieverSettings).model_copy(update={"snapshots": False})
     with (
         tempfile.TemporaryDirectory() as folder,
         embedded_app(frontend, retriever, {}, Path(folder), on_loopback=True) as app,

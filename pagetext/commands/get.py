@@ -55,7 +55,9 @@ async def _from_file(api: Api, path: Path, formats: list[str]) -> Result:
         url, label = f"http://localhost/{quote(bytes(path).rpartition(b'/')[2])}", mimetypes.guess_type(path)[0]
         result = await api.extraction(url, label or "", document, formats)
     except SetupError as error:
-        result = Failed(url="", status="error", error={"code": "not_read", "message": str(error), "retryable": False})
+        result = Failed(
+            url="", status="error", cache="miss", error={"code": "not_read", "message": str(error), "retryable": False}
+        )
     result["url"] = as_line(str(path))
     return result
 

@@ -3,6 +3,7 @@
 import json
 import sys
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 from pagetext.launch import gunicorn_worker
 from pagetext_common import logs, metrics
@@ -35,14 +36,18 @@ def frontend(
     )
 
 
-def retriever(resources: ExitStack, programs: dict[str, str], cache: str) -> object:
+def retriever(resources: ExitStack, programs: dict[str, str], folder: str) -> object:
+    from pagetext.launch.data_dir import ANSWERS
     from pagetext_retriever.app import create_app
-    from pagetext_retriever.jobs.queue import Jobs
+    from pagetext_retriever.nginx_cache import NginxCache, share_of
+    from pagetext_retriever.service import LocalRetriever
     from pagetext_retriever.settings import RetrieverSettings
 
     settings = load(RetrieverSettings)
-    jobs = resources.enter_context(closing(Jobs(settings, RemoteRetriever(Address(cache)).article)))
-    return create_app(settings, jobs, programs)
+    share = share_of(settings.cache_bytes)
+    nginx = NginxCache(Path(folder, ANSWERS), share)
+    local = LocalRetriever(settings, Path(folder), settings.cache_bytes - share, nginx.forget)
+    return create_app(settings, resources.enter_context(closing(local)), nginx, programs)
 
 
 def main(name: str, socket: str, metrics_socket: str, wiring: str) -> None:

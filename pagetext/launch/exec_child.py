@@ -29,5 +29,5 @@ if __name__ == "__main__":
     if program["socket"]:
         Path(program["socket"]).unlink(missing_ok=True)  # A killed program leaves it behind.
     for leftover in Path(program["scratch"]).glob("*") if program["scratch"] else ():
-        leftover.unlink()
+        leftover.unlink(missing_ok=True)
     os.execv(program["command"][0], program["command"])

@@ -13,8 +13,9 @@ from pagetext_common import logs
 
 # nginx's account of the request starts with one of these.
 _REQUEST = re.compile(r",\s(?:client|server|request|subrequest|upstream|host|referrer): .*", re.DOTALL)
-# nginx says this for every request while a program starts. If one has died, supervisor says so once.
-_NOT_UP = b".sock failed (2: "
+# nginx says the first for every request while a program starts; if one has died, supervisor says so once.
+# It says the second of each cache file that the retriever has removed.
+_EXPECTED = re.compile(rb'\.sock failed \(2: |unlink\(\) ".*" failed \(2: ')
 _PIPE_BYTES = 64 * 1024
 _writing = threading.Lock()
 
@@ -39,7 +40,7 @@ def _collect(program: str, descriptor: int) -> None:
     rest = b""
     while chunk := os.read(descriptor, _PIPE_BYTES):
         *lines, rest = (rest + chunk).split(b"\n")
-        text = b"".join(_as_json(program, line) + b"\n" for line in lines if _NOT_UP not in line)
+        text = b"".join(_as_json(program, line) + b"\n" for line in lines if not _EXPECTED.search(line))
         with _writing, suppress(OSError):  # A log that cannot be written must not stop the programs.
             sys.stderr.buffer.write(text)
             sys.stderr.buffer.flush()

@@ -9,13 +9,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from pagetext.launch.data_dir import ANSWERS, upgrade
 from pagetext.launch.listening import Listen
 from pagetext_common.errors import SetupError
-from pagetext_common.exchange import KEEP_SECONDS, TOKEN_USER
+from pagetext_common.exchange import TOKEN_USER
 from pagetext_common.settings import MIB
 from pagetext_frontend.api.requests import MOST_JSON_BYTES
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_nginx import Lines, render
+from pagetext_retriever.nginx_cache import LONGEST_SECONDS, share_of
 from pagetext_retriever.settings import RetrieverSettings
 
 
@@ -29,7 +31,7 @@ class Program:
     stop_signal: str = "TERM"
     ready_path: str | None = None
     scratch: str | None = None
-    """A folder in which a killed run leaves half-written files."""
+    """A folder that is emptied before each start."""
 
 
 def find(program: str) -> str:
@@ -81,22 +83,24 @@ class Host:
     def retriever(
         self, name: str, settings: RetrieverSettings, listen: Listen | None = None, token: str | None = None
     ) -> list[Program]:
-        cache = f"{name}-nginx"
+        cache, share = f"{name}-nginx", share_of(settings.cache_bytes)
+        upgrade(self.data_dir, name, settings.cache_bytes - share, settings)
         server = render(
             "retriever",
             socket=self.socket(cache),
             port=Lines(self._listen(listen) + self._guard(token) if listen else ""),
             app=self.socket(name),
-            cache_bytes=int(settings.cache_bytes),
+            folder=ANSWERS,
+            cache_bytes=share,
             # A key takes 128 bytes, and an entry at least a 4 KB block.
-            zone_kilobytes=min(max(settings.cache_bytes // 32 // 1024, 1024), 1024 * 1024),
-            keep_seconds=KEEP_SECONDS,
+            zone_kilobytes=max(share // 32 // 1024, 1024),
+            longest_seconds=LONGEST_SECONDS,
         )
         home = self.data_dir / name
         nginx = self._nginx(cache, home, server)
         return [
-            Program(cache, nginx, self.socket(cache), 2, "QUIT", "/healthz", scratch=str(home / "partial")),
-            Program(name, self._app(name, [name], cache=self.socket(cache)), self.socket(name), 1),
+            Program(cache, nginx, self.socket(cache), 2, "QUIT", "/healthz", scratch=str(home / ANSWERS)),
+            Program(name, self._app(name, [name], folder=str(home)), self.socket(name), 1),
         ]
 
     def _gateway(self, frontends: list[str], listen: Listen) -> Program:

@@ -5,6 +5,7 @@ Each role checks its settings, and gives the plan of its programs.
 
 from collections.abc import Callable
 
+from pagetext.launch.data_dir import FIRST_RETRIEVER
 from pagetext.launch.listening import Listen, admit_clients, refuse_other_hosts
 from pagetext.launch.programs import Host, Program
 from pagetext.launch.settings import HostSettings
@@ -42,7 +43,7 @@ def retriever(listen: Listen, wiring: HostSettings) -> Plan:
     if not listen.on_loopback:
         needed = {"TLS_CERT_FILE": wiring.tls_cert_file, "TLS_KEY_FILE": wiring.tls_key_file}
         _require(f"A retriever that listens on {listen}", **needed, TIER_TOKEN=wiring.token)
-    return lambda host: host.retriever("retriever-1", settings, listen, wiring.token)
+    return lambda host: host.retriever(FIRST_RETRIEVER, settings, listen, wiring.token)
 
 
 def _numbered(kind: str, count: int) -> list[str]:

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from pagetext.launch import gunicorn_worker
+from pagetext.launch.data_dir import FIRST_RETRIEVER, upgrade
 from pagetext.launch.listening import Listen, admit_clients, claim, raise_open_files, refuse_other_hosts
 from pagetext.launch.settings import HostSettings
 from pagetext_common.settings import load
@@ -23,6 +24,7 @@ def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
     clients = admit_clients(listen, frontend.clients_file)
     refuse_other_hosts(wiring)
     claim(listen, data_dir)
+    upgrade(data_dir, FIRST_RETRIEVER, retriever.cache_bytes, retriever)
     raise_open_files()
     # This mode stays small, on any number of cores.
     if "extractors" not in retriever.model_fields_set:
@@ -31,7 +33,7 @@ def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 * 1024)  # Fetched pages then leave no holes in the heap.
 
     def build(resources: ExitStack) -> object:
-        from pagetext.embedded.app import embedded_app
+        from pagetext.embedded import embedded_app
 
         app = resources.enter_context(
             embedded_app(frontend, retriever, clients, data_dir, on_loopback=listen.on_loopback)

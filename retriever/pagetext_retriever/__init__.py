@@ -1,1 +1,1 @@
-"""Fetches a page once and extracts it once. Stores nothing."""
+"""Fetches a page once, extracts it, and keeps the best copy."""

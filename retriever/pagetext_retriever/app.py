@@ -1,4 +1,4 @@
-"""The retriever's HTTP face. Its cache headers tell the nginx in front what to keep."""
+"""The retriever's HTTP face. Its Cache-Control tells the nginx in front which answers it may repeat."""
 
 import logging
 from collections.abc import AsyncIterator, Mapping
@@ -10,70 +10,113 @@ from falcon.asgi import App, Request, Response
 
 from pagetext_common import metrics
 from pagetext_common.errors import PageError
-from pagetext_common.exchange import MODE_HEADER, WAIT_HEADER, Ask, Mode, Reply, Status
+from pagetext_common.exchange import (
+    CACHE_HEADER,
+    CACHE_WORDS,
+    MODE_HEADER,
+    PROVISIONAL_HEADER,
+    WAIT_HEADER,
+    Ask,
+    Mode,
+    Purge,
+    Reply,
+    Status,
+    Unreachable,
+)
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
-from pagetext_common.urls import normalise
-from pagetext_retriever.document import Document
-from pagetext_retriever.jobs.queue import Jobs
+from pagetext_common.remote import quote_key
+from pagetext_common.urls import digest, normalise
+from pagetext_retriever.nginx_cache import LONGEST_SECONDS, NginxCache
+from pagetext_retriever.service import LocalRetriever
 from pagetext_retriever.settings import RetrieverSettings
 
 log = logging.getLogger(__name__)
 
-# A copy may be served stale for as long as it is kept. A failure never is.
-_SERVE_STALE = f", stale-while-revalidate={10 * 365 * 24 * 3600}"
 
-
-def create_app(settings: RetrieverSettings, jobs: Jobs, programs: Mapping[str, str]) -> App[Request, Response]:
+def create_app(
+    settings: RetrieverSettings, retriever: LocalRetriever, nginx: NginxCache, programs: Mapping[str, str]
+) -> App[Request, Response]:
     """`programs` are the metrics sockets of this host."""
     app = App()
-    routes = _Routes(settings, jobs, programs)
+    routes = _Routes(settings, retriever, nginx, programs)
     app.add_route("/1.0/articles", routes, suffix="article")
     app.add_route("/1.0/articles/{url:path}", routes, suffix="article")
+    app.add_route("/1.0/claims", routes, suffix="claims")
     app.add_route("/1.0/extractions", routes, suffix="extraction")
+    app.add_route("/1.0/snapshots", routes, suffix="snapshot")
     app.add_route("/1.0/queue", routes, suffix="queue")
     app.add_route("/healthz", routes, suffix="health")
     app.add_route("/readyz", routes, suffix="health")
     app.add_route("/1.0/policy", routes, suffix="policy")
     app.add_route("/metrics", routes, suffix="metrics")
-    app.add_middleware(routes)
+    app.add_middleware([routes, retriever])
     app.add_error_handler(Exception, _fault)
     return app
 
 
 class _Routes:
-    def __init__(self, settings: RetrieverSettings, jobs: Jobs, programs: Mapping[str, str]) -> None:
-        self._settings, self._jobs, self._programs = settings, jobs, programs
+    def __init__(
+        self, settings: RetrieverSettings, retriever: LocalRetriever, nginx: NginxCache, programs: Mapping[str, str]
+    ) -> None:
+        self._settings, self._retriever, self._nginx, self._programs = settings, retriever, nginx, programs
 
     async def process_request(self, req: Request, resp: Response) -> None:
         request_id.set(req.get_header(REQUEST_ID_HEADER, default="")[:64])
 
     async def on_get_article(self, req: Request, resp: Response, url: str = "") -> None:
         try:
-            key = normalise(url or req.get_param("url", default=""), self._settings.max_url_bytes)
+            key = self._key(url or req.get_param("url", default=""))
             wait, mode = float(req.get_header(WAIT_HEADER, default="20")), req.get_header(MODE_HEADER, default="usual")
-            ask = Ask(key, wait, Mode(mode), req.get_header("If-None-Match"))
+            ask = Ask(key, wait, Mode(mode))
         except PageError as error:
             _send(resp, Reply(Status.FAILURE, error.failure.to_json()))
+            return
         except ValueError as error:
             raise falcon.HTTPBadRequest(description=str(error)) from None
-        else:
-            _send(resp, await self._jobs.answer(ask))
+        if ask.mode is Mode.DIRECT:
+            self._nginx.forget([digest(key)])
+        reply = await self._retriever.article(ask)
+        # Under another spelling of its key, the answer would be in a file that a purge cannot name.
+        storable = ask.mode is not Mode.DIRECT and not url and req.query_string == f"url={quote_key(key)}"
+        _send(resp, reply, stored=storable and reply.max_age > 0 and self._nginx.admit(key, len(reply.body)))
+
+    async def on_delete_article(self, req: Request, resp: Response) -> None:
+        purge = Purge(req.get_param("url", default=""), req.get_param("host", default=""))
+        try:
+            resp.data = orjson.dumps({"purged": await self._retriever.purge(purge)})
+        except Unreachable as error:
+            resp.data = orjson.dumps({"error": str(error)})
+
+    async def on_post_claims(self, req: Request, resp: Response) -> None:
+        urls = (await req.stream.read()).decode().split()
+        try:
+            resp.data = orjson.dumps(await self._retriever.hand_off(list(map(self._key, urls))))
+        except PageError:  # The frontend then asks for each, and is told which.
+            resp.data = orjson.dumps([False] * len(urls))
 
     async def on_post_extraction(self, req: Request, resp: Response) -> None:
         url, content_type = req.get_param("url", required=True), req.get_param("type", default="")
-        _send(resp, await self._jobs.extract(Document(url, content_type, await req.stream.read())))
+        _send(resp, await self._retriever.extraction(url, content_type, await req.stream.read()))
+
+    async def on_get_snapshot(self, req: Request, resp: Response) -> None:
+        saved = await self._retriever.snapshot(req.get_param("url", required=True))
+        resp.content_type, resp.data = "application/octet-stream", saved.to_bytes() if saved else b""
 
     async def on_get_queue(self, _req: Request, resp: Response) -> None:
-        resp.data = orjson.dumps(self._jobs.statuses())
+        resp.data = orjson.dumps(await self._retriever.jobs())
 
     async def on_get_policy(self, _req: Request, resp: Response) -> None:
-        resp.data = orjson.dumps({"deny_hosts": list(self._settings.deny_hosts)})
+        policy = await self._retriever.probe()
+        resp.data = orjson.dumps({"deny_hosts": list(policy.deny_hosts), "epoch": policy.epoch})
 
     async def on_get_metrics(self, _req: Request, resp: Response) -> None:
         resp.content_type, resp.data = metrics.MEDIA_TYPE, await metrics.scrape(self._programs)
 
     async def on_get_health(self, _req: Request, resp: Response) -> None:
         resp.data = b'{"status":"ok"}'
+
+    def _key(self, url: str) -> str:
+        return normalise(url, self._settings.max_url_bytes)
 
 
 async def _fault(_req: Request, _resp: Response | None, error: Exception, *_: Any, **__: Any) -> None:
@@ -82,15 +125,17 @@ async def _fault(_req: Request, _resp: Response | None, error: Exception, *_: An
     raise falcon.HTTPInternalServerError
 
 
-def _send(resp: Response, reply: Reply) -> None:
+def _send(resp: Response, reply: Reply, stored: bool = False) -> None:
     resp.status = reply.status.value
-    lifetime = f"max-age={reply.max_age}" + (_SERVE_STALE if reply.etag else "")
-    resp.set_header("Cache-Control", lifetime if reply.max_age else "no-store")
-    if reply.etag:
-        resp.set_header("ETag", reply.etag)
+    # nginx keeps an answer to the end of the second in which it expires.
+    seconds = min(reply.max_age - 1, LONGEST_SECONDS - 1) if stored else 0
+    resp.set_header("Cache-Control", f"max-age={seconds}" if seconds else "no-store")
+    resp.set_header(CACHE_HEADER, CACHE_WORDS[reply.cache])
+    if reply.provisional:
+        resp.set_header(PROVISIONAL_HEADER, "1")
     if reply.status is Status.ARTICLE:
         resp.content_type = "application/octet-stream"
-    if reply.max_age and reply.body:
+    if seconds:
         # With a stored Content-Length, a cache file that was cut short would leave its reader waiting for the rest.
         resp.stream = _once(reply.body)
     else:

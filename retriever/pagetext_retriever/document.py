@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from pagetext_common.errors import Code, PageError
 
 if TYPE_CHECKING:  # Extractors import this file, and are 15 MB smaller without pydantic.
     from pagetext_common.settings import SharedSettings
+    from pagetext_retriever.settings import RetrieverSettings
 
-Kind = Literal["html", "pdf", "text"]
+Kind = Literal["html", "pdf", "text", "post"]
 
 SNIFF_BYTES = 1024
 _HTML_START = re.compile(
@@ -34,6 +35,13 @@ class Document:
     body: bytes
     refresh: str | None = None
     """The Refresh header."""
+    kind: Kind | None = None
+    """Given by a source that knows it, or else by `admit`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Redirect:
+    location: str
 
 
 def media_type(content_type: str) -> str:
@@ -65,17 +73,21 @@ def size_limit(kind: Kind | None, settings: SharedSettings) -> int:
     return settings.max_pdf_bytes if kind == "pdf" else settings.max_html_bytes
 
 
+def seconds_limit(kind: Kind | None, settings: RetrieverSettings) -> float:
+    return settings.extract_pdf_seconds if kind == "pdf" else settings.extract_html_seconds
+
+
 def too_large(kind: Kind | None, settings: SharedSettings) -> PageError:
     setting = "PAGETEXT_MAX_PDF_BYTES" if kind == "pdf" else "PAGETEXT_MAX_HTML_BYTES"
     limit = size_limit(kind, settings)
     return PageError(Code.TOO_LARGE, f"The document is over {limit:,} bytes once decompressed ({setting}).")
 
 
-def admit(document: Document, settings: SharedSettings) -> Kind:
-    """The document's kind, if it is one that may go to an extractor."""
-    kind = sniff(document.content_type, document.body)
+def admit(document: Document, settings: SharedSettings) -> Document:
+    """The document with its kind, if that is one that may go to an extractor."""
+    kind = document.kind or sniff(document.content_type, document.body)
     if len(document.body) > size_limit(kind, settings):
         raise too_large(kind, settings)
     if kind is None:
         raise unsupported(document.content_type)
-    return kind
+    return replace(document, kind=kind)

@@ -61,6 +61,7 @@ class RetrieverSettings(SharedSettings):
     failure_seconds: int = Field(600, ge=1)
     retry_seconds: int = Field(30, ge=1)
     cache_bytes: Size = Field(ByteSize(10 * 1024 * MIB), ge=MIB)
+    snapshots: Switch = True
 
     @model_validator(mode="after")
     def _proxy_is_vouched_for(self) -> Self:

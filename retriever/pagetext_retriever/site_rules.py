@@ -1,6 +1,5 @@
 """What is particular to a site, read from a folder of files in the FiveFilters format."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -69,7 +68,6 @@ class Rule:
 @dataclass(frozen=True, slots=True)
 class SiteRules:
     _rules: Mapping[str, Rule] = field(default_factory=dict, repr=False)
-    version: str = ""
     warnings: list[str] = field(default_factory=list)
 
     @classmethod
@@ -87,8 +85,7 @@ class SiteRules:
             rule = draft.read(text)
             warnings += (f"{name}:{number}: {cause}" for number, cause in sorted(draft.mistakes))
             rules[site] = rules[site].then(rule) if site in rules else rule
-        version = hashlib.blake2b(repr(sorted(rules.items())).encode(), digest_size=4).hexdigest()
-        return cls(rules, version if rules else "", warnings)
+        return cls(rules, warnings)
 
     def for_host(self, host: str) -> Rule:
         host = host.lower()

@@ -5,6 +5,7 @@ import pytest
 
 from pagetext_common.errors import SetupError
 from pagetext_retriever.site_rules import Link, Rule, SiteRules
+from pagetext_retriever.version import Versions
 
 CLEAN = """# The paper
 body: //div[@id='story']
@@ -154,21 +155,21 @@ def test_a_bad_line_is_named_and_the_others_apply(tmp_path, line, cause):
 def test_other_files_are_not_rules(tmp_path):
     names = ["LICENSE.txt", "README.md", "._a.example.txt", "a.example copy.txt"]
     rules = load(tmp_path, dict.fromkeys(names, "Some words."))
-    assert rules.version == ""
+    assert rules.for_host("a.example") == Rule()
     assert rules.warnings == ["a.example copy.txt:1: the file is not named for a host, as example.com.txt is"]
 
 
-def test_the_version_follows_rules_and_not_comments(tmp_path):
-    first = load(tmp_path, {"a.example.txt": CLEAN}).version
-    assert len(bytes.fromhex(first)) == 4
-    assert load(tmp_path, {"a.example.txt": CLEAN + "# A note"}).version == first
-    assert load(tmp_path, {"a.example.txt": CLEAN + "strip: //nav"}).version != first
-    assert load(tmp_path / "other", {"b.example.txt": CLEAN}).version != first
+def test_the_version_follows_a_sites_own_rule_and_not_its_comments(tmp_path):
+    def version(text, host="a.example"):
+        return Versions(load(tmp_path, {"a.example.txt": text})).of([host])
+
+    assert version(CLEAN + "# A note") == version(CLEAN) != version(CLEAN + "strip: //nav")
+    assert version(CLEAN, "b.example") == version(CLEAN + "strip: //nav", "b.example") != version(CLEAN)
 
 
 def test_without_a_folder_there_are_no_rules():
     rules = SiteRules.load(None)
-    assert (rules.version, rules.warnings, rules.for_host("a.example")) == ("", [], Rule())
+    assert (rules.warnings, rules.for_host("a.example")) == ([], Rule())
 
 
 @pytest.mark.parametrize("name", ["missing", "file.txt"])

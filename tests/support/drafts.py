@@ -8,7 +8,7 @@ URL = "https://gazette.example/river/lock"
 
 
 def draft(source, url=URL, *, refresh=None, **options):
-    return pipeline.draft(Document(url, "text/html; charset=utf-8", source.encode(), refresh), "html", **options)
+    return pipeline.draft(Document(url, "text/html; charset=utf-8", source.encode(), refresh, "html"), **options)
 
 
 def verdict(source, url=URL):

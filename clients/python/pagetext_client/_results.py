@@ -31,6 +31,7 @@ class Article:
     html: str | None = None
     text: str | None = None
     markdown: str | None = None
+    last_error: "Failure | None" = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,5 +65,6 @@ def _build(kind: type[T], json: dict[str, Any]) -> T:
 def read_result(json: dict[str, Any], index: int) -> Result:
     inner: dict[str, object] = {name: _build(Failure, json[name]) for name in ("error", "last_error") if name in json}
     if "article" in json:
-        inner["article"] = _build(Article, json["article"])
+        failure = json["article"].get("last_error")
+        inner["article"] = _build(Article, json["article"] | {"last_error": failure and _build(Failure, failure)})
     return _build(Result, json | inner | {"index": index})

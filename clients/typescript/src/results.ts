@@ -20,6 +20,7 @@ export interface Article {
   paywalled: boolean;
   incomplete: boolean;
   fetched_at: string;
+  last_error: Failure | null;
   html?: string;
   text?: string;
   markdown?: string;
@@ -36,6 +37,6 @@ export interface Failure {
 /** `index` is the URL's place in the list that was asked for. */
 export type Result = { index: number; url: string } & (
   | { status: "ok"; cache: string; article: Article }
-  | { status: "error"; error: Failure }
+  | { status: "error"; cache: string; error: Failure }
   | { status: "pending"; last_error?: Failure }
 );

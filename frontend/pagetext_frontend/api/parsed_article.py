@@ -13,8 +13,6 @@ from pagetext_frontend.api.requests import Options
 from pagetext_frontend.api.results import Found, Outcome, Pending
 from pagetext_frontend.lookup.articles import Articles
 
-_KNOWN = Metadata.__dataclass_fields__.keys()
-
 
 class NoArticle(Exception):
     """Its text is the message for the client."""
@@ -41,9 +39,7 @@ async def read(articles: Articles, url: str, form: Format = "html", html: str | 
         outcome = work.result() if work.done() else Pending()
     if isinstance(outcome, Found):
         fields = orjson.loads(as_plain([outcome.article]))
-        content = fields.pop(form)
-        # A newer retriever may add fields.
-        return ParsedArticle(Metadata(**{name: fields[name] for name in _KNOWN & fields.keys()}), content)
+        return ParsedArticle(Metadata.of(fields), fields[form])
     if isinstance(outcome, Failure):
         raise NoArticle(f"{outcome.message} ({outcome.code})")
     raise NoArticle(f"The page was not ready in {options.wait:g} s. Ask again shortly. (pending)")

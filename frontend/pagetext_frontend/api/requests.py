@@ -28,7 +28,7 @@ TypedFormat = Annotated[Format, BeforeValidator(_tidy)]
 class Formats(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    formats: list[TypedFormat] = Field(["html"], min_length=1, description="The forms of the body to return.")
+    formats: list[TypedFormat] = Field(["html"], description="The forms of the body. With none, the metadata alone.")
 
     @cached_property
     def wanted(self) -> tuple[Format, ...]:
@@ -55,7 +55,8 @@ class ExtractionQuery(Formats):
 _EXPECTED = {
     "urls": f"a list of 1 to {MOST_URLS} strings",
     "url": "one URL",
-    "formats": "a list of one or more of html, text and markdown",
+    "formats": "a list of any of html, text and markdown",
+    "host": "one host name",
     "wait": "a number of seconds from 0 to 60",
     "refresh": "true or false",
 }
@@ -85,7 +86,8 @@ async def from_json(model: type[M], req: Request, limit: int = MOST_JSON_BYTES) 
 def from_query(model: type[M], req: Request, url_in_path: str | None = None) -> M:
     fields: dict[str, str | list[str]] = dict(req.params)
     if "formats" in fields and "formats" in model.model_fields:
-        fields["formats"] = ",".join(req.get_param_as_list("formats") or []).split(",")
+        listed = ",".join(req.get_param_as_list("formats") or [])
+        fields["formats"] = listed.split(",") if listed.strip() else []
     if url_in_path:
         if "url" in fields:
             raise Refusal(400, "url: given both in the path and in the query. Percent-encode the whole URL.")

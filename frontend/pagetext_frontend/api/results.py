@@ -18,6 +18,13 @@ class Found(NamedTuple):
     article: Segment
     hosts: bytes
     """Those that were visited for it, space-separated."""
+    provisional: bool = False
+
+
+class RememberedFailure(Failure):
+    """One that a retriever gave with no visit."""
+
+    __slots__ = ()
 
 
 class Pending(NamedTuple):
@@ -32,7 +39,8 @@ def result(url: str, outcome: Outcome, before: bytes = b"{", after: bytes = b"}"
     if isinstance(outcome, Found):
         return b'%b"ok","cache":"%b","article":' % (head, outcome.cache.encode()), outcome.article, after
     if isinstance(outcome, Failure):
-        return (b'%b"error","error":%b%b' % (head, outcome.to_json(), after),)
+        cache = b"retriever" if isinstance(outcome, RememberedFailure) else b"miss"
+        return (b'%b"error","cache":"%b","error":%b%b' % (head, cache, outcome.to_json(), after),)
     last_error = b',"last_error":' + outcome.last_error.to_json() if outcome.last_error else b""
     return (b'%b"pending"%b%b' % (head, last_error, after),)
 

@@ -11,7 +11,7 @@ from pagetext_frontend.api.refusals import ErrorShape, Refused
 
 @dataclass(frozen=True)
 class Route:
-    method: Literal["GET", "POST"]
+    method: Literal["GET", "POST", "DELETE"]
     path: str
     respond: Callable[..., Awaitable[None]]
     """Its docstring is the route's summary."""

@@ -7,6 +7,16 @@ from typing_extensions import TypedDict
 from pagetext_common.exchange import CacheName, JobStatus
 
 
+class Failure(TypedDict):
+    """Clients must accept codes that they do not know."""
+
+    code: str
+    message: str
+    retryable: bool
+    origin_status: NotRequired[int]
+    retry_after: NotRequired[int]
+
+
 class Article(TypedDict):
     """Only the formats that were asked for are present."""
 
@@ -28,19 +38,10 @@ class Article(TypedDict):
     paywalled: bool
     incomplete: bool
     fetched_at: str
+    last_error: Failure | None
     html: NotRequired[str]
     text: NotRequired[str]
     markdown: NotRequired[str]
-
-
-class Failure(TypedDict):
-    """Clients must accept codes that they do not know."""
-
-    code: str
-    message: str
-    retryable: bool
-    origin_status: NotRequired[int]
-    retry_after: NotRequired[int]
 
 
 class _Asked(TypedDict):
@@ -56,6 +57,7 @@ class Found(_Asked):
 
 class Failed(_Asked):
     status: Literal["error"]
+    cache: CacheName
     error: Failure
 
 
@@ -69,6 +71,10 @@ Result = Found | Failed | Pending
 
 class Results(TypedDict):
     results: list[Result]
+
+
+class Purged(TypedDict):
+    purged: int
 
 
 class Health(TypedDict):

@@ -20,7 +20,7 @@ from pagetext_common.urls import digest, host_of, normalise, refuse_denied
 from pagetext_frontend.api.requests import Options
 from pagetext_frontend.api.results import RECENT_URLS, USUAL_URL, Found, Outcome, Pending
 from pagetext_frontend.lookup.batch import Batch
-from pagetext_frontend.lookup.memory import IN_FLUX, Memory
+from pagetext_frontend.lookup.memory import Memory
 from pagetext_frontend.lookup.replies import ask_for, outcome_of
 from pagetext_frontend.lookup.ring import Member, Ring
 from pagetext_frontend.settings import FrontendSettings
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 _SUFFIXES = {
     wanted: ":" + "".join(name[0] for name in wanted)
-    for size in range(1, len(FORMATS) + 1)
+    for size in range(len(FORMATS) + 1)
     for wanted in combinations(FORMATS, size)
 }
 
@@ -48,7 +48,8 @@ class Page(NamedTuple):
 class Miss(NamedTuple):
     page: Page
     indexes: list[int]
-    remember: bool
+    generation: int
+    """Of the memory when it missed. What was asked for before a purge must not be remembered after it."""
 
 
 class Articles:
@@ -56,6 +57,7 @@ class Articles:
         self._settings, self._ring, self._memory = settings, ring, memory
         self.max_document_bytes = settings.max_document_bytes
         self._to_remember: dict[str, Found] = {}
+        self._generation = 0
         self._identify_recent = lru_cache(maxsize=RECENT_URLS)(self._identify)
 
     def start(self, urls: Sequence[str], options: Options) -> Batch:
@@ -69,7 +71,7 @@ class Articles:
         missing: defaultdict[Page, list[int]] = defaultdict(list)
         denied = self._denied()
         for index, found in enumerate(known):
-            if found is None or found is IN_FLUX:
+            if found is None:
                 known[index] = pages[index].refusal
                 if known[index] is None:
                     missing[pages[index]].append(index)
@@ -78,7 +80,7 @@ class Articles:
         batch = Batch(known, options.wait)
         shares: defaultdict[str, list[Miss]] = defaultdict(list)
         for page, indexes in missing.items():
-            shares[page.owner].append(Miss(page, indexes, page.name not in recalled))
+            shares[page.owner].append(Miss(page, indexes, self._generation))
         for owner, misses in shares.items():
             spawn(self._look_up(batch, self._ring.members[owner], misses, options))
         return batch
@@ -96,6 +98,15 @@ class Articles:
             return Failure.from_json(reply.body)
         return Found("miss", *entry.render(key, reply.body, wanted))
 
+    def forget_all(self, peers_too: bool = False) -> None:
+        """The memory cannot be searched by host, or for the links that led to a page."""
+        self._generation += 1
+        self._to_remember.clear()
+        self._memory.clear(peers_too)
+
+    def denial(self, hosts: Sequence[str]) -> Failure | None:
+        return _denial(" ".join(hosts).encode(), self._denied())
+
     def _identify(self, url: str, suffix: str) -> Page:
         try:
             key = normalise(url, self._settings.max_url_bytes)
@@ -110,7 +121,7 @@ class Articles:
         if owner.up and not options.refresh:
             with suppress(Unreachable):
                 replies = await owner.retriever.cached([miss.page.key for miss in misses])
-        denied = self._denied()
+        denied, rest = self._denied(), []
         for miss, reply in zip_longest(misses, replies):
             try:
                 if reply:
@@ -118,15 +129,23 @@ class Articles:
                     continue
             except DamagedEntry:
                 pass
-            spawn(self._ask(batch, miss, options))
+            rest.append(miss)
+        claimed: list[bool] = []
+        if len(rest) > 1 and owner.up and not (options.wait or options.refresh):
+            with suppress(Unreachable):
+                claimed = await owner.retriever.hand_off([miss.page.key for miss in rest])
+        for miss, is_claimed in zip_longest(rest, claimed):
+            if is_claimed:
+                batch.settle(miss.indexes, Pending())
+            else:
+                spawn(self._ask(batch, miss, options))
 
     async def _ask(self, batch: Batch, miss: Miss, options: Options) -> None:
         key = miss.page.key
         try:
             outcome = await self._ring.call(key, partial(ask_for, key, options, batch.deadline))
-            if options.refresh and not isinstance(outcome, Failure):
-                names = [digest(key) + suffix for suffix in _SUFFIXES.values()]
-                self._memory.forget(names, in_flux=isinstance(outcome, Pending))
+            if options.refresh:
+                self._memory.forget([digest(key) + suffix for suffix in _SUFFIXES.values()])
         except PageError as error:
             outcome = error.failure
         except Exception:
@@ -135,7 +154,7 @@ class Articles:
         self._settle(batch, miss, outcome, self._denied())
 
     def _settle(self, batch: Batch, miss: Miss, outcome: Outcome, denied: Denied) -> None:
-        if isinstance(outcome, Found) and miss.remember and outcome.cache != "stale":
+        if isinstance(outcome, Found) and miss.generation == self._generation and not outcome.provisional:
             self._remember(miss.page.name, Found("frontend", outcome.article, outcome.hosts))
         batch.settle(miss.indexes, _unless_denied(outcome, denied))
 

@@ -5,18 +5,20 @@ import time
 from collections.abc import AsyncIterator
 from itertools import filterfalse
 
-from pagetext_frontend.api.results import Outcome, Pending
+from pagetext_common.errors import Code, Failure
+from pagetext_frontend.api.results import Outcome
 from pagetext_frontend.request_log import count_results
 
-# The time that the caches have to answer, on top of the client's wait.
-_GRACE = 1.0
+# On top of the client's wait: time to pass a frozen retriever. Only a retriever may say `pending`, which is a promise.
+_GRACE = 5.0
+_NO_ANSWER = Failure(Code.UNAVAILABLE, "The page's retriever did not answer in time. Ask again shortly.", retry_after=2)
 
 
 class Batch:
     """The asks behind it go on if the client leaves."""
 
     def __init__(self, known: list[Outcome | None], wait: float) -> None:
-        self.outcomes = [outcome or Pending() for outcome in known]
+        self.outcomes: list[Outcome] = [outcome or _NO_ANSWER for outcome in known]
         self.deadline = time.monotonic() + wait
         self._open = {index for index, outcome in enumerate(known) if outcome is None}
         self._ready = list(filterfalse(self._open.__contains__, range(len(known))))

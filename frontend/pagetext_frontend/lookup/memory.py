@@ -34,9 +34,6 @@ _LARGEST_ITEM = 1_000_000
 # pymemcache reads 4 KB at a time, and copies what is left of a read after each item.
 base.RECV_SIZE = 32 * 1024
 
-IN_FLUX = Found("frontend", Segment(b"", 0, 0), b"")
-"""Stands in for a page whose refresh is still under way, so that its old copy is not remembered again."""
-
 
 class Memory(Protocol):
     def get_many(self, keys: Sequence[str]) -> Mapping[str, Found]:
@@ -44,7 +41,9 @@ class Memory(Protocol):
 
     def set_many(self, items: Mapping[str, Found]) -> None: ...
 
-    def forget(self, keys: Sequence[str], in_flux: bool) -> None: ...
+    def forget(self, keys: Sequence[str]) -> None: ...
+
+    def clear(self, peers_too: bool) -> None: ...
 
 
 class InProcess:
@@ -59,11 +58,12 @@ class InProcess:
     def set_many(self, items: Mapping[str, Found]) -> None:
         self._table.update(_small(items))
 
-    def forget(self, keys: Sequence[str], in_flux: bool) -> None:
+    def forget(self, keys: Sequence[str]) -> None:
         for key in keys:
             self._table.pop(key, None)
-            if in_flux:
-                self._table[key] = IN_FLUX
+
+    def clear(self, peers_too: bool) -> None:
+        self._table.clear()
 
 
 class LocalCopy:
@@ -94,7 +94,7 @@ class LocalCopy:
 class Memcached:
     """`peers` are the other frontends' memcacheds on this host, which must forget a refreshed page too.
 
-    The local copy counts only while memcached holds a flag, which a refresh, a flush or a restart takes away.
+    The local copy counts only while memcached holds a flag, which a refresh, a purge or a restart takes away.
     """
 
     def __init__(self, socket: str, peers: Iterable[str], size: int, seconds: int) -> None:
@@ -124,13 +124,16 @@ class Memcached:
         values = {key: _encode(found) for key, found in _small(items)}
         self._own.attempt(lambda client: client.set_many(values, self._seconds, noreply=True))
 
-    def forget(self, keys: Sequence[str], in_flux: bool) -> None:
+    def forget(self, keys: Sequence[str]) -> None:
         self._local.clear()
-        marks = dict.fromkeys(keys, _encode(IN_FLUX))
         for server in (self._own, *self._peers):
-            # memcached drops at once what is stored with a negative lifetime.
-            server.attempt(lambda client: client.set_many(marks, self._seconds if in_flux else -1, noreply=False))
-            server.attempt(lambda client: client.delete(_FLAG, noreply=False))
+            server.attempt(lambda client: client.delete_many([*keys, _FLAG], noreply=False))
+
+    def clear(self, peers_too: bool) -> None:
+        self._local.clear()
+        self._own.flush()
+        for peer in self._peers if peers_too else ():
+            peer.attempt(_flush)
 
     def _read(self, keys: Sequence[str]) -> dict[str, bytes]:
         return self._own.attempt(lambda client: client.get_many(keys)) or {}
@@ -153,11 +156,20 @@ class _Server:
     def __init__(self, socket: str) -> None:
         self._client = _Client(f"unix:{socket}", connect_timeout=_TIMEOUT, timeout=_TIMEOUT)
         self._retry_at = 0.0
+        self._flush_owed = False
+
+    def flush(self) -> None:
+        """If it does not answer now, nothing is read from it until it has been emptied."""
+        self._flush_owed = True
+        self.attempt(bool)
 
     def attempt(self, call: Callable[[Client], T]) -> T | None:
         if time.monotonic() < self._retry_at:
             return None
         try:
+            if self._flush_owed:
+                _flush(self._client)
+                self._flush_owed = False
             return call(self._client)
         except (OSError, MemcacheError) as error:
             log.warning("memcached is skipped for %d s: %s", _BACK_OFF, type(error).__name__)
@@ -167,16 +179,20 @@ class _Server:
             return None
 
 
+def _flush(client: Client) -> None:
+    client.flush_all(noreply=False)
+
+
 def _small(items: Mapping[str, Found]) -> Iterable[tuple[str, Found]]:
     return ((key, item) for key, item in items.items() if len(item.article.deflated) + len(item.hosts) < _LARGEST_ITEM)
 
 
 def _encode(found: Found) -> bytes:
-    _, article, hosts = found
+    article, hosts = found.article, found.hosts
     return b"".join([_HEAD.pack(article.crc, article.size, len(hosts)), hosts, article.deflated])
 
 
 def _decode(value: bytes) -> Found:
     crc, size, length = _HEAD.unpack_from(value)
     start = _HEAD.size + length
-    return Found("frontend", Segment(value[start:], crc, size), value[_HEAD.size : start]) if size else IN_FLUX
+    return Found("frontend", Segment(value[start:], crc, size), value[_HEAD.size : start])

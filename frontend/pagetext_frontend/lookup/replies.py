@@ -12,7 +12,7 @@ from pagetext_common.errors import Failure
 from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Unreachable
 from pagetext_common.logs import fields
 from pagetext_frontend.api.requests import Options
-from pagetext_frontend.api.results import Found, Outcome, Pending
+from pagetext_frontend.api.results import Found, Outcome, Pending, RememberedFailure
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +37,10 @@ async def ask_for(key: str, options: Options, deadline: float, retriever: Retrie
 
 def outcome_of(key: str, reply: Reply, wanted: tuple[Format, ...]) -> Outcome:
     if reply.status is Status.ARTICLE:
-        return Found(reply.cache, *entry.render(key, reply.body, wanted))
+        return Found(reply.cache, *entry.render(key, reply.body, wanted), reply.provisional)
     try:
         if reply.status is Status.PENDING and reply.cache == "miss":
             return Pending(Failure.from_json(reply.body) if reply.body else None)
-        return Failure.from_json(reply.body)
+        return (Failure if reply.cache == "miss" else RememberedFailure).from_json(reply.body)
     except (ValueError, LookupError, TypeError):
         raise DamagedEntry from None

@@ -33,6 +33,7 @@ class Member:
     seen: bool = False
     """Whether it has answered a probe yet."""
     denied: frozenset[str] = frozenset()
+    epoch: str | None = None
     _reported: bool = False
     _quiet_until: float = field(default_factory=lambda: time.monotonic() + _START_SECONDS)
 
@@ -50,21 +51,24 @@ class Member:
         """Only a probe tells a frozen retriever from a slow page."""
         try:
             async with asyncio.timeout(_PROBE_SECONDS):
-                denied = await self.retriever.probe()
+                denied, self.epoch = await self.retriever.probe()
         except TimeoutError:
             self.retriever.abort()
             raise Unreachable(f"no answer in {_PROBE_SECONDS} s") from None
         if denied != self.denied:  # The same object is quicker to look up by.
             self.denied = denied
 
-    async def watch(self) -> None:
+    async def watch(self, on_new_epoch: Callable[[], object]) -> None:
         _UP.labels(self.name).set_function(lambda: self.answers)
         while True:
+            epoch = self.epoch
             try:
                 await self.probe()
             except Unreachable as error:
                 self.mark_down(error)
             else:
+                if epoch != self.epoch:
+                    on_new_epoch()
                 if self._reported:
                     log.info("retriever is back", extra=fields(retriever=self.name))
                 self.up, self.seen, self._reported = True, True, False
@@ -83,14 +87,14 @@ class Ring:
 
     async def call(self, key: str, ask: Callable[[Retriever], Awaitable[T]]) -> T:
         """Moves on only from a retriever that gives no answer, never from a failed or slow page."""
-        for member in self._candidates(key):
+        for member in self.candidates(key):
             try:
                 return await ask(member.retriever)
             except Unreachable as error:
                 member.mark_down(error)
         raise PageError(Code.UNAVAILABLE, "No retriever can be reached. Ask again shortly.", retry_after=2)
 
-    def _candidates(self, key: str) -> Iterator[Member]:
+    def candidates(self, key: str) -> Iterator[Member]:
         owner = self.owner(key)
         if asked_owner := owner.up:
             yield owner

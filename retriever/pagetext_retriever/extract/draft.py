@@ -23,3 +23,8 @@ class Draft:
     """Where a site rule finds the whole article on one page."""
     moved_to: str | None = None
     """Where a page with no article of its own sends its reader."""
+
+    @property
+    def wanted(self) -> str:
+        """The address to read next."""
+        return self.single_page or (self.next_page.url if self.next_page else "")

@@ -1,83 +1,26 @@
-"""From a document's bytes to the draft of its article."""
+"""From a document's bytes to the draft of its article, by the reader for its kind."""
 
-from lxml.html import HtmlElement
 from w3lib.encoding import html_to_unicode
 
-from pagetext_common.errors import Code, PageError
-from pagetext_common.urls import resolve
-from pagetext_retriever.document import Document, Kind
-from pagetext_retriever.extract.draft import Draft, NextPage
-from pagetext_retriever.extract.html import rules
-from pagetext_retriever.extract.html.body import Body, read_body
-from pagetext_retriever.extract.html.forwarding import find_refresh, only_forwards
-from pagetext_retriever.extract.html.metadata import LinkedData, describe
-from pagetext_retriever.extract.html.overrides import override
-from pagetext_retriever.extract.html.paging import find_next_page, is_listing
-from pagetext_retriever.extract.html.parse import parse
-from pagetext_retriever.extract.html.paywalls import is_teaser, without_pitch
-from pagetext_retriever.extract.html.structured import fuller_body
-from pagetext_retriever.extract.html.walls import Signs, find_wall
+from pagetext_retriever.document import Document
+from pagetext_retriever.extract.draft import Draft
+from pagetext_retriever.extract.html.page import read_page
 from pagetext_retriever.extract.plain import read_plain
+from pagetext_retriever.extract.post import read_post
 from pagetext_retriever.site_rules import Rule
 
 _NO_RULE = Rule()
 
 
-def draft(document: Document, kind: Kind, rule: Rule = _NO_RULE, number: int | None = None) -> Draft:
+def draft(document: Document, rule: Rule = _NO_RULE, number: int | None = None) -> Draft:
     """`number` is the page's place in an article whose earlier pages have been read."""
-    if kind == "pdf":
+    if document.kind == "pdf":
         from pagetext_retriever.extract.pdf import read_pdf  # 10 MB that most pages do not need.
 
         return read_pdf(document.body, document.url)
+    if document.kind == "post":
+        return read_post(document.body, document.url)
     source = html_to_unicode(document.content_type, document.body, url=document.url)[1]
-    if kind == "text" and source.strip():
+    if document.kind == "text" and source.strip():
         return read_plain(source, document.url)
-    return _read_page(rules.replace_strings(rule, source), document, rule, number)
-
-
-def _read_page(source: str, document: Document, rule: Rule, number: int | None) -> Draft:
-    url, root = document.url, parse(source)
-    base, linked, signs = _base(root, url), LinkedData.of(root), Signs.of(root, source)
-
-    # These read the tree as it came. Choosing the body repairs it.
-    metadata = describe(root, url, base, linked)
-    override(metadata, rule, root)
-    refresh = find_refresh(root, document.refresh, url, base)
-    single_page, ruled_next = rules.single_page(rule, root, base), rules.next_page(rule, root, base)
-    next_page = find_next_page(root, url, base, number)
-
-    title, id_prefix = metadata.title or "", f"page{number}-" if number else ""
-    body = _choose_body(root, rule, base, title, id_prefix)
-    metadata.paywalled = is_teaser(root, source, linked, body.text)
-    if metadata.paywalled:
-        body = without_pitch(body)
-    else:
-        body = fuller_body(body, linked, base=base, title=title, id_prefix=id_prefix)
-
-    wall = find_wall(root, signs, metadata, body)
-    if refresh and only_forwards(refresh, body, is_wall=wall is not None and wall.failure.code is not Code.NO_CONTENT):
-        return Draft(metadata, "", moved_to=refresh.url)
-    if metadata.paywalled and not body.text and not body.has_media:
-        raise PageError(Code.BLOCKED, "The article is for subscribers, and the page shows none of it.")
-    if wall:
-        raise wall
-
-    if ruled_next:
-        next_page = NextPage(ruled_next.partition("#")[0], (number or 1) + 1, sure=True)
-    elif next_page and not number and is_listing(root, url, base, linked, body.text):
-        next_page = None
-    return Draft(metadata, body.html, next_page, single_page)
-
-
-def _choose_body(root: HtmlElement, rule: Rule, base: str, title: str, id_prefix: str) -> Body:
-    rules.strip(rule, root)
-    if within := rules.body(rule, root):
-        body = read_body(root, base=base, title=title, within=within, id_prefix=id_prefix)
-        if body.text or body.has_media:
-            return body
-    return read_body(root, base=base, title=title, id_prefix=id_prefix)
-
-
-def _base(root: HtmlElement, url: str) -> str:
-    declared = (base.get("href") for base in root.iter("base") if "href" in base.attrib)
-    return resolve(url, next(declared, None)) or url
+    return read_page(source, document, rule, number)

@@ -62,6 +62,10 @@ class Gate:
         except asyncio.CancelledError:
             if not turn.cancelled():
                 self.leave()
+            elif ticket.gate is self:
+                ticket.gate = None
+                self._awaited.pop(ticket, None)
+                self._handed_off.pop(ticket, None)
             raise
 
     def leave(self) -> None:

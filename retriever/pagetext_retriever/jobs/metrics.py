@@ -12,7 +12,8 @@ log = logging.getLogger(__name__)
 FETCH_SECONDS = Histogram("pagetext_fetch_seconds", "One request to a site.", buckets=SECONDS)
 EXTRACT_SECONDS = Histogram("pagetext_extract_seconds", "One task of an extractor.", ["kind"], buckets=SECONDS)
 QUEUE_DEPTH = Gauge("pagetext_queue_depth", "Jobs that wait or run.", ["state"])
-_JOBS = Counter("pagetext_jobs", "Jobs ended: ok, unchanged, or an error's code.", ["outcome"])
+RETRIES_WAITING = Gauge("pagetext_retries_waiting", "Claims that wait for their next try.")
+_JOBS = Counter("pagetext_jobs", "Jobs ended, by how or by an error's code.", ["outcome"])
 
 
 def job_ended(url: str, outcome: str, seconds: float) -> None:

@@ -1,138 +1,96 @@
-"""From a URL to an entry: fetch, branch on the bytes, extract, and fetch on where the article leads."""
+"""From a URL to an entry, in one loop: get a document from a source, extract, then finish or go on."""
 
-import logging
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import partial
-from importlib.metadata import version
-from typing import Concatenate, ParamSpec, TypeVar
 
-from pagetext_common.errors import PageError
+from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.urls import host_of
-from pagetext_retriever.document import Document, Kind, admit
+from pagetext_retriever.document import Document, Redirect, admit, seconds_limit
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.jobs.gates import Ticket
+from pagetext_retriever.jobs.job import Job
 from pagetext_retriever.jobs.metrics import EXTRACT_SECONDS
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import Rule, SiteRules
-from pagetext_retriever.sources.posts import post_refusal
-from pagetext_retriever.sources.statuses import challenge, refusal
-from pagetext_retriever.sources.transfer import Response
-from pagetext_retriever.sources.visit import Fetcher, Visit
-from pagetext_retriever.validators import Validators
-from pagetext_retriever.workers import task
+from pagetext_retriever.sources.source import Source
+from pagetext_retriever.sources.visit import next_address, too_many_redirects
 from pagetext_retriever.workers.pool import Extractors
-
-log = logging.getLogger(__name__)
-
-_MOST_PAGES = 10
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from pagetext_retriever.workers.task import Task
 
 
 @dataclass(frozen=True, slots=True)
 class Copy:
     entry: bytes
-    validators: Validators
+    first: str
+    """The address of its first page."""
+    interruption: Failure | None = None
+    """The failure of a later page, if another try might get past it."""
 
 
 class Reader:
-    def __init__(self, settings: RetrieverSettings) -> None:
-        self._settings = settings
-        self._rules = SiteRules.load(settings.site_rules)
-        for warning in self._rules.warnings:
-            log.warning("site rule %s", warning)
-        self._fetcher = Fetcher(settings)
+    def __init__(self, settings: RetrieverSettings, rules: SiteRules) -> None:
+        self._settings, self._rules = settings, rules
         self._extractors = Extractors(settings)
-        self.version = "+".join(filter(None, (version("pagetext"), self._rules.version)))
 
-    async def read(self, url: str, validators: Validators, ticket: Ticket) -> Copy | None:
-        """None when the origin says that the page has not changed."""
-
-        def headers_for(hop: str) -> list[str]:
-            return [*self._rule_headers(hop), *validators.headers_for(hop)]
-
-        with self._fetcher.visit(ticket) as visit:
-            response = await visit.get(url, headers_for)
-            while not (response.status == 304 and validators.headers_for(response.url)):
-                if response.post:
-                    return Copy(await self._read_post(url, response, response.post, visit), Validators())
-                outcome = await self._extract(visit, task.read, _document(response), url, visit.hosts)
-                if isinstance(outcome, bytes):
-                    return Copy(outcome, Validators.of(response.url, response.headers))
-                if not outcome.moved_to:
-                    # One page's validators say nothing about the others.
-                    return Copy(await self._read_rest(url, outcome, visit), Validators())
-                response = await visit.forward(response, outcome.moved_to, headers_for)
-            return None
+    async def read(self, job: Job, source: Source, on_redirect: Callable[[str], Awaitable[None]] | None = None) -> Copy:
+        """`on_redirect` is told where a redirect leads before the first page, and may end the reading by raising."""
+        url = first = job.url
+        link: str | None = None
+        so_far: Draft | None = None
+        interruption, redirects = None, 0
+        while True:
+            try:
+                url = url if link is None else next_address(url, link, self._settings)
+                if redirects > self._settings.max_redirects:
+                    raise too_many_redirects(self._settings)
+                job.visited.append(url)
+                if redirects and on_redirect and not so_far:
+                    source.release()
+                    await on_redirect(url)
+                step: Document | Redirect | Draft | bytes = await source.get(url)
+                if isinstance(step, Document):
+                    first = first if so_far else url
+                    step = await self._extract(job, source, step, so_far)
+            except PageError as error:
+                if so_far is None:
+                    raise
+                # A later page that fails leaves the article as far as it has come.
+                interruption = error.failure if error.failure.retryable and not so_far.single_page else None
+                step = await self._extract(job, source, None, so_far)
+            if isinstance(step, bytes):
+                return Copy(step, first, interruption)
+            if isinstance(step, Redirect):
+                link, redirects = step.location, redirects + 1
+            else:
+                so_far, link, redirects = step, step.wanted, 0
+                source.turn_page()
 
     async def extract(self, document: Document, ticket: Ticket) -> bytes:
         """A client's own document, for which nothing is fetched."""
-        kind = admit(document, self._settings)
-        bound = partial(task.read_alone, document, kind, self._rule(document.url))
-        return await self._run(bound, kind, ticket)
+        document = admit(document, self._settings)
+        result = await self._run(Task(document.url, document, self._rule(document.url)), ticket)
+        if isinstance(result, Redirect):
+            raise PageError(Code.NO_CONTENT, f"The document only forwards to {result.location}. Ask for that address.")
+        assert isinstance(result, bytes)
+        return result
 
     def close(self) -> None:
         self._extractors.close()
 
-    async def _read_post(self, key: str, response: Response, post: str, visit: Visit) -> bytes:
-        if not response.succeeded:
-            raise challenge(response) or post_refusal(response.status) or refusal(response)
-        bound = partial(task.read_post, response.body, post, key, visit.hosts)
-        return await self._run(bound, "html", visit.ticket, visit)
-
-    async def _read_rest(self, key: str, draft: Draft, visit: Visit) -> bytes:
-        """A page that fails here leaves the article as far as it has come."""
-        if draft.single_page:
-            with suppress(PageError):
-                draft = await self._read_more(task.read_instead, draft.single_page, draft, visit)
-        with suppress(PageError):
-            while draft.next_page and draft.metadata.page_count < _MOST_PAGES:
-                if draft.next_page.url in visit.addresses:
-                    draft.next_page = None
-                else:
-                    draft = await self._read_more(task.read_on, draft.next_page.url, draft, visit)
-        return await self._run(partial(task.pack, draft, key, visit.hosts), "html", visit.ticket, visit)
-
-    async def _read_more(
-        self, task: Callable[[Document, Kind, Rule, Draft], Draft], link: str, draft: Draft, visit: Visit
-    ) -> Draft:
-        response = await visit.get(visit.next_hop(draft.metadata.url, link), self._rule_headers)
-        return await self._extract(visit, task, _document(response), draft)
-
     async def _extract(
-        self,
-        visit: Visit,
-        task: Callable[Concatenate[Document, Kind, Rule, P], T],
-        document: Document,
-        *rest: P.args,
-        **named: P.kwargs,
-    ) -> T:
-        kind = admit(document, self._settings)
-        bound = partial(task, document, kind, self._rule(document.url), *rest, **named)
-        return await self._run(bound, kind, visit.ticket, visit)
+        self, job: Job, source: Source, document: Document | None, so_far: Draft | None
+    ) -> bytes | Draft | Redirect:
+        document = document and admit(document, self._settings)
+        rule = self._rule(document.url if document else job.url)
+        return await self._run(Task(job.url, document, rule, so_far, job.visited), job.ticket, source.release)
 
-    async def _run(self, task: Callable[[], T], kind: Kind, ticket: Ticket, visit: Visit | None = None) -> T:
-        seconds = self._settings.extract_pdf_seconds if kind == "pdf" else self._settings.extract_html_seconds
+    async def _run(self, task: Task, ticket: Ticket, on_start: Callable[[], object] = bool) -> bytes | Draft | Redirect:
+        kind = task.document.kind if task.document else "html"
         async with self._extractors.gate.slot(ticket):
             ticket.activity = "extracting"
-            if visit:
-                visit.release()
+            on_start()
             with EXTRACT_SECONDS.labels(kind).time():
-                return await self._extractors.run(seconds, task)
+                return await self._extractors.run(seconds_limit(kind, self._settings), task)
 
     def _rule(self, url: str) -> Rule:
         return self._rules.for_host(host_of(url))
-
-    def _rule_headers(self, url: str) -> tuple[str, ...]:
-        return self._rule(url).headers
-
-
-def _document(response: Response) -> Document:
-    if error := challenge(response):
-        raise error
-    if not response.succeeded:
-        raise refusal(response)
-    return Document(response.url, response.content_type, response.body, response.address_header("refresh"))

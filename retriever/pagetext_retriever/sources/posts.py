@@ -4,6 +4,10 @@ import re
 from urllib.parse import urlencode
 
 from pagetext_common.errors import Code, PageError
+from pagetext_common.urls import host_of, refuse_denied
+from pagetext_retriever.document import Document
+from pagetext_retriever.sources.statuses import challenge, refusal
+from pagetext_retriever.sources.visit import Visit, next_address, too_many_redirects
 
 _POST = re.compile(r"https?://(?:(?:www|mobile|m)\.)?(?:x|twitter)\.com\.?(/\w+/status/\d+)(?:[/?#]|$)", re.ASCII)
 
@@ -15,6 +19,18 @@ def oembed_request(url: str, endpoint: str) -> str | None:
     # `lang` is the language of the date under the post, which is parsed as English.
     query = urlencode({"url": f"https://x.com{post[1]}", "omit_script": "true", "dnt": "true", "lang": "en"})
     return f"{endpoint}{'&' if '?' in endpoint else '?'}{query}"
+
+
+async def fetch_post(visit: Visit, url: str, request: str) -> Document:
+    refuse_denied(host_of(url), visit.settings.deny_hosts)
+    for _ in range(visit.settings.max_redirects + 1):
+        response = await visit.request(request)
+        if response.location is None:
+            if not response.succeeded:
+                raise challenge(response) or post_refusal(response.status) or refusal(response)
+            return Document(url, response.content_type, response.body, kind="post")
+        request = next_address(request, response.location, visit.settings)
+    raise too_many_redirects(visit.settings)
 
 
 def post_refusal(status: int) -> PageError | None:

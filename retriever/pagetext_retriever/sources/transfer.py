@@ -36,8 +36,6 @@ class Response:
     """Names in lower case, values as Latin-1."""
     body: bytes = b""
     seconds: float = 0
-    post: str | None = None
-    """The address of the post on X, if this is oEmbed's answer about one."""
 
     @property
     def content_type(self) -> str:
@@ -46,6 +44,11 @@ class Response:
     def address_header(self, name: str) -> str | None:
         """A header that holds a URL, with its raw bytes percent-encoded."""
         return quote(self.headers[name], _ASCII, "latin-1") if name in self.headers else None
+
+    @property
+    def location(self) -> str | None:
+        """Where it redirects to, if it does."""
+        return self.address_header("location") if self.status in (301, 302, 303, 307, 308) else None
 
     @property
     def succeeded(self) -> bool:

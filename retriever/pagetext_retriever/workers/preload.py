@@ -9,7 +9,7 @@ import warnings
 warnings.simplefilter("ignore")
 logging.disable()
 
-for module in ("workers.limits", "workers.task", "extract.pipeline", "extract.html.joining", "extract.post"):
+for module in ("workers.limits", "workers.task", "extract.pipeline", "extract.html.joining"):
     importlib.import_module(f"pagetext_retriever.{module}")
 importlib.import_module("pebble")
 importlib.import_module("pagetext_retriever.extract.html.choose.forest").shipped().prepare()

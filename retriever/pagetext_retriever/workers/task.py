@@ -1,58 +1,55 @@
-"""What an extractor process is asked to do. The serving process imports this, so the extractors load late.
+"""The one task of an extractor process. The serving process imports this, so the extractors load late."""
 
-A task gives the finished entry where it can, so that a usual page costs one trip. A draft asks for another fetch.
-"""
-
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from pagetext_common import entry
-from pagetext_common.errors import Code, PageError
-from pagetext_retriever.document import Document, Kind
+from pagetext_common.urls import host_of
+from pagetext_retriever.document import Document, Redirect
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.site_rules import Rule
 
-
-def read(document: Document, kind: Kind, rule: Rule, key: str, hosts: set[str]) -> bytes | Draft:
-    from pagetext_retriever.extract import pipeline
-
-    draft = pipeline.draft(document, kind, rule)
-    return draft if draft.moved_to or draft.single_page or draft.next_page else pack(draft, key, hosts)
+_MOST_PAGES = 10
 
 
-def read_alone(document: Document, kind: Kind, rule: Rule) -> bytes:
-    from pagetext_retriever.extract import pipeline
+@dataclass(frozen=True, slots=True)
+class Task:
+    key: str
+    document: Document | None
+    """None if the page that `so_far` asked for could not be had."""
+    rule: Rule
+    so_far: Draft | None = None
+    visited: Collection[str] = ()
+    """The addresses of this visit. With none the document is a client's own, and leads nowhere."""
 
-    draft = pipeline.draft(document, kind, rule)
-    if draft.moved_to:
-        raise PageError(Code.NO_CONTENT, f"The document only forwards to {draft.moved_to}. Ask for that address.")
-    return pack(draft, document.url, set())
+    def __call__(self) -> bytes | Draft | Redirect:
+        """The finished entry where it can, so that a usual page costs one trip. The others ask for another fetch."""
+        from pagetext_retriever.extract.finish.article import finish
 
+        draft = self._draft()
+        if draft.moved_to:
+            return Redirect(draft.moved_to)
+        if draft.next_page and draft.next_page.url in self.visited and self.document:
+            draft.next_page = None
+        if self.visited and (draft.single_page or (draft.next_page and draft.metadata.page_count < _MOST_PAGES)):
+            return draft
+        draft.metadata.incomplete |= draft.next_page is not None
+        article = finish(draft)
+        article.metadata.fetched_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return entry.pack(self.key, article, set(map(host_of, self.visited)))
 
-def read_post(answer: bytes, url: str, key: str, hosts: set[str]) -> bytes:
-    from pagetext_retriever.extract import post
+    def _draft(self) -> Draft:
+        from pagetext_retriever.extract import pipeline
+        from pagetext_retriever.extract.html import joining
 
-    return pack(post.read_post(answer, url), key, hosts)
-
-
-def read_instead(document: Document, kind: Kind, rule: Rule, first: Draft) -> Draft:
-    from pagetext_retriever.extract import pipeline
-    from pagetext_retriever.extract.html import joining
-
-    return joining.prefer_whole(first, pipeline.draft(document, kind, rule))
-
-
-def read_on(document: Document, kind: Kind, rule: Rule, so_far: Draft) -> Draft:
-    from pagetext_retriever.extract import pipeline
-    from pagetext_retriever.extract.html import joining
-
-    number = so_far.next_page.number if so_far.next_page else None
-    return joining.join(so_far, pipeline.draft(document, kind, rule, number))
-
-
-def pack(draft: Draft, key: str, hosts: set[str]) -> bytes:
-    from pagetext_retriever.extract.finish.article import finish
-
-    draft.metadata.incomplete |= draft.next_page is not None
-    article = finish(draft)
-    article.metadata.fetched_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    return entry.pack(key, article, hosts)
+        so_far, document = self.so_far, self.document
+        if so_far is None:
+            assert document
+            return pipeline.draft(document, self.rule)
+        if so_far.single_page:
+            so_far = replace(so_far, single_page=None)
+            return joining.prefer_whole(so_far, pipeline.draft(document, self.rule)) if document else so_far
+        if document and so_far.next_page:
+            return joining.join(so_far, pipeline.draft(document, self.rule, so_far.next_page.number))
+        return replace(so_far, metadata=replace(so_far.metadata, incomplete=True), next_page=None)

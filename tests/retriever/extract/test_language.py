@@ -16,4 +16,4 @@ LOG = ["6:51:42 AM: build started " + "─" * 90] * 4
 )
 def test_only_enough_words_overrule_a_declared_language_that_the_detector_knows(declared, texts, language):
     source = page(body=paragraphs(texts), lang=declared).encode()
-    assert finish(pipeline.draft(Document("https://a.example/", "", source), "html")).metadata.language == language
+    assert finish(pipeline.draft(Document("https://a.example/", "", source, kind="html"))).metadata.language == language

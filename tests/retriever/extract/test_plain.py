@@ -9,7 +9,7 @@ from tests.support.pages import PARAGRAPHS, paragraphs
 
 
 def read(text, charset="utf-8"):
-    return pipeline.draft(Document(URL, f"text/plain; charset={charset}", text.encode(charset)), "text")
+    return pipeline.draft(Document(URL, f"text/plain; charset={charset}", text.encode(charset), kind="text"))
 
 
 def test_wrapped_lines_become_paragraphs():

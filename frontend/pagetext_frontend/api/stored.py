@@ -1,0 +1,110 @@
+"""What operators can do with stored pages: read a snapshot, and purge."""
+
+import asyncio
+import re
+
+import orjson
+from falcon.asgi import Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from pagetext_common.errors import PageError
+from pagetext_common.exchange import Purge, SavedDocument, Unreachable
+from pagetext_common.settings import host_name
+from pagetext_common.urls import host_of, normalise
+from pagetext_frontend.access.authentication import Authenticator
+from pagetext_frontend.api import schemas
+from pagetext_frontend.api.refusals import Refusal, Refused
+from pagetext_frontend.api.requests import from_query
+from pagetext_frontend.api.routes import Route
+from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.lookup.ring import Member, Ring
+from pagetext_frontend.settings import FrontendSettings
+
+_PLAIN_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(?:;[ -~]{0,100})?", re.ASCII)
+# These bytes are a stranger's, on this server's origin.
+_INERT = {"Content-Disposition": "attachment", "Content-Security-Policy": "sandbox", "Cache-Control": "no-store"}
+
+
+class SnapshotQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    url: str = Field(description="The page's address.")
+
+
+class PurgeQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    url: str = Field("", description="One page, and the links that led to it.")
+    host: str = Field("", description="Every page of a host and its subdomains.")
+
+
+class Stored:
+    def __init__(self, settings: FrontendSettings, access: Authenticator, articles: Articles, ring: Ring) -> None:
+        self._settings, self._access, self._articles, self._ring = settings, access, articles, ring
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/1.0/snapshots", self.snapshot, {200: {"*/*": bytes}, 404: Refused}, query=SnapshotQuery),
+            Route("DELETE", "/1.0/articles", self.purge, {200: schemas.Purged}, query=PurgeQuery),
+        ]
+
+    async def snapshot(self, req: Request, resp: Response) -> None:
+        """The bytes from which a stored article was extracted. Nothing is fetched. For operators."""
+        self._access.admit_operator(req)
+        key = self._key(from_query(SnapshotQuery, req).url)
+        saved = None if self._articles.denial([host_of(key)]) else await self._find(key)
+        if denial := self._articles.denial(saved.hosts if saved else [host_of(key)]):
+            raise Refusal(403, denial.message, code=denial.code)
+        if saved is None:
+            raise Refusal(404, "No snapshot of this page is kept. Ask for its article with refresh.", code="not_found")
+        plain = _PLAIN_TYPE.fullmatch(saved.content_type)
+        resp.set_headers(_INERT)
+        resp.content_type, resp.data = saved.content_type if plain else "application/octet-stream", saved.body
+
+    async def purge(self, req: Request, resp: Response) -> None:
+        """Removes a page or a host from every store and cache, and cancels its jobs. For operators."""
+        self._access.admit_operator(req)
+        purge, members = self._purge_of(from_query(PurgeQuery, req)), list(self._ring.members.values())
+        answers = await asyncio.gather(*(_purge(member, purge) for member in members))
+        self._articles.forget_all(peers_too=True)
+        if missed := [answer for answer in answers if isinstance(answer, str)]:
+            message = f"Not purged on {'; '.join(missed)}. Purge again once that is mended."
+            raise Refusal(503, message, {"Retry-After": "5"})
+        resp.data = orjson.dumps({"purged": sum(answer for answer in answers if isinstance(answer, int))})
+
+    async def _find(self, key: str) -> SavedDocument | None:
+        """A copy may have followed a failover."""
+        for member in self._ring.candidates(key):
+            try:
+                if saved := await member.retriever.snapshot(key):
+                    return saved
+            except Unreachable as error:
+                if member is self._ring.owner(key):
+                    member.mark_down(error)
+        if not (owner := self._ring.owner(key)).up:
+            raise Refusal(
+                503, f"{owner.name}, which keeps this page, is down. Ask again shortly.", {"Retry-After": "5"}
+            )
+        return None
+
+    def _purge_of(self, asked: PurgeQuery) -> Purge:
+        if bool(asked.url.strip()) == bool(asked.host.strip()):
+            raise Refusal(400, "Give either url or host.")
+        try:
+            return Purge(url=self._key(asked.url)) if asked.url.strip() else Purge(host=host_name(asked.host.strip()))
+        except ValueError as error:
+            raise Refusal(400, f"host: {error}.") from None
+
+    def _key(self, url: str) -> str:
+        try:
+            return normalise(url, self._settings.max_url_bytes)
+        except PageError as error:
+            raise Refusal(400, f"url: {error.failure.message}") from None
+
+
+async def _purge(member: Member, purge: Purge) -> int | str:
+    """The number of pages, or why not."""
+    try:
+        return await member.retriever.purge(purge)
+    except Unreachable as error:
+        return f"{member.name} ({error})"

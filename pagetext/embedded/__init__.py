@@ -1,1 +1,0 @@
-"""What stands in for nginx when everything runs in one process."""

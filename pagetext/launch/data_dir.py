@@ -1,0 +1,19 @@
+"""The layout of the data dir, and bringing an older one up to date."""
+
+from pathlib import Path
+
+from pagetext_retriever.settings import RetrieverSettings
+
+FIRST_RETRIEVER = "retriever-1"
+"""Also the folder of `serve` and of `pagetext retriever`."""
+ANSWERS = "answers"
+"""nginx's cache, within a retriever's folder."""
+
+
+def upgrade(data_dir: Path, retriever: str, budget: int, settings: RetrieverSettings) -> None:
+    embedded_file = data_dir / "articles.sqlite"
+    was_embedded = retriever == FIRST_RETRIEVER and embedded_file.exists()
+    if was_embedded or (data_dir / retriever / "cache").exists():
+        from pagetext_retriever.store.migration import migrate  # The launcher stays small without it.
+
+        migrate(data_dir / retriever, embedded_file if was_embedded else None, budget, settings)

@@ -1,0 +1,45 @@
+"""The work on one page, and how it ends."""
+
+import asyncio
+import time
+from typing import NamedTuple
+
+from pagetext_common.errors import Failure
+from pagetext_common.exchange import JobState, JobStatus
+from pagetext_retriever.jobs.gates import Ticket
+from pagetext_retriever.store.rows import Claim, Record
+
+
+class Outcome(NamedTuple):
+    word: str
+    """For the log and the metrics."""
+    record: Record | None = None
+    failure: Failure | None = None
+    """Why the visit gave no article."""
+    interruption: Failure | None = None
+    """Why the article lacks later pages, if it should be tried again."""
+
+
+class Job:
+    task: asyncio.Task[None]
+
+    def __init__(self, url: str, refresh: bool = False, claim: Claim | None = None) -> None:
+        self.url, self.refresh, self.claim = url, refresh, claim
+        self.claim_written: asyncio.Future[bool | None] | None = None
+        self.ticket = Ticket()
+        self.visited: list[str] = []
+        self.follows_another = False
+        self.started = time.monotonic()
+        self.outcome: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+
+    @property
+    def retries(self) -> int:
+        return self.claim.retries if self.claim else 0
+
+    @property
+    def state(self) -> JobState:
+        return "waiting" if self.ticket.gate else self.ticket.activity
+
+    def status(self) -> JobStatus:
+        gate, seconds = self.ticket.gate, round(time.monotonic() - self.started, 3)
+        return JobStatus(self.url, self.state, gate.reason if gate else None, seconds)

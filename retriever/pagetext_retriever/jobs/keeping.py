@@ -1,0 +1,31 @@
+"""Which copy to keep. A site that is broken, parked or walled often still answers 200."""
+
+from pagetext_common.article import Metadata
+from pagetext_common.entry import Opened
+from pagetext_common.errors import Code, Failure
+
+
+def objection(old: Opened, new: Opened, set_aside_before: int | None) -> Failure | None:
+    """Why `new` must not replace `old`. `set_aside_before` is the checksum of the last visit's text, if it was so."""
+    reason = _loss(old.metadata, new.metadata)
+    is_whole = not (new.metadata.incomplete or new.metadata.paywalled)
+    confirmed = is_whole and new.text_checksum == set_aside_before and new.metadata.title == old.metadata.title
+    if reason is None or confirmed:
+        return None
+    return Failure(Code.WORSE_COPY, f"The page now {reason}, so the stored copy stays. Ask with refresh to replace it.")
+
+
+def _loss(old: Metadata, new: Metadata) -> str | None:
+    if new.incomplete and new.page_count < old.page_count + (not old.incomplete):
+        return "lacks later pages"
+    if new.paywalled and not old.paywalled:
+        return "shows a paywall"
+    if new.word_count * 2 < old.word_count:
+        return f"has {new.word_count:,} words, where it had {old.word_count:,}"
+    if _is_front_page(new.url) and not _is_front_page(old.url) and new.title != old.title:
+        return "leads to a site's front page"
+    return None
+
+
+def _is_front_page(url: str) -> bool:
+    return not url.split("/", 3)[3]

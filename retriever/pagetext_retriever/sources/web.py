@@ -1,0 +1,63 @@
+"""Documents from their sites. What each address gives is noted, for the snapshot."""
+
+from pagetext_common.errors import PageError
+from pagetext_common.urls import host_of
+from pagetext_retriever.document import Document, Redirect
+from pagetext_retriever.site_rules import SiteRules
+from pagetext_retriever.sources.posts import fetch_post, oembed_request
+from pagetext_retriever.sources.statuses import challenge, refusal
+from pagetext_retriever.sources.validators import Validators
+from pagetext_retriever.sources.visit import Visit
+from pagetext_retriever.store.snapshots import Step
+
+
+class Unchanged(Exception):
+    """The site says that the stored copy is still right."""
+
+
+class Web:
+    def __init__(self, visit: Visit, rules: SiteRules, stored: Validators) -> None:
+        self._visit, self._rules, self._stored = visit, rules, stored
+        self._first_page = True
+        self.steps: dict[str, Step] = {}
+        self.validators = Validators()
+        self.plain = False
+        """Whether the first page was asked for just as a visit of its own would ask."""
+
+    async def get(self, url: str) -> Document | Redirect:
+        request = oembed_request(url, self._visit.settings.x_oembed_url)
+        if self._first_page:
+            self.validators, self.plain = Validators(), not (request or self._visit.has_cookie_for(url))
+        self.steps.pop(url, None)
+        try:
+            found = await (fetch_post(self._visit, url, request) if request else self._fetch(url))
+        except PageError as error:
+            if not error.failure.retryable:
+                self.steps[url] = None
+            raise
+        self.steps[url] = found
+        return found
+
+    def turn_page(self) -> None:
+        # One page's validators say nothing about the others.
+        self._first_page, self.validators = False, Validators()
+        self._visit.turn_page()
+
+    def release(self) -> None:
+        self._visit.release()
+
+    async def _fetch(self, url: str) -> Document | Redirect:
+        headers = self._rules.for_host(host_of(url)).headers
+        conditions = self._stored.headers_for(url, headers) if self._first_page else []
+        response = await self._visit.request(url, [*headers, *conditions])
+        if response.location is not None:
+            return Redirect(response.location)
+        if response.status == 304 and conditions:
+            raise Unchanged
+        if error := challenge(response):
+            raise error
+        if not response.succeeded:
+            raise refusal(response)
+        if self._first_page:
+            self.validators = Validators.of(url, headers, response.headers)
+        return Document(url, response.content_type, response.body, response.address_header("refresh"))

@@ -1,0 +1,80 @@
+"""The SQLite file. requests-cache's storage opens it and makes the table of pages; the other tables stand beside it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from requests_cache.backends.sqlite import SQLiteDict
+
+_TABLES = """
+CREATE TABLE IF NOT EXISTS claims (key TEXT PRIMARY KEY, value BLOB);
+CREATE TABLE IF NOT EXISTS snapshots (key TEXT PRIMARY KEY, value BLOB);
+CREATE TABLE IF NOT EXISTS names (name TEXT, key TEXT, PRIMARY KEY (name, key)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS names_by_key ON names (key);
+"""
+
+
+class _Storage(SQLiteDict):
+    @contextmanager
+    def connection(self, commit: bool = False) -> Iterator[sqlite3.Connection]:
+        """The library's own transactions hide a full disk, or wait for ever on one."""
+        with super().connection() as connection:
+            yield connection
+
+
+def is_damage(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def delete_file(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+class Database:
+    """Opens at its first use, and again after a fault. Use it from one thread at a time."""
+
+    def __init__(self, path: Path, log_bytes: int) -> None:
+        self.path, self._log_bytes = path, log_bytes
+        self._storage: _Storage | None = None
+
+    def run(self, sql: str, *values: object) -> list[Any]:
+        with self._open().connection() as connection:
+            return connection.execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._open().connection() as connection, connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    @property
+    def size(self) -> int:
+        return int(self.run("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
+
+    def empty_log(self) -> None:
+        """After this, what was written outlasts a power cut, and what was deleted is in neither file."""
+        self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        if self._storage is not None:
+            self._storage.close()  # type: ignore[no-untyped-call]
+            self._storage = None
+
+    def _open(self) -> _Storage:
+        if self._storage is None:
+            self.path.parent.mkdir(exist_ok=True)
+            if not (self.path.exists() and self.path.stat().st_size):
+                # Only a new file can be told to give freed pages back.
+                with closing(sqlite3.connect(self.path)) as new:
+                    new.executescript("PRAGMA auto_vacuum = FULL; VACUUM")
+            storage = _Storage(self.path, "pages", serializer=None, wal=True)
+            with storage.connection() as connection:
+                connection.executescript(
+                    f"PRAGMA journal_size_limit = {self._log_bytes}; PRAGMA secure_delete = FAST;"
+                    f"PRAGMA wal_autocheckpoint = {self._log_bytes // 2 // 4096}; {_TABLES}"
+                )
+            self._storage = storage
+        return self._storage

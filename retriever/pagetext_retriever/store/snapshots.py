@@ -1,0 +1,64 @@
+"""What a visit fetched, compressed, so that the article can be extracted again without the site."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+from zlib_ng import zlib_ng
+
+from pagetext_common.entry import DamagedEntry
+from pagetext_retriever.document import Document, Redirect
+from pagetext_retriever.store.rows import seal, unseal
+
+Step = Document | Redirect | None
+"""What one address gave. None is a failure that would not pass."""
+
+# Level 6 saves a tenth more, and takes three times as long.
+_LEVEL = 2
+_DESCRIPTION = [each.name for each in fields(Document) if each.name != "body"]
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    first: str
+    """The address of the article's first page."""
+    steps: Mapping[str, Step]
+    """By address. Each body is compressed alone, and has zlib's checksum."""
+
+    @classmethod
+    def of(cls, first: str, steps: Mapping[str, Step]) -> Self:
+        def compressed(step: Step) -> Step:
+            return replace(step, body=zlib_ng.compress(step.body, _LEVEL)) if isinstance(step, Document) else step
+
+        return cls(first, {url: compressed(step) for url, step in steps.items()})
+
+    def open(self, url: str) -> Step:
+        step = self.steps[url]
+        try:
+            return replace(step, body=zlib_ng.decompress(step.body)) if isinstance(step, Document) else step
+        except zlib_ng.error:  # type: ignore[misc]
+            raise DamagedEntry from None
+
+    def to_bytes(self, key: str) -> bytes:
+        steps: dict[str, object] = {}
+        bodies = []
+        for url, step in self.steps.items():
+            if isinstance(step, Document):
+                steps[url] = {"length": len(step.body)} | {name: getattr(step, name) for name in _DESCRIPTION}
+                bodies.append(step.body)
+            else:
+                steps[url] = step and step.location
+        return seal(key, {"first": self.first, "steps": steps}, b"".join(bodies))
+
+    @classmethod
+    def from_bytes(cls, key: str, value: object) -> Self:
+        header, bodies = unseal(key, value)
+        steps: dict[str, Step] = {}
+        end = 0
+        for url, step in header["steps"].items():
+            if isinstance(step, dict):
+                start, end = end, end + step.pop("length")
+                steps[url] = Document(body=bodies[start:end], **step)
+            else:
+                steps[url] = None if step is None else Redirect(step)
+        return cls(header["first"], steps)
