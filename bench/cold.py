@@ -1,8 +1,10 @@
 """The CPU that every process of a cluster spends on a new page, against a bare loop of trafilatura."""
 
 import logging
+import sqlite3
 import statistics
 import time
+from contextlib import closing
 
 import trafilatura
 
@@ -17,8 +19,10 @@ def bare_seconds(pages):
     return time.process_time() - start
 
 
-def disk_kilobytes(server):
-    return statistics.mean(file.stat().st_blocks / 2 for file in server.data_dir.glob("*/cache/*/*/*"))
+def disk_kilobytes(server, table):
+    query = f"SELECT length(value) / 1024.0 FROM {table}"
+    with closing(sqlite3.connect(server.data_dir / "retriever-1" / "store.sqlite")) as store:
+        return statistics.mean(size for (size,) in store.execute(query))
 
 
 def measure(report: Report, pages) -> None:
@@ -36,7 +40,8 @@ def measure(report: Report, pages) -> None:
             assert all(result["status"] != "pending" and result.get("cache", "miss") == "miss" for result in results)
             articles += sum(result["status"] == "ok" for result in results)
             bare += bare_seconds(pages[start : start + 100])
-        report.note("disk for an entry", disk_kilobytes(server), "KiB")
+        report.note("disk for an article", disk_kilobytes(server, "pages"), "KiB")
+        report.note("disk for a snapshot", disk_kilobytes(server, "snapshots"), "KiB")
     report.at_least(f"articles from {len(pages):,} pages", 100 * articles / len(pages), 90, "%")
     report.note("trafilatura, a page", 1000 * bare / len(pages), "ms")
     report.note("the cluster, a page", 1000 * ours / len(pages), "ms")

@@ -11,6 +11,7 @@ from pathlib import Path
 from bench.harness import Report
 from bench.pages import prose, section, words
 from pagetext_retriever.document import Document
+from pagetext_retriever.site_rules import Rule
 from pagetext_retriever.workers.task import Task
 from tests.support.drafts import URL
 from tests.support.pages import page, paragraphs, pdf
@@ -37,7 +38,7 @@ SHAPES = {
 
 def read(source):
     kind, body = ("pdf", source) if isinstance(source, bytes) else ("html", source.encode())
-    return Task(URL, Document(URL, "", body, kind=kind))()
+    return Task(URL, Document(URL, "", body, kind=kind), Rule())()
 
 
 def kilobytes(name):

@@ -54,8 +54,10 @@ def cpu_per_link(server, origin, links):
 
 def measure(report: Report, _pages) -> None:
     for server, origin in each_mode(retrievers=1, fresh_seconds=1):
-        for name, times in (("stale answer", stale_answers), ("hand-off of 100 links", hand_offs)):
-            report.at_most(f"{server.mode}: {name}, median", statistics.median(times(server, origin)), BUDGET_MS, "ms")
+        first, *later = hand_offs(server, origin)
+        report.at_most(f"{server.mode}: hand-off of 100 links, first after the start", first, BUDGET_MS, "ms")
+        for name, times in (("hand-off of 100 links", later), ("stale answer", stale_answers(server, origin))):
+            report.at_most(f"{server.mode}: {name}, median", statistics.median(times), BUDGET_MS, "ms")
         few, many = cpu_per_link(server, origin, 500), cpu_per_link(server, origin, 5000)
         report.note(f"{server.mode}: CPU a link with 500 queued", few, "ms")
         report.at_most(f"{server.mode}: CPU a link with 5,000 queued, against 500", many / few, 1.3, "times")

@@ -1,6 +1,5 @@
 """Over 50,000 distinct pages, memory and open files level off, and the disk stays within its budget."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -9,8 +8,6 @@ from tests.support.load import assert_own_stories, stories
 
 PAGES, STEP = 50_000, 2_500
 BUDGET = 32 << 20
-# nginx trims its cache every 10 s.
-SETTLE_SECONDS = 12
 
 
 def disk_bytes(server):
@@ -32,11 +29,9 @@ def measure(report: Report, _pages) -> None:
                 memory.append(memory_megabytes(server))
                 files.append(total(server, lambda process: process.num_fds()))
                 disk.append(disk_bytes(server))
-        time.sleep(SETTLE_SECONDS)
         quarter = len(memory) // 4
         for name, series, unit, growth in (("memory", memory, "MB", 1.05), ("open files", files, "", 1.2)):
             before, last = max(series[-2 * quarter : -quarter]), max(series[-quarter:])
             report.note(f"{server.mode}: {name} at the end", last, unit)
             report.at_most(f"{server.mode}: {name}, last quarter against the third", last / before, growth, "times")
-        report.note(f"{server.mode}: disk at its fullest, against the budget", max(disk) / BUDGET, "times")
-        report.at_most(f"{server.mode}: disk at rest, against the budget", disk_bytes(server) / BUDGET, 1.01, "times")
+        report.at_most(f"{server.mode}: disk at its fullest, against the budget", max(disk) / BUDGET, 1, "times")

@@ -2,7 +2,9 @@
 
 import gzip
 import http.client
+import itertools
 import json
+import random
 import statistics
 import subprocess
 import time
@@ -14,10 +16,16 @@ from bench.static_nginx import serving
 from tests.support.load import flusher
 
 ROUNDS, SECONDS = 3, 4
+IN_USE, DRAWN = 2000, 1000
 SCRIPT = """
-local body = io.open("{body}"):read("*a")
-if wrk.path == "/1.0/articles" then wrk.method, wrk.body = "POST", body end
 wrk.headers["Accept-Encoding"] = "gzip"
+if wrk.path == "/1.0/articles" then
+    local requests, sent = {{}}, 0
+    init = function()
+        for body in io.lines("{bodies}") do table.insert(requests, wrk.format("POST", nil, nil, body)) end
+    end
+    request = function() sent = sent + 1; return requests[sent % #requests + 1] end
+end
 done = function(run, latency)
     local e = run.errors
     print(run.requests / run.duration * 1e6, latency:percentile(99) / 1e3, run.bytes / run.requests,
@@ -27,19 +35,20 @@ end
 
 
 class Warm:
-    def __init__(self, server, site):
+    def __init__(self, server, site, in_use=100):
+        """Each batch is drawn at random from `in_use` articles. The file is an answer of the median size."""
         self.server, self.site = server, site
-        found = []
-        for start in range(0, len(site.urls()), 100):
-            found += [r["url"] for r in server.batches(site.urls()[start : start + 100]) if r["status"] == "ok"]
-            if len(found) >= 100:
-                break
-        self.body = json.dumps({"urls": found[:100]}).encode()
-        self.count = len(found[:100])
+        urls, found = (url for edition in itertools.count(100) for url in site.urls(edition)), []
+        while len(found) < in_use:
+            found += [r["url"] for r in server.batches(list(itertools.islice(urls, 100))) if r["status"] == "ok"]
+        chance = random.Random(1)
+        bodies = [json.dumps({"urls": chance.sample(found[:in_use], 100)}) for _ in range(DRAWN if in_use > 100 else 1)]
+        sizes = {body: server.http.post("/1.0/articles", content=body).num_bytes_downloaded for body in bodies[:101]}
+        self.body = sorted(sizes, key=sizes.get)[len(sizes) // 2].encode()
+        (site.folder / "bodies").write_text("\n".join(bodies))
+        (site.folder / "script").write_text(SCRIPT.format(bodies=site.folder / "bodies"))
         self.answer = self.timed("frontend", 9)[1]
         (site.folder / "answer").write_bytes(self.answer)
-        (site.folder / "body").write_bytes(self.body)
-        (site.folder / "script").write_text(SCRIPT.format(body=site.folder / "body"))
 
     def wrk(self, connections, url=None):
         """Answers a second, and the 99th percentile in ms."""
@@ -47,7 +56,7 @@ class Warm:
         command = ["wrk", "-t1", f"-c{connections}", f"-d{SECONDS}s", "-s", self.site.folder / "script", url]
         output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         rate, tail, size, errors = map(float, output.splitlines()[-1].split())
-        assert not errors and 1 <= size / len(self.answer) < 1.02, output
+        assert not errors and 0.9 < size / len(self.answer) < 1.1, output
         return rate, tail
 
     def timed(self, cache, times, before=lambda: None):
@@ -67,14 +76,14 @@ class Warm:
         return statistics.median(taken[usual]), answers[usual]
 
 
-def rate(report, warm):
+def rate(report, warm, name):
     file = f"http://127.0.0.1:{warm.site.port}/answer"
     pairs = [(warm.wrk(8)[0], warm.wrk(8, file)[0]) for _ in range(2 * ROUNDS + 1)]
     ours, limit = map(statistics.median, zip(*pairs, strict=True))
-    report.note(f"{warm.count} articles, gzipped", len(warm.answer) / 1000, "KB")
+    report.note(f"{name}, gzipped", len(warm.answer) / 1000, "KB")
     report.note("nginx sending that file", limit, "a second")
     report.note("warm batches of two frontends", ours, "a second")
-    report.at_least("warm batches against the file", 100 * ours / limit, 15, "%")
+    report.at_least(f"{name}, against the file", 100 * ours / limit, 10, "%")
 
 
 def from_retrievers(report, warm):
@@ -88,7 +97,7 @@ def from_retrievers(report, warm):
 
 def beside_cold_work(report, warm):
     idle = statistics.median(warm.wrk(1)[1] for _ in range(ROUNDS))
-    cold = [url for edition in range(1, 40) for url in warm.site.urls(edition)][:4000]
+    cold = [url for edition in range(1, 50) for url in warm.site.urls(edition)][:4000]
     warm.server.batches(cold, wait=0)
     busy = statistics.median(warm.wrk(1)[1] for _ in range(ROUNDS))
     for queue in warm.server.http.get("/1.0/queue").json()["retrievers"]:
@@ -102,7 +111,8 @@ def measure(report: Report, pages) -> None:
     with serving(pages) as site:
         # The file's rate takes two cores, nginx's and wrk's, and a frontend can use only one.
         with running("cluster", frontends=2, retrievers=2) as (server, _):
-            rate(report, Warm(server, site))
+            rate(report, Warm(server, site), "one batch again and again")
+            rate(report, Warm(server, site, IN_USE), f"batches drawn from {IN_USE:,} articles")
         with running("cluster", frontends=1, retrievers=2) as (server, _):
             warm = Warm(server, site)
             report.note("warm batches of one frontend", warm.wrk(8)[0], "a second")

@@ -49,4 +49,4 @@ def test_a_body_past_the_limit_is_refused(server):
 
 def test_an_unknown_route_or_method_is_json_too(server):
     assert server.http.get("/2.0/articles").json()["error"]["code"] == "unknown_route"
-    assert server.http.delete("/1.0/articles").json()["error"]["code"] == "method_not_allowed"
+    assert server.http.put("/1.0/articles").json()["error"]["code"] == "method_not_allowed"

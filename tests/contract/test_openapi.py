@@ -23,6 +23,11 @@ checks.positive_data_acceptance.expected-statuses = ["200", "500"]
 include-path = "/parser/{client}/{signature}"
 checks.positive_data_acceptance.expected-statuses = ["200", "400", "404"]
 
+# A schema cannot say "one of two parameters", nor what a URL is.
+[[operations]]
+include-name = ["DELETE /1.0/articles", "GET /1.0/snapshots"]
+checks.positive_data_acceptance.expected-statuses = ["200", "400", "404"]
+
 [checks]
 positive_data_acceptance.expected-statuses = ["2xx", "404", "422"]
 """

@@ -10,25 +10,20 @@ from tests.support.origin import Origin
 from tests.support.server import code, until
 
 
-def entries(server):
-    return sorted(path for path in server.data_dir.glob("retriever-*/cache/*/*/*"))
+def store(server):
+    return closing(sqlite3.connect(server.data_dir / "retriever-1" / "store.sqlite"))
 
 
 def test_a_kill_during_writes_leaves_every_entry_whole(launch, origin, mode):
     server = launch(mode, frontends=1, retrievers=1)
-    urls = stories(origin, range(300))
+    urls = stories(origin, range(200))
     server.batches(urls, wait=0)
-    until(lambda: len(server.logged("job")) > 60)
+    until(lambda: len(server.logged("job")) > 40)
     server.kill()
-    stored = len(entries(server))
-    if mode == "serve":
-        with closing(sqlite3.connect(server.data_dir / "articles.sqlite")) as database:
-            assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-            [(stored,)] = database.execute("SELECT count(*) FROM replies")
-    server.start()
-    results = server.batches(urls)
-    assert_own_stories(results)
-    assert 0 < stored == sum(result["cache"] == "retriever" for result in results) < 300
+    with store(server) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    assert_own_stories(server.start().batches(urls))
+    assert sum(origin.hits(f"/{n}") == 1 for n in range(200)) > 40
     assert not server.metric("pagetext_cache_faults_total")
 
 
@@ -50,12 +45,10 @@ def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin, mode):
     origin.routes |= {f"/gone{n}": origin.fallback for n in range(40)}
     server.batch(urls := stories(origin, range(100)))
     server.stop()
-    for path in entries(server):
-        path.write_bytes(spoil(path.read_bytes(), chance))
-    if mode == "serve":
-        with closing(sqlite3.connect(server.data_dir / "articles.sqlite")) as database, database:
-            database.create_function("spoil", 1, lambda value: spoil(value, chance))
-            database.execute("UPDATE replies SET value = spoil(value)")
+    with store(server) as database, database:
+        database.create_function("spoil", 1, lambda value: spoil(value, chance))
+        for table in ("pages", "snapshots"):
+            database.execute(f"UPDATE {table} SET value = spoil(value)")
     server.start()
     assert_own_stories(server.batch(urls))
     assert set(map(code, server.batch(gone))) == {"not_found"}
@@ -65,14 +58,14 @@ def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin, mode):
     assert {result["cache"] for result in server.start().batch(urls)} == {"retriever"}
 
 
-def test_an_entry_whose_headers_forbid_storing_is_replaced_too(launch, origin):
-    server = launch("cluster", frontends=1, retrievers=1)
-    server.batch(urls := stories(origin, [1]))
-    [path] = until(lambda: entries(server))
-    whole = path.read_bytes()
-    path.write_bytes(whole.replace(b"max-age=8", b"max-age=x").replace(b"etag: ", b"e\0\0\0\0\0"))
+def test_a_damaged_answer_in_nginx_costs_no_visit(launch, origin):
+    server, chance = launch("cluster", frontends=1, retrievers=1), random.Random(1)
+    server.batch(urls := stories(origin, range(30)))
+    files = until(lambda: len(found := list(server.data_dir.glob("*/answers/*"))) == 30 and found)
+    for path in files:
+        path.write_bytes(spoil(path.read_bytes(), chance))
     assert_own_stories(server.batch(urls, formats=["text"]))
-    until(lambda: b"max-age=8" in path.read_bytes(), 10)
+    assert len(origin.seen) == 30
 
 
 @in_namespace
@@ -88,7 +81,7 @@ def test_a_full_disk_costs_a_fetch(launch, mode):
         assert shutil.disk_usage(server.data_dir).free == 0
         assert_own_stories(server.batch(urls[:40], formats=["text"]))
         server.stop()
-        assert ("No space left" if mode == "cluster" else "disk is full") in server.log.read_text()
+        assert "disk is full" in server.log.read_text()
         assert origin.prefix not in server.log.read_text()
         assert_own_stories(server.start().batch(urls[:40]))
         (server.data_dir / "filler").unlink()

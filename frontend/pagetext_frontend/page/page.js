@@ -21,7 +21,7 @@ function drawResult(index) {
   button.className = status;
   button.replaceChildren(
     element("bdi", article?.title ?? url),
-    element("span", cache ? `cache: ${cache}` : (error?.code ?? "pending…")),
+    element("span", error?.code ?? (cache ? `cache: ${cache}` : "pending…")),
     element("small", detail),
   );
 }
