@@ -2,39 +2,23 @@
 
 import argparse
 import tempfile
+import zlib
 from concurrent.futures import ProcessPoolExecutor
+from itertools import groupby
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
 
 from pagetext_common.errors import PageError
 from pagetext_retriever.document import Document
 from pagetext_retriever.extract import pipeline
 from pagetext_retriever.extract.finish.sanitise import sanitise
-from pagetext_retriever.extract.html.blocks import cut
 from pagetext_retriever.extract.html.choose import forest
-from pagetext_retriever.extract.html.choose.features import Floats, features
-from pagetext_retriever.extract.html.metadata import LinkedData, describe
-from pagetext_retriever.extract.html.parse import parse
-from pagetext_retriever.extract.html.repair import repair
-from training import labels, pages, scores, trees
+from pagetext_retriever.extract.html.choose.features import Table
+from training import pages, scores, trees
+from training.examples import Examples, examples
 
 FOLDS = 4
-
-Examples = tuple[Floats, NDArray[np.float64], NDArray[np.float64]]
-
-
-def examples(page: pages.Page) -> Examples | None:
-    root = parse(page.html)
-    title = describe(root, page.url, page.url, LinkedData.of(root)).title or ""
-    repair(root)
-    layout = cut(root)
-    return (features(layout, title), *labels.label(layout, page.labels)) if layout.texts else None
-
-
-def fit(some: list[Examples], path: Path) -> None:
-    trees.fit(*(np.concatenate(column) for column in zip(*some, strict=True))).save(path)
+_TOGETHER = 50
+_LEAST_AGREEMENT = 0.65
 
 
 def extract(page: pages.Page, model: Path) -> str:
@@ -43,25 +27,49 @@ def extract(page: pages.Page, model: Path) -> str:
         forest.MODEL = model
         forest.shipped.cache_clear()
     try:
-        return sanitise(pipeline.draft(Document(page.url, "text/html; charset=utf-8", page.html.encode())).html)
+        document = Document(page.url, "text/html; charset=utf-8", page.html.encode(errors="replace"))
+        return sanitise(pipeline.draft(document).html)
     except PageError:
         return ""
+
+
+def agrees(model: forest.Forest, plain: Examples) -> bool:
+    sizes, kept = plain.rows[:, plain.names.index("size")], model.probabilities(Table(plain.names, plain.rows)) > 0.5
+    return bool(sizes @ (kept * plain.wanted) >= _LEAST_AGREEMENT * max(sizes @ kept, sizes @ plain.wanted))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, help=".jsonl or .jsonl.xz")
+    parser.add_argument("--noisy", type=Path, help="one more file, whose pages count only if the others' model agrees")
     parser.add_argument("--output", type=Path, default=forest.MODEL, help="default: the model that ships")
+    parser.add_argument("--folds-dir", type=Path, help="keep the model of each fold here")
     arguments = parser.parse_args()
-    labelled = sorted((page for path in arguments.files for page in pages.read(path)), key=lambda p: p.fold(FOLDS))
+    noisy = pages.read(arguments.noisy) if arguments.noisy else []
+    labelled = [*noisy, *(page for path in arguments.files for page in pages.read(path))]
+    labelled.sort(key=lambda page: (page.fold(FOLDS), zlib.crc32(page.id.encode())))
     folds = [page.fold(FOLDS) for page in labelled]
     if len(set(folds)) < 2:
         parser.error("cross-validation needs pages from more sites")
+    by_fold = [
+        [page for page, _ in group] for _, group in groupby(zip(labelled, folds, strict=True), lambda pair: pair[1])
+    ]
+    chunks = [fold[start : start + _TOGETHER] for fold in by_fold for start in range(0, len(fold), _TOGETHER)]
     with ProcessPoolExecutor() as pool, tempfile.TemporaryDirectory() as folder:
-        prepared = list(pool.map(examples, labelled, chunksize=8))
-        models = {fold: Path(folder, f"{fold}.npz") for fold in folds}
+        prepared = [some for chunk in pool.map(examples, chunks) for some in chunk]
+        if noisy:
+            doubted = [page.source == noisy[0].source for page in labelled]
+            judge = trees.fit(
+                [some[0] for some, doubt in zip(prepared, doubted, strict=True) if some and not doubt], 100
+            )
+            prepared = [
+                s if not (d and s) or agrees(judge, s[0]) else [] for s, d in zip(prepared, doubted, strict=True)
+            ]
+        models = {fold: Path(arguments.folds_dir or folder, f"m{fold}.npz") for fold in folds}
         for held_out, path in (*models.items(), (None, arguments.output)):
-            fit([some for some, fold in zip(prepared, folds, strict=True) if some and fold != held_out], path)
+            trees.fit([e for some, fold in zip(prepared, folds, strict=True) if fold != held_out for e in some]).save(
+                path
+            )
         articles = list(pool.map(extract, labelled, [models[fold] for fold in folds], chunksize=8))
     for source in sorted({page.source for page in labelled}):
         rows = [

@@ -17,17 +17,16 @@ Labelled = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 
 def label(layout: Layout, labels: dict[str, Any]) -> Labelled:
-    """The weights of a page add up to about 1, whatever its length."""
-    sizes = np.array([len(block.text) for block in layout.texts], float)
+    """Whether each text block is wanted, and how sure that is."""
     if "with" in labels:
-        wanted, weights = _by_snippets(layout.texts, labels["with"], labels["without"])
-        return wanted, weights / 12
+        return _by_snippets(layout.texts, labels["with"], labels["without"])
     lines = labels["text"].splitlines() if "text" in labels else [b.text for b in cut(parse(labels["html"])).texts]
     wanted = (_matched_share(layout.texts, lines) >= 0.5).astype(float)
+    optional = _matched_share(layout.texts, labels["optional"]) >= 0.5 if labels.get("optional") else False
     # The labels leave captions out, and a rule chooses them.
-    weights = sizes**0.6 * [not _is_caption(block) for block in layout.texts]
-    found = sizes @ wanted / (sum(map(len, lines)) or 1)
-    return wanted, weights / (weights.sum() or 1) * (found > 0.5)
+    sure = np.array([not _is_caption(block) for block in layout.texts]) & ~(optional & (wanted == 0))
+    found = np.array([len(block.text) for block in layout.texts]) @ wanted / (sum(map(len, lines)) or 1)
+    return wanted, sure * float(found > 0.5)
 
 
 def _is_caption(block: Block) -> bool:

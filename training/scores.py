@@ -16,15 +16,21 @@ Row = dict[str, float]
 
 _WORD = re.compile(r"\w+")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_LINES = (*_HEADINGS, *"blockquote br caption dd div dt figcaption hr li p pre summary td th".split())
+_LINES = (*_HEADINGS, *"blockquote br caption dd div dt figcaption header hr li p pre summary td th".split())
 _PARTS = {tag: (tag,) for tag in "a blockquote figcaption img li pre table".split()} | {"heading": _HEADINGS}
 
 
 def score(page: Page, html: str) -> Row:
     if "html" in page.labels:
         return _by_structure(_tree(html), _tree(page.labels["html"]), page.url)
+    # Labellers disagree on the standfirst, so it counts whichever way is better.
+    rows = (_by_text(page, html, "figcaption", "annotation", *more) for more in ((), ("header",)))
+    return max(rows, key=lambda row: row.get("word F1", -row.get("wrong", 0)))
+
+
+def _by_text(page: Page, html: str, *left_out: str) -> Row:
     root = _tree(html)
-    for unscored in list(root.iter("figcaption", "annotation")):
+    for unscored in list(root.iter(*left_out)):
         unscored.drop_tree()
     text = " ".join(root.text_content().split())
     if "with" in page.labels:
@@ -35,6 +41,8 @@ def score(page: Page, html: str) -> Row:
         name: (got & wanted).total() / all_.total() for name, all_ in (("precision", got), ("recall", wanted)) if all_
     }
     got, wanted = _runs(text.lower(), 1), _runs(page.labels["text"].lower(), 1)
+    got -= (got - wanted) & _runs(" ".join(page.labels.get("optional", [])).lower(), 1)
+    row["bad"] = (got & wanted).total() < 0.8 * max(got.total(), wanted.total())
     f1 = 2 * (got & wanted).total() / (got + wanted).total() if got or wanted else 1
     return row | {"word F1": f1} | ({f"word F1, {page.labels['type']}": f1} if "type" in page.labels else {})
 

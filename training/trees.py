@@ -1,12 +1,13 @@
 """Fit the trees with LightGBM, and write them in the form that serves."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import lightgbm
 import numpy as np
-from numpy.typing import NDArray
 
-from pagetext_retriever.extract.html.choose.forest import MOST_LEAVES, Forest
+from pagetext_retriever.extract.html.choose.forest import MOST_LEAVES, Forest, Trees
+from training.examples import Examples
 
 TREES = 300
 _PARAMETERS = {
@@ -26,18 +27,19 @@ _PARAMETERS = {
 }
 
 
-def fit(rows: NDArray[np.float32], labels: NDArray[np.float64], weights: NDArray[np.float64]) -> Forest:
-    used = weights > 0
-    data = lightgbm.Dataset(rows[used], labels[used], weight=weights[used] / weights[used].mean())
-    booster = lightgbm.train(_PARAMETERS, data, TREES)
-    forest = _convert([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
+def fit(examples: Sequence[Examples], trees: int = TREES) -> Forest:
+    rows, wanted, weights = (
+        np.concatenate([getattr(e, name) for e in examples]) for name in ("rows", "wanted", "weights")
+    )
+    booster = lightgbm.train(_PARAMETERS, lightgbm.Dataset(rows, wanted, weight=weights / weights.mean()), trees)
+    forest = _convert([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]], examples[0].names)
     sample = rows[:: max(1, len(rows) // 2000)]
-    if not np.allclose(forest.probabilities(sample), booster.predict(sample), atol=1e-4):
+    if not np.allclose(Trees(forest, 0, trees).scores(sample), booster.predict(sample, raw_score=True), atol=1e-3):
         raise RuntimeError("the converted trees disagree with LightGBM")
     return forest
 
 
-def _convert(trees: list[dict[str, Any]]) -> Forest:
+def _convert(trees: list[dict[str, Any]], names: Sequence[str]) -> Forest:
     tests: list[tuple[int, int, np.float32, int]] = []
     leaves = np.zeros((len(trees), MOST_LEAVES), np.float32)
 
@@ -62,4 +64,5 @@ def _convert(trees: list[dict[str, Any]]) -> Forest:
         np.array(threshold),
         np.array(survivors, np.uint32),
         leaves,
+        np.array(names),
     )

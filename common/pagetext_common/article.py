@@ -22,6 +22,7 @@ class Metadata:
     language: str | None = None
     direction: Literal["ltr", "rtl"] = "ltr"
     excerpt: str | None = None
+    standfirst: str | None = None
     image: str | None = None
     favicon: str | None = None
     tags: list[str] = field(default_factory=list)

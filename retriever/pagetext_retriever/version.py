@@ -12,7 +12,17 @@ from pagetext_retriever.site_rules import Rule, SiteRules
 
 _HERE = Path(__file__).parent
 _FILES = (_HERE / "document.py", _HERE / "workers" / "task.py", Path(article.__file__))
-_LIBRARIES = ("html-to-markdown", "lxml", "nh3", "pdfminer.six", "py3langid", "selectolax", "trafilatura", "w3lib")
+_LIBRARIES = (
+    "html-to-markdown",
+    "htmldate",
+    "lxml",
+    "nh3",
+    "pdfminer.six",
+    "py3langid",
+    "selectolax",
+    "trafilatura",
+    "w3lib",
+)
 
 
 @cache

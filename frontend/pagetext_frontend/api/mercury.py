@@ -32,7 +32,7 @@ class MercuryArticle(BaseModel):
     title: str | None
     author: str | None
     date_published: str | None
-    dek: None = None
+    dek: str | None
     lead_image_url: str | None
     content: str
     next_page_url: None = None
@@ -51,6 +51,7 @@ class MercuryArticle(BaseModel):
             title=about.title,
             author=parsed.author,
             date_published=about.published and _in_utc(about.published),
+            dek=about.standfirst,
             lead_image_url=about.image,
             content=parsed.content,
             url=about.url,

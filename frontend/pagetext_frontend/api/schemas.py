@@ -30,6 +30,7 @@ class Article(TypedDict):
     language: str | None
     direction: Literal["ltr", "rtl"]
     excerpt: str | None
+    standfirst: str | None
     image: str | None
     favicon: str | None
     tags: list[str]

@@ -49,8 +49,10 @@ def test_a_text_that_ends_at_a_gate_is_a_teaser_without_the_pitch(gate):
         page(body=OPENING + '<div class="newsletter"><p>Subscribe to our weekly letter.</p></div>'),
         page(body=OPENING + '<div class="paywall"></div>'),
         page(body=paragraphs(["Papers that say “subscribe to continue reading” lose me at once.", *PARAGRAPHS])),
+        page(body=OPENING + '<ul><li><a href="/club">Members only: story of the week</a></ul>'),
+        page(body=OPENING + "<div>Subscribe to continue reading.</div>", head=linked(isAccessibleForFree=True)),
     ],
-    ids=["paid but whole", "newsletter", "unused gate", "about paywalls"],
+    ids=["paid but whole", "newsletter", "unused gate", "about paywalls", "a menu", "declared free"],
 )
 def test_a_whole_article_is_no_teaser(source):
     assert verdict(source) == "ok"

@@ -7,7 +7,7 @@ from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 
 # The sanitiser writes every tag in one way, and escapes each quotation mark within a value.
 _TAG = re.compile(r'<(/?\w+)(?: [\w-]+="[^"]*")*>')
-_PARAGRAPHS = "p h1 h2 h3 h4 h5 h6 blockquote figure figcaption pre table ul ol dl details hr".split()
+_PARAGRAPHS = "header p h1 h2 h3 h4 h5 h6 blockquote figure figcaption pre table ul ol dl details hr".split()
 _BREAKS = dict.fromkeys(_PARAGRAPHS, 2) | dict.fromkeys(("li", "dt", "dd", "tr", "caption", "summary"), 1)
 _READINGS = re.compile(r"<(r[tp])>[^<]*</\1>")
 

@@ -8,8 +8,8 @@ from pagetext_retriever.extract.html.repair.embeds import is_player
 
 _TAGS = set(
     "a abbr audio b bdi blockquote br caption cite code dd del details dfn dl dt em figcaption figure h1 h2 h3 h4 h5 "
-    "h6 hr i iframe img ins kbd li mark ol p pre q rp rt ruby s samp small span strong sub summary sup table tbody td "
-    "tfoot th thead tr u ul var video".split()
+    "h6 header hr i iframe img ins kbd li mark ol p pre q rp rt ruby s samp small span strong sub summary sup table "
+    "tbody td tfoot th thead tr u ul var video".split()
 )
 _MATHML = set(
     "math menclose merror mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow ms mspace msqrt "

@@ -38,6 +38,7 @@ class Box:
     start: int
     end: int = 0
     images: int = 0
+    linked_images: int = 0
     fields: int = 0
 
 
@@ -156,6 +157,7 @@ class _Cutter:
                 block.media.append(element)
                 block.groups |= 0 if block.text else self.inline_groups
                 self.box.images += 1
+                self.box.linked_images += self.link is not None
                 self.note_link()
             return True
         return False
@@ -194,7 +196,9 @@ class _Cutter:
         if box.tag in ("td", "th") and box.start == box.end and not box.images:
             self.layout.blocks.append(Block(box, box.end))
         if box.parent:
-            box.parent.images += box.images
+            if box.images:
+                box.parent.images += box.images
+                box.parent.linked_images += box.linked_images
             box.parent.fields += box.fields
             self.box = self.block.box = box.parent
 

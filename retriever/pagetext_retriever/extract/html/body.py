@@ -7,6 +7,7 @@ from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.blocks import cut
 from pagetext_retriever.extract.html.choose import choose
+from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.emit import emit
 from pagetext_retriever.extract.html.repair import repair
 
@@ -18,14 +19,18 @@ class Body:
     text: str
     """A line for each block."""
     has_media: bool
+    standfirst: str | None = None
 
 
 def read_body(
-    root: HtmlElement, *, base: str, title: str, within: Sequence[HtmlElement] = (), id_prefix: str = ""
+    root: HtmlElement, *, base: str, clues: Clues, within: Sequence[HtmlElement] = (), id_prefix: str = ""
 ) -> Body:
     """Changes the tree. `within` names the article's elements, where a site rule knows them."""
     repair(root)
-    layout = cut(root)
-    kept = choose(layout, title, within)
+    choice = choose(layout := cut(root), clues, within)
+    kept = choice.blocks()
+    # A later page's summary is a paragraph like any other.
+    standfirst = choice.standfirst if choice.standfirst in choice.kept and not id_prefix else None
+    html = emit(layout, kept, standfirst, base, id_prefix)
     text = "\n".join([block.text for block in kept if block.text])
-    return Body(emit(layout, kept, base, id_prefix), text, any(block.media for block in kept))
+    return Body(html, text, any(block.media for block in kept), standfirst.text if standfirst else None)

@@ -4,6 +4,9 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
+FOLDED = "pagetext-folded"
+"""The class that marks long text which the page hides."""
+
 # A word matches whole. One that ends in * also matches inside a longer word.
 _GROUPS = {
     "article_tag": "<article>",
@@ -25,7 +28,8 @@ _GROUPS = {
     "article": "article* artikel* story entry hentry post blogpost* news beitrag single",
     "content": "content* inhalt* main primary body",
     "text": "text paragraph* para copy txt editor",
-    "lead": "lead lede intro* standfirst* dek deck summary abstract subtitle* subhead* chapo vorspann* takeaway*",
+    "lead": "lead lede intro* standfirst* dek deck summary abstract subtitle* subhead* chapo vorspann* takeaway* "
+    "excerpt entradilla bajada sumario subline underrubrik ingress perex",
     "title": "title* headline* heading* titel",
     "header": "header* masthead* topbar* head top",
     "hero": "hero jumbotron* cover banner*",
@@ -68,7 +72,8 @@ _GROUPS = {
     "code": "<pre> code* syntax* docs doc documentation*",
     "recipe": "recipe* ingredient* instruction* wprm* step*",
     "quote": "quote* pullquote* blockquote* tweet* instagram*",
-    "unseen": "folded hidden hide aria-hidden noprint* nocontent* mobile",
+    "folded": FOLDED,
+    "unseen": "hidden hide aria-hidden noprint* nocontent* mobile",
     "logo": "logo* icon* emoji* smiley* wpsmiley* gravatar*",
 }
 GROUPS = tuple(_GROUPS)
@@ -109,6 +114,8 @@ def of_names(names: str) -> int:
 
 @lru_cache(maxsize=16384)
 def _of_name(name: str) -> int:
+    if name == FOLDED:
+        return bits("folded")
     if _IDLE.match(name):
         return 0
     words = [word.lower() for word in _WORD.findall(name)]

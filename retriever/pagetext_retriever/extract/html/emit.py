@@ -36,11 +36,14 @@ Tag = tuple[object, str, str]
 """What it stands for, its start tag and its end tag."""
 
 
-def emit(layout: Layout, kept: Sequence[Block], base: str, id_prefix: str) -> str:
+def emit(layout: Layout, kept: Sequence[Block], standfirst: Block | None, base: str, id_prefix: str) -> str:
     frames, writer = frames_of(layout, kept), _Writer(kept, base, id_prefix)
     parts: list[str] = []
     around: Sequence[Tag] = ()
     for block in kept:
+        if block is standfirst:
+            parts.append(f"<header><p>{writer.content(block, preformatted=False)}</p></header>")
+            continue
         boxes = frames[block.box]
         inner = boxes[-1].tag if boxes else ""
         tags = [writer.tag(box.element, box.tag) for box in boxes]
@@ -57,6 +60,10 @@ def emit(layout: Layout, kept: Sequence[Block], base: str, id_prefix: str) -> st
         parts.append(writer.content(block, preformatted=inner == "pre"))
     _move(parts, around, ())
     return "".join(parts)
+
+
+def _one_space(text: str) -> str:
+    return _SPACES.sub(" ", text) if "  " in text or not text.isprintable() else text
 
 
 def _stands_alone(block: Block, inner: str) -> bool:
@@ -109,12 +116,14 @@ class _Writer:
             if text is None:
                 parts.append(self._whole(element))
             elif text:
-                parts.append(escape(text if preformatted else _SPACES.sub(" ", text), quote=False))
+                parts.append(escape(text if preformatted else _one_space(text), quote=False))
             elif element not in self._tags:
                 parts += self.tag(element, "span")[1:]
         _move(parts, around, ())
         html = "".join(parts)
-        return html.strip("\n").rstrip() if preformatted else _LOOSE_ENDS.sub("", html).strip(" ")
+        if preformatted:
+            return html.strip("\n").rstrip()
+        return _LOOSE_ENDS.sub("", html).strip() if "<br>" in html else html.strip()
 
     def _chain(self, element: HtmlElement | None) -> tuple[Tag, ...]:
         """The inline tags in force within an element, those that reach in from around its block included."""

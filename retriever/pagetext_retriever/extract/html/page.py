@@ -8,8 +8,9 @@ from pagetext_retriever.document import Document
 from pagetext_retriever.extract.draft import Draft, NextPage
 from pagetext_retriever.extract.html import rules
 from pagetext_retriever.extract.html.body import Body, read_body
+from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.forwarding import find_refresh, only_forwards
-from pagetext_retriever.extract.html.metadata import LinkedData, describe
+from pagetext_retriever.extract.html.metadata import LinkedData, declares_article, describe
 from pagetext_retriever.extract.html.overrides import override
 from pagetext_retriever.extract.html.paging import find_next_page, is_listing
 from pagetext_retriever.extract.html.parse import parse
@@ -31,14 +32,15 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
     single_page, ruled_next = rules.single_page(rule, root, base), rules.next_page(rule, root, base)
     next_page = find_next_page(root, url, base, number)
 
-    title, id_prefix = metadata.title or "", f"page{number}-" if number else ""
-    body = _choose_body(root, rule, base, title, id_prefix)
+    clues, id_prefix = Clues.of(metadata, declares_article(root)), f"page{number}-" if number else ""
+    body = _choose_body(root, rule, base, clues, id_prefix)
     metadata.paywalled = is_teaser(root, source, linked, body.text)
     if metadata.paywalled:
         body = without_pitch(body)
     else:
-        body = fuller_body(body, linked, base=base, title=title, id_prefix=id_prefix)
+        body = fuller_body(body, linked, base=base, clues=clues, id_prefix=id_prefix)
 
+    metadata.standfirst = body.standfirst
     wall = find_wall(root, signs, metadata, body)
     if refresh and only_forwards(refresh, body, is_wall=wall is not None and wall.failure.code is not Code.NO_CONTENT):
         return Draft(metadata, "", moved_to=refresh.url)
@@ -54,13 +56,13 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
     return Draft(metadata, body.html, next_page, single_page)
 
 
-def _choose_body(root: HtmlElement, rule: Rule, base: str, title: str, id_prefix: str) -> Body:
+def _choose_body(root: HtmlElement, rule: Rule, base: str, clues: Clues, id_prefix: str) -> Body:
     rules.strip(rule, root)
     if within := rules.body(rule, root):
-        body = read_body(root, base=base, title=title, within=within, id_prefix=id_prefix)
+        body = read_body(root, base=base, clues=clues, within=within, id_prefix=id_prefix)
         if body.text or body.has_media:
             return body
-    return read_body(root, base=base, title=title, id_prefix=id_prefix)
+    return read_body(root, base=base, clues=clues, id_prefix=id_prefix)
 
 
 def _base(root: HtmlElement, url: str) -> str:

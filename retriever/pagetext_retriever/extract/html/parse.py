@@ -8,7 +8,11 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from pagetext_common.errors import Code, PageError
 
-_UNREAD = 'script:not([type*="ld+json" i], [type^="math/" i]), style, svg'
+# Submenus can be half of a page, and nothing reads them.
+_UNREAD = (
+    'script:not([type*="ld+json" i], [type^="math/" i]), style, svg, option, '
+    "nav li > ul, nav li > div:not(:first-child), ul.sub-menu, ul.dropdown-menu"
+)
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\f"))
 _FORM_FEED = bytes.maketrans(b"\f", b" ")
 _NONCHARACTERS = re.compile(rb"\xef\xbf[\xbe\xbf]")

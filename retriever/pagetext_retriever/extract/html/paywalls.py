@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from itertools import accumulate, islice
+from typing import Any
 
 from lxml import etree
 from lxml.html import HtmlElement, tostring
@@ -19,11 +20,12 @@ _PITCH_CHARACTERS = 500
 _PITCH_LINES = 4
 _GATE_NAMES = ("paywall", "regwall", "subscriber-only", "subscribers-only", "upgrade-cta", "content-gate")
 _NAMED = etree.XPath("/descendant::*[contains(@class, $name) or contains(@id, $name)]")
-_PIECES = etree.XPath("/html/body/descendant::text()[not(parent::script)]", smart_strings=False)
+_PIECES = etree.XPath("/html/body/descendant::text()[normalize-space()][not(parent::script)]")
+_LISTS = {"li", "aside", "h2", "h3", "h4"}
 
 
 def is_teaser(root: HtmlElement, source: str, linked: LinkedData, text: str) -> bool:
-    if len(text) > _LONGEST_TEASER:
+    if len(text) > _LONGEST_TEASER or linked.is_free:
         return False
     lines = text.split("\n")
     text = "\n".join(lines[: _pitch_start(lines) or None])
@@ -49,7 +51,7 @@ def without_pitch(teaser: Body) -> Body:
     if end and blocks[end - 1].tag in ("h2", "h3", "h4"):
         end -= 1
     html = "".join(tostring(block, encoding="unicode") for block in blocks[:end])
-    return Body(html, "\n".join(filter(None, lines[:end])), teaser.has_media)
+    return Body(html, "\n".join(filter(None, lines[:end])), teaser.has_media, teaser.standfirst if end else None)
 
 
 def _pitch_start(lines: list[str]) -> int:
@@ -74,8 +76,18 @@ def _sequel(root: HtmlElement, text: str) -> str:
     if (at := "".join(squeezed).find(ending)) < 0:
         return ""
     after = bisect_left(list(accumulate(map(len, squeezed))), at + len(ending)) + 1
-    following = " ".join(" ".join(islice(filter(str.strip, pieces[after:]), 30)).split())
+    near = pieces[after : after + 30]
+    following = " ".join(" ".join(piece for piece in near if not _is_in_menu(piece)).split())
     return f"{last if len(last) < 100 else ''} {following[:_PITCH_CHARACTERS]}"
+
+
+def _is_in_menu(piece: Any) -> bool:
+    """A menu or a list of other stories may say "members only" on any page."""
+    lineage = [piece.getparent(), *islice(piece.getparent().iterancestors(), 8)][piece.is_tail :]
+    tags = [element.tag for element in lineage]
+    return (
+        "nav" in tags or ("footer" in tags and "article" not in tags) or ("a" in tags and not _LISTS.isdisjoint(tags))
+    )
 
 
 def _has_gate(root: HtmlElement, source: str, sequel: str) -> bool:

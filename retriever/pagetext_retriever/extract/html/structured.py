@@ -4,6 +4,7 @@ import re
 from html import escape, unescape
 
 from pagetext_retriever.extract.html.body import Body, read_body
+from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.metadata import LinkedData
 from pagetext_retriever.extract.html.parse import parse
 
@@ -12,7 +13,7 @@ _TAG = re.compile(r"</(?:p|div|h\d|li|a|em|strong)>|<br ?/?>", re.IGNORECASE)
 _OWN_CHARACTERS = 1500
 
 
-def fuller_body(shown: Body, linked: LinkedData, *, base: str, title: str, id_prefix: str) -> Body:
+def fuller_body(shown: Body, linked: LinkedData, *, base: str, clues: Clues, id_prefix: str) -> Body:
     stated = linked.article_body if len(shown.text) < _OWN_CHARACTERS else None
     if not stated or len(stated) <= 2 * len(shown.text):
         return shown
@@ -22,6 +23,6 @@ def fuller_body(shown: Body, linked: LinkedData, *, base: str, title: str, id_pr
     if not _TAG.search(stated):
         stated = "".join(f"<p>{escape(line)}</p>" for line in stated.splitlines() if line.strip())
     root = parse(f"<div>{stated}")
-    body = read_body(root, base=base, title=title, within=root.findall("body/*"), id_prefix=id_prefix)
+    body = read_body(root, base=base, clues=clues, within=root.findall("body/*"), id_prefix=id_prefix)
     # A picture's page may describe itself in a line.
     return body if len(body.text) > 2 * len(shown.text) + 200 * shown.has_media else shown

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from lxml.html import HtmlElement
+from numpy.typing import NDArray
 
 from pagetext_retriever.extract.html.blocks import Block, Layout
-from pagetext_retriever.extract.html.choose import containers, forest, furniture, pictures
+from pagetext_retriever.extract.html.choose import containers, forest, furniture, leftovers, opening, pictures
 from pagetext_retriever.extract.html.choose.choice import Choice
 from pagetext_retriever.extract.html.choose.features import features
+from pagetext_retriever.extract.html.choose.features.measures import Measures
 from pagetext_retriever.extract.html.choose.opinion import reconsider
+from pagetext_retriever.extract.html.clues import Clues
 
 RULES = (
     furniture.drop_boxes,
@@ -18,46 +21,47 @@ RULES = (
     containers.keep_headings,
     containers.keep_notes,
     furniture.drop_labels,
+    furniture.drop_consent_notices,
     furniture.drop_headline,
+    opening.find_standfirst,
     pictures.keep_lone_picture,
     pictures.keep_pictures,
+    opening.find_lead_picture,
     pictures.keep_captions,
     containers.keep_rules_and_empty_cells,
-    furniture.drop_repeats,
+    leftovers.drop_repeats,
+    leftovers.drop_pull_quotes,
+    leftovers.drop_empty_headings,
+    leftovers.drop_idle_rules,
 )
+_SURE, _SHARE_OF_BEST = 0.95, 0.55
 
 
-def choose(layout: Layout, title: str, within: Sequence[HtmlElement]) -> list[Block]:
+def choose(layout: Layout, clues: Clues, within: Sequence[HtmlElement]) -> Choice:
     if within:
-        choice = Choice(layout, [1.0] * len(layout.texts), _inside(layout, within), title)
+        choice = Choice(layout, [1.0] * len(layout.texts), _inside(layout, within), clues)
         furniture.drop_headline(choice)
-        return choice.blocks()
-    scores = []
-    if layout.texts:
-        scores = reconsider(layout, forest.shipped().probabilities(features(layout, title))).tolist()
-    return by_scores(layout, scores, title)
-
-
-def by_scores(layout: Layout, scores: list[float], title: str) -> list[Block]:
-    least = _threshold(layout, scores)
-    choice = Choice(layout, scores, (b for b, score in zip(layout.texts, scores, strict=True) if score > least), title)
+        return choice
+    choice = _by_model(layout, clues) if layout.texts else Choice(layout, [], (), clues)
     for rule in RULES:
-        before = len(choice.kept)
-        rule(choice)
-        if len(choice.kept) != before:
-            choice.survey()
-    return choice.blocks()
+        choice.apply(rule)
+    return choice
 
 
-def _threshold(layout: Layout, scores: list[float]) -> float:
+def _by_model(layout: Layout, clues: Clues) -> Choice:
+    measures = Measures(layout, clues)
+    scores = reconsider(layout, forest.shipped().probabilities(features(measures)))
+    kept = np.flatnonzero(scores > threshold(measures.size, scores, clues.is_article)).tolist()
+    return Choice(layout, scores.tolist(), (layout.texts[at] for at in kept), clues, measures.headline)
+
+
+def threshold(sizes: NDArray[np.float32], scores: NDArray[np.float64], is_article: bool) -> float:
     """F1 is highest when every block above half that F1 is kept, so a doubtful page keeps more."""
-    if not scores:
-        return 0
-    chances = np.array(scores)
-    order = np.argsort(-chances)
-    sizes = np.array([len(block.text) for block in layout.texts])[order]
-    right = np.cumsum(sizes * chances[order])
-    return min(float(np.max(right / (np.cumsum(sizes) + right[-1]))), 0.7 * max(scores))
+    order, best = np.argsort(-scores), float(scores.max())
+    if is_article and best > _SURE:
+        return _SHARE_OF_BEST * best
+    right = np.cumsum(sizes[order] * scores[order])
+    return min(float(np.max(right / (np.cumsum(sizes[order]) + right[-1]))), 0.7 * best)
 
 
 def _inside(layout: Layout, within: Sequence[HtmlElement]) -> list[Block]:

@@ -1,18 +1,33 @@
 """The blocks kept so far, and where any other block stands to them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import accumulate
 
 from pagetext_retriever.extract.html.blocks import Block, Box, Layout
+from pagetext_retriever.extract.html.clues import Clues
 
 
 class Choice:
-    def __init__(self, layout: Layout, scores: list[float], kept: Iterable[Block], title: str) -> None:
-        self.layout, self.texts, self.scores, self.title = layout, layout.texts, scores, title
-        self.kept = set(kept)
+    def __init__(
+        self, layout: Layout, scores: list[float], kept: Iterable[Block], clues: Clues, headline: int = 0
+    ) -> None:
+        self.layout, self.texts, self.scores, self.clues = layout, layout.texts, scores, clues
+        self.kept, self.headline = set(kept), headline
+        self.standfirst: Block | None = None
+        self.lead_picture: list[Block] = []
+        self.rulings: dict[Block, str] = {}
+        """The rule that last kept or dropped a block."""
         self._sizes = [0, *accumulate([len(block.text) for block in self.texts])]
         self._linked = [0, *accumulate([block.linked for block in self.texts])]
         self.survey()
+
+    def apply(self, rule: Callable[["Choice"], None]) -> None:
+        before = set(self.kept)
+        rule(self)
+        changed = before ^ self.kept
+        self.rulings |= dict.fromkeys(changed, rule.__name__)
+        if any(block.text for block in changed):
+            self.survey()
 
     def survey(self) -> None:
         """Measures stay as they were until the next survey, so that a rule does not feed on its own work."""
@@ -61,4 +76,6 @@ class Choice:
         return (box.parent if box.parent and box.end - box.start == 1 else box), box
 
     def blocks(self) -> list[Block]:
-        return [block for block in self.layout.blocks if block in self.kept]
+        """In the page's order, but that the standfirst and the lead picture come first."""
+        opening = [block for block in (self.standfirst, *self.lead_picture) if block and block in self.kept]
+        return opening + [block for block in self.layout.blocks if block in self.kept and block not in opening]

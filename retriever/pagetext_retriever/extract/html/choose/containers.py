@@ -72,7 +72,8 @@ def keep_rules_and_empty_cells(choice: Choice) -> None:
         if block.text or block.media:
             continue
         if block.pieces:
-            if choice.has(block.position - 1) and choice.has(block.position):
+            at, reach = block.position, 2 if choice.home(block.box)[0] is block.box else 1
+            if choice.held(at - reach, at) and choice.held(at, at + reach):
                 choice.kept.add(block)
         elif (row := block.box.parent) and choice.held(row.start, row.end):
             choice.kept.add(block)

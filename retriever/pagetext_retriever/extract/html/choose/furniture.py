@@ -7,6 +7,7 @@ from lxml import etree
 from pagetext_retriever.extract.html.blocks import Block
 from pagetext_retriever.extract.html.choose.choice import Choice
 from pagetext_retriever.extract.html.class_words import bits
+from pagetext_retriever.extract.html.notices import CONSENT
 
 FURNITURE = bits(
     *("nav_tag", "footer_tag", "navigation", "breadcrumb", "comments", "related", "share", "advert", "newsletter"),
@@ -14,8 +15,9 @@ FURNITURE = bits(
 )
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _BOXED = bits("related", "share", "advert", "newsletter", "pager", "breadcrumb", "consent")
-_ASIDE, _PAYWALL = bits("aside_tag"), bits("paywall")
+_ASIDE, _PAYWALL, _CAPTION = bits("aside_tag"), bits("paywall"), bits("caption")
 _SURE = 0.9
+_CONSENT_STEMS = ("ookie", "onsent", "Inhalt", "tern", "partner", "Partner")
 _HEAD_TITLES = etree.XPath("head/title/text() | head/meta[@property='og:title']/@content")
 _WORD = re.compile(r"\w+")
 _LABEL = re.compile(
@@ -25,7 +27,8 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _POINTER = re.compile(
-    r"\W*(?:read (?:more|also|next)|see more|also read|related(?: \w+)?|don.t miss|you m(?:ay|ight) (?:also )?like|"
+    r"\W*(?:read (?:more|also|next)|see more|also read|related(?: \w+)?|trending(?: \w+)?|don.t miss|"
+    r"you m(?:ay|ight) (?:also )?like|"
     r"recommended|lesen sie auch|auch interessant|mehr zum thema|(?:à )?lire (?:aussi|également)|lee también|"
     r"leia (?:também|mais)|leggi anche|lees ook|читайте также)\s*(?:[:|>»–—-]|$)",
     re.IGNORECASE,
@@ -37,45 +40,54 @@ def drop_boxes(choice: Choice) -> None:
     """A small box that says what it is, or an aside that is there for its link or its form."""
     # On a shop's or a forum's page, where the model is less sure, such boxes are often the content.
     for box in choice.layout.boxes if max(choice.scores, default=0) > _SURE else ():
-        if box.groups and 0 < (held := choice.held(box.start, box.end)) < min(500, 0.45 * choice.total):
+        if box.groups and 0 < choice.held(box.start, box.end) < min(500, 0.45 * choice.total):
             blocks = choice.texts[box.start : box.end]
             named = box.groups & _BOXED and box.tag not in HEADINGS and max(choice.scores[box.start : box.end]) < 0.9
             aside = box.groups & _ASIDE and (box.fields or choice.linked(box.start, box.end) > 0.4)
             pitch = box.groups & _PAYWALL and box.tag != "p" and any(_PITCH.search(block.text) for block in blocks)
-            if held and (named or aside or pitch):
+            orphan = box.groups & _CAPTION and not (box.parent and box.parent.images) and box.tag == "div"
+            if named or aside or pitch or orphan:
                 choice.kept.difference_update(blocks)
 
 
 def drop_labels(choice: Choice) -> None:
     """Words that announce an advert, and lines that point to another story."""
     for block in [block for block in choice.kept if 0 < len(block.text) < 200]:
-        if _LABEL.fullmatch(block.text) or (block.linked > 0.4 * len(block.text) and _POINTER.match(block.text)):
+        points = block.linked > 0.4 * len(block.text) and (
+            _POINTER.match(block.text) or _is_labelled_link(block, choice.clues.site)
+        )
+        if points or _LABEL.fullmatch(block.text):
             choice.kept.remove(block)
+
+
+def _is_labelled_link(block: Block, site: str) -> bool:
+    """A word or three and a colon, then another story's headline, in any language: "Trending: …"."""
+    label, colon, rest = block.text.replace("：", ":").partition(":")
+    link = block.links[0].get("href", "") if len(block.links) == 1 else "#"
+    own_site = link.startswith("/") or site in link
+    short = len(label) < 25 and label.count(" ") < 3 and block.box.tag in ("p", "div")
+    return (
+        bool(colon and short and own_site) and 30 < len(rest) <= block.linked + 2 < len(block.text) and "//" not in rest
+    )
+
+
+def drop_consent_notices(choice: Choice) -> None:
+    """A site's banner, or what stands in place of a video until its reader agrees. Not in a story about them."""
+    notices = [block for block in choice.kept if 40 < len(block.text) < 700 and _asks_consent(block.text)]
+    if sum(len(block.text) for block in notices) < 0.5 * choice.total and not CONSENT.touches(choice.clues.title):
+        choice.kept.difference_update(notices)
+
+
+def _asks_consent(text: str) -> bool:
+    return any(stem in text for stem in _CONSENT_STEMS) and CONSENT.said_in(text) > 0
 
 
 def drop_headline(choice: Choice) -> None:
     """The title is a field of its own. A heading that the page's head does not name may be a section's, and stays."""
-    words = _WORD.findall(choice.title.lower())
+    words = _WORD.findall(choice.clues.title.lower())
     named = _WORD.findall(" ".join(_HEAD_TITLES(choice.layout.boxes[0].element)).lower())
     if named and 2 * len(set(words) & set(named)) < len(set(words)):
         return
     for block in choice.texts[choice.first : choice.first + 4]:
         if len(block.text) < min(400, choice.total) and _WORD.findall(block.text.lower()) == words:
             choice.kept.discard(block)
-
-
-def drop_repeats(choice: Choice) -> None:
-    """Pages hold a second copy of a lead or a figure for small screens."""
-    seen: dict[str, Block] = {}
-    for block in choice.blocks():
-        key = block.text or " ".join(element.get("src", "") for element in block.media)
-        first = seen.setdefault(key, block)
-        if first is block or not key or block.box.tag in ("td", "th", "pre", "dd"):
-            continue
-        if block.text and block.box.tag != "figcaption":
-            # A refrain stands in the same box as its first, or in one like it.
-            copied = len(key) > 60 and (block.box.parent is not first.box.parent)
-        else:
-            copied = block.position - first.position < 3
-        if copied and not (block.text and block.media):
-            choice.kept.remove(block)

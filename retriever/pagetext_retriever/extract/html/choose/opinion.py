@@ -7,11 +7,11 @@ from trafilatura.settings import Document
 
 from pagetext_retriever.extract.html.blocks import Layout
 
-_DOUBTFUL = 0.3
+_DOUBTFUL = 0.5
 _FOR, _AGAINST = 0.4, 0.7
 """What the opinion adds to a block's log-odds, or takes from them."""
 _SHORTEST = 25
-_MOST_BLOCKS = 3000
+_MOST_BLOCKS = 300
 """trafilatura's time grows faster than a page does."""
 
 

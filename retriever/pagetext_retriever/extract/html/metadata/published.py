@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
+from htmldate import find_date
 from lxml import etree
 from lxml.html import HtmlElement
 
@@ -52,7 +53,13 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
     declared = list(islice(read(linked.said("datePublished"), head.meta(_PUBLISHED), linked.said("dateCreated")), 3))
     in_url = read(f"{found['y']}-{found['m']}-{found['d']}" for form in _IN_URL for found in form.finditer(url))
     if not (declared := declared or list(islice(read(head.meta(_UNSPECIFIC)), 1))):
-        return next(chain(shown, in_url, read(_last_resorts(head, linked, visible))), None)
+        found = next(chain(shown, in_url, read(_last_resorts(head, linked, visible))), None)
+        if found:
+            return found
+        # trafilatura's date finder. Its extensive search would date every page by its copyright line.
+        found = parse_date(find_date(visible.root, extensive_search=False, original_date=True) or "")
+        others = (pair for pair in visible.near + visible.far if _MARK.search(pair[1]) and visible.is_elsewhere(pair[0]))
+        return found if found and all(day[:10] != found for day in read(_marked(others, updates=True))) else None
     first = _in_own_zone(declared)
     # A page that is published again gets a new date but keeps its address.
     if _IN_URL[0].search(url) and (day := next(in_url, None)) and _days_between(day, first) > 30:
@@ -61,8 +68,18 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
         # Site builders put their last build in linked data, as both the publication and the last change.
         changed = next(read(linked.said("dateModified")), None)
         if changed and changed[:10] <= first[:10] and (day := next(shown, None)) and _days_between(day, first) > 1:
-            return day
+            # Only the byline may say so. A date further on, or in a link, is another story's.
+            byline = takewhile(lambda line: len(line) < 100, visible.lines[:6])
+            dates = {each[:10] for each in read(byline, _stamps_beside_headline(visible))}
+            linked_text = (text_of(link) for link, _ in visible.near if link.tag == "a")
+            if day[:10] in dates - {each[:10] for each in read(t for t in linked_text if len(t) > 35)}:
+                return day
     return first
+
+
+def _stamps_beside_headline(visible: Visible) -> Iterator[str]:
+    byline = takewhile(lambda pair: len(pair[0].text or "") < 100, visible.near)
+    return (time.get("datetime", "") for time, _ in byline if time.tag == "time")
 
 
 def _in_own_zone(declared: list[str]) -> str:

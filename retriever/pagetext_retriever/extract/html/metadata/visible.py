@@ -54,10 +54,10 @@ class Visible:
             after += lines_of(element, gap=" ")[1:] if element is self.headline else []
             after += filter(None, [tidy(element.tail or "")])
             for sibling in islice(element.itersiblings(), 12):
-                if len(after) < 14 and not _is_aside(sibling):
+                if len(after) < 14 and not (_is_aside(sibling) or is_teaser(sibling)):
                     after += filter(None, [*lines_of(sibling, gap=" ", most=14), tidy(sibling.tail or "")])
             for sibling in islice(element.itersiblings(preceding=True), 4):
-                if len(before) < 4 and sibling.tag not in ("nav", "header"):
+                if len(before) < 4 and sibling.tag not in ("nav", "header") and not is_teaser(sibling):
                     lines = lines_of(sibling, gap=" ", most=8)
                     before = lines + before if len(lines) < 8 else before
         return after[:14] + before[-4:]
@@ -71,7 +71,7 @@ class Visible:
         for holder in chain([element], islice(element.iterancestors(), 12)):
             if holder.tag == "body" or holder in self._spine[:50]:
                 break
-            if _is_aside(holder):
+            if _is_aside(holder) or is_teaser(holder):
                 return True
         return False
 
@@ -95,6 +95,13 @@ class Visible:
 
 def _is_aside(element: HtmlElement) -> bool:
     return element.tag == "nav" or bool(_ELSEWHERE.search(label_of(element)))
+
+
+def is_teaser(element: HtmlElement) -> bool:
+    """A small box whose heading leads to another page."""
+    headings = islice(element.iter("h2", "h3", "h4"), 1)
+    linked = any(h.find("a") is not None or next(h.iterancestors("a"), None) is not None for h in headings)
+    return linked and element.find(".//h1") is None and len(list(islice(element.iter(), 80))) < 80
 
 
 def label_of(element: HtmlElement) -> str:

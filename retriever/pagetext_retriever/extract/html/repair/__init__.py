@@ -23,10 +23,12 @@ REPAIRS = (
     controls.drop_heading_anchors,
     controls.drop_icon_words,
     images.name_captions,
+    images.name_figure_text,
 )
 
 
 def repair(root: HtmlElement) -> None:
+    controls.drop_menus(root)  # First, since indexing them would cost more than the rest.
     page = Page(root)
     for mend in REPAIRS:
         mend(page)

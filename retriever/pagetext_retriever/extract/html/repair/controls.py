@@ -2,10 +2,18 @@
 
 import re
 
+from lxml.html import HtmlElement
+
 from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop, short_text
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _PERMALINK = re.compile(r"\W{0,3}|(?:perma|anchor |copy )?link", re.IGNORECASE)
+
+
+def drop_menus(root: HtmlElement) -> None:
+    for menu in list(root.iter("nav")):
+        if next(menu.iter("p", "h1", "main", "article", "template"), None) is None:
+            menu.clear(keep_tail=True)
 
 
 def drop_heading_anchors(page: Page) -> None:

@@ -39,6 +39,12 @@ def resolve_lazy_images(page: Page) -> None:
             source = next(filter(None, map(_source, picture.iter("source"))), None) if picture is not None else None
         sides = {name: side for name in ("width", "height") if (side := image.get(name))}
         slivers = [name for name, side in sides.items() if side in ("0", "1")]
+        if len(slivers) == 2 and sides["width"] == "0" and image.get("srcset"):
+            del image.attrib["width"]  # A style sheet sizes it.
+            slivers, sides["width"] = ["height"], ""
+        twins = (image.getnext(), image.getprevious())
+        if source and _PLACEHOLDER.search(source[-60:]) and any(t is not None and t.tag == "img" for t in twins):
+            source = None
         # A height of 0 beside a real width is for a script to fill in. A pixel or a drawn line is no picture.
         if source is None or (slivers and (slivers != ["height"] or sides["height"] == "1" or len(sides) == 1)):
             drop(image)
@@ -74,6 +80,17 @@ def name_captions(page: Page) -> None:
                 if parent.tag in ("div", "span", "p", "dl") and all(a.tag != "figure" for a in ancestors(parent, 4)):
                     parent.tag = "figure"
                 break
+
+
+def name_figure_text(page: Page) -> None:
+    """Beside a picture in a figure, any short text is its caption."""
+    for figure in page.tagged("figure"):
+        parts = list(islice(figure.iter("img", "figcaption", "pre", "table", "blockquote", "figure"), 1, 5))
+        if parts and all(part.tag == "img" for part in parts) and short_text(figure, _LONGEST_CAPTION):
+            holder = figure[0] if len(figure) == 1 else figure
+            for child in holder:
+                if child.tag in ("p", "div", "span", "small", "cite") and not _has_image(child):
+                    child.tag = "figcaption"
 
 
 def _has_image(element: HtmlElement) -> bool:

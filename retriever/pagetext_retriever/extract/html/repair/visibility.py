@@ -5,6 +5,7 @@ import re
 from lxml import etree
 from lxml.html import HtmlElement
 
+from pagetext_retriever.extract.html.class_words import FOLDED
 from pagetext_retriever.extract.html.repair.page import Page, drop, short_text
 
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
@@ -62,4 +63,4 @@ def _hide(element: HtmlElement) -> None:
     if element.tag in ("p", "span") or short_text(element, _FOLDED_CHARACTERS) is not None:
         drop(element)
     else:
-        element.set("class", element.get("class", "") + " folded")
+        element.set("class", f"{element.get('class', '')[:300]} {FOLDED}")

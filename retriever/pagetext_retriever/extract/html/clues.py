@@ -1,0 +1,32 @@
+"""What a page says about its article, for choosing its blocks, and a way to compare texts in any language."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from pagetext_common.article import Metadata
+from pagetext_common.urls import host_of
+
+_PREFIX = re.compile(r"(\w{3,5})\w*")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_PAIR = re.compile(r"(?=(\w\w))")
+
+
+@dataclass(frozen=True, slots=True)
+class Clues:
+    title: str = ""
+    description: str = ""
+    image: str = ""
+    site: str = ""
+    is_article: bool = False
+
+    @classmethod
+    def of(cls, metadata: Metadata, is_article: bool) -> Self:
+        site = host_of(metadata.canonical_url or metadata.url).removeprefix("www.")
+        return cls(metadata.title or "", metadata.excerpt or "", metadata.image or "", site, is_article)
+
+
+def tokens(text: str) -> set[str]:
+    """The first five letters of each word, which outlast inflection; or pairs of characters, with no spaces."""
+    unspaced = not text.isascii() and text.count(" ") * 12 < len(text) and _UNSPACED.search(text)
+    return set((_PAIR if unspaced else _PREFIX).findall(text.lower()))
