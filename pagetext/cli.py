@@ -69,7 +69,14 @@ def _parser() -> argparse.ArgumentParser:
     default = "frontend if PAGETEXT_RETRIEVERS is set, else cluster"
     doctor.add_argument("role", nargs="?", type=str.lower, choices=list(roles), help=f"default: {default}")
 
-    get = commands.add_parser("get", parents=[remote], help="print or save articles; needs no server")
+    saved = argparse.ArgumentParser(add_help=False)
+    saved.add_argument("--url", help="the address that a saved file came from, for its links and its site's rule")
+
+    explain = commands.add_parser("explain", parents=[saved], help="show why a page gives the article that it does")
+    explain.add_argument("source", metavar="URL_OR_FILE")
+    explain.add_argument("--report", type=Path, default="explain.html", metavar="FILE", help="default: explain.html")
+
+    get = commands.add_parser("get", parents=[remote, saved], help="print or save articles; needs no server")
     get.add_argument("sources", nargs="*", metavar="URL_OR_FILE", help="with none, or -, URLs come from standard input")
     get.add_argument("-i", "--input", action="append", default=[], metavar="FILE", help="a list of URLs, one a line")
     formats = ("markdown", "text", "html", "json")
@@ -93,9 +100,16 @@ def _run(args: argparse.Namespace) -> int:
 
     if args.command == "get":
         from pagetext.commands.get import get
-        from pagetext.commands.inputs import gather
+        from pagetext.commands.inputs import check_url_option, gather
 
-        return asyncio.run(get(gather(args.sources, args.input), args.format, args.output_dir, args.server))
+        check_url_option(inputs := gather(args.sources, args.input), args.url)
+        return asyncio.run(get(inputs, args.format, args.output_dir, args.server, args.url))
+    if args.command == "explain":
+        from pagetext.commands.explain import explain
+        from pagetext.commands.inputs import check_url_option, url_or_file
+
+        check_url_option([source := url_or_file(args.source)], args.url)
+        return asyncio.run(explain(source, args.url, args.report))
     if args.command == "check":
         from pagetext.commands.check import check
 

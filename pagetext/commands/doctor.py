@@ -174,10 +174,11 @@ def _retriever(member: Member, url: str) -> str:
 
 
 def _site_rules() -> str:
-    folder = load(RetrieverSettings).site_rules
-    if warnings := SiteRules.load(folder).warnings:
+    folders = load(RetrieverSettings).site_rules
+    rules = SiteRules.load(*folders)
+    if warnings := list(filter(None, [*rules.warnings, rules.crawler_warning()])):
         raise Doubt("\n".join(warnings))
-    return str(folder or "none")
+    return ", ".join(map(str, folders)) or "none"
 
 
 async def _extraction() -> str:

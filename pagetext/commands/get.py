@@ -7,28 +7,31 @@ import re
 import sys
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
-from urllib.parse import quote
 
 import orjson
 from tqdm import tqdm
 
 from pagetext.commands.api import Api, connect
+from pagetext.commands.inputs import address_of
 from pagetext.commands.terminal import as_line, as_text
 from pagetext_common.errors import SetupError
 from pagetext_common.files import read_bytes
+from pagetext_common.markdown_text import heading
 from pagetext_frontend.api.schemas import Failed, Found, Result
 
 _EXTENSIONS = {"markdown": "md", "text": "txt", "html": "html", "json": "json"}
 _URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+https?://\S++)++\s*", re.IGNORECASE)
 
 
-async def get(inputs: Sequence[str | Path], form: str, output_dir: Path | None, server: str | None) -> int:
+async def get(
+    inputs: Sequence[str | Path], form: str, output_dir: Path | None, server: str | None, url: str | None
+) -> int:
     formats = ["html", "text", "markdown"] if form == "json" else [form]
     early: dict[int, Result] = {}
     written = failures = 0
     async with connect(server) as api:
         with tqdm(total=len(inputs), unit="page", leave=False, disable=None) as progress:
-            async for index, result in _results(api, inputs, formats):
+            async for index, result in _results(api, inputs, formats, url):
                 early[index] = result
                 progress.update()
                 while written in early:
@@ -38,22 +41,23 @@ async def get(inputs: Sequence[str | Path], form: str, output_dir: Path | None, 
     return 1 if failures else 0
 
 
-async def _results(api: Api, inputs: Sequence[str | Path], formats: list[str]) -> AsyncIterator[tuple[int, Result]]:
+async def _results(
+    api: Api, inputs: Sequence[str | Path], formats: list[str], url: str | None
+) -> AsyncIterator[tuple[int, Result]]:
     places = [index for index, source in enumerate(inputs) if isinstance(source, str)]
     for index, source in enumerate(inputs):
         if isinstance(source, Path):
-            yield index, await _from_file(api, source, formats)
+            yield index, await _from_file(api, source, formats, url)
     async for number, result in api.articles([str(inputs[index]) for index in places], formats):
         yield places[number], result
 
 
-async def _from_file(api: Api, path: Path, formats: list[str]) -> Result:
+async def _from_file(api: Api, path: Path, formats: list[str], url: str | None) -> Result:
     try:
         document = read_bytes(path)
         if _URL_LIST.fullmatch(document):
             raise SetupError("This is a list of URLs. Give it with --input.")
-        url, label = f"http://localhost/{quote(bytes(path).rpartition(b'/')[2])}", mimetypes.guess_type(path)[0]
-        result = await api.extraction(url, label or "", document, formats)
+        result = await api.extraction(address_of(path, url), mimetypes.guess_type(path)[0] or "", document, formats)
     except SetupError as error:
         result = Failed(
             url="", status="error", cache="miss", error={"code": "not_read", "message": str(error), "retryable": False}
@@ -92,8 +96,7 @@ def _render(result: Found, form: str) -> str:
         body = f"<h1>{html.escape(title)}</h1>\n{article['html']}"
         return f'{head}<article dir="{article["direction"]}">\n{body}\n</article>\n'
     if form == "markdown":
-        heading = re.sub(r"[\\`*_\[\]<>&#~]", r"\\\g<0>", title)
-        return (f"# {heading}\n\n" if title else "") + article["markdown"].rstrip("\n") + "\n"
+        return (f"# {heading(title)}\n\n" if title else "") + article["markdown"].rstrip("\n") + "\n"
     if form == "text":
         return (f"{title}\n\n" if title else "") + article["text"] + "\n"
     return orjson.dumps(result).decode() + "\n"

@@ -5,13 +5,13 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
 from pagetext_common.errors import SetupError
 from pagetext_common.files import decode, read_bytes
 
-_LOOKS_LIKE_A_FILE = re.compile(r"[./~].*|[^/]*\.(?:x?html?|pdf|txt)|[^.:/]+/.*", re.IGNORECASE)
+_LOOKS_LIKE_A_FILE = re.compile(r"[./~].*|[^/]*\.(?:x?html?|pdf|txt|md)|[^.:/]+/.*", re.IGNORECASE)
 _MORE_THAN_A_URL = re.compile(r"\s|[,;]https?://", re.IGNORECASE)
 
 
@@ -20,18 +20,28 @@ def gather(arguments: Sequence[str], lists: Sequence[str]) -> list[str | Path]:
         raise SetupError("Name a URL or a file, or give a list of URLs with --input or on standard input.")
     inputs: list[str | Path] = []
     for argument in arguments or ([] if lists else ["-"]):
-        inputs += _listed("-") if argument == "-" else [_url_or_file(argument)]
+        inputs += _listed("-") if argument == "-" else [url_or_file(argument)]
     inputs += (url for name in lists for url in _listed(name))
     if not inputs:
         raise SetupError("The list holds no URL.")
     return inputs
 
 
-def _url_or_file(argument: str) -> str | Path:
+def url_or_file(argument: str) -> str | Path:
     if argument.lower().startswith("file://"):
         return Path(url2pathname(urlsplit(argument).path))
     is_file = "://" not in argument and (os.path.exists(argument) or _LOOKS_LIKE_A_FILE.fullmatch(argument))  # noqa: PTH110 (Path raises on a long name)
     return Path(argument) if is_file and not argument.startswith("localhost/") else argument
+
+
+def address_of(path: Path, url: str | None) -> str:
+    """Where a saved file is taken to be from."""
+    return url or f"http://localhost/{quote(bytes(path).rpartition(b'/')[2])}"
+
+
+def check_url_option(inputs: Sequence[str | Path], url: str | None) -> None:
+    if url is not None and (len(inputs) != 1 or not isinstance(inputs[0], Path)):
+        raise SetupError("--url gives the address of one saved file. Name that file, and nothing else.")
 
 
 def _listed(name: str) -> Iterator[str]:

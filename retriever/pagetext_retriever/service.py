@@ -48,9 +48,11 @@ _TELL_AGAIN_SECONDS = 0.5
 
 class LocalRetriever:
     def __init__(self, settings: RetrieverSettings, folder: Path, budget: int, on_change: OnChange = bool) -> None:
-        rules = SiteRules.load(settings.site_rules)
+        rules = SiteRules.load(*settings.site_rules)
         for warning in rules.warnings:
             log.warning("site rule %s", warning)
+        if posing := rules.crawler_warning():
+            log.warning("%s", posing)
         self._settings, self._on_change = settings, on_change
         self._store, self._freshness = Store(folder, budget, on_change), Freshness(settings, Versions(rules))
         self._reader = Reader(settings, rules)

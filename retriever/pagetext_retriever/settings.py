@@ -6,7 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, ByteSize, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr, model_validator
+from pydantic_settings import NoDecode
 
 from pagetext_common.errors import PageError
 from pagetext_common.settings import MIB, Networks, Seconds, SharedSettings, Size, Switch
@@ -21,11 +22,13 @@ def _endpoint(typed: str) -> str:
         raise ValueError(error.failure.message) from None
 
 
-def _rules_folder(typed: Path) -> Path:
+def _rules_folders(typed: object) -> tuple[Path, ...]:
     """Read here too, so that a folder that cannot be read stops the start before any program runs."""
-    folder = typed.expanduser().absolute()
-    SiteRules.load(folder)
-    return folder
+    text = str(typed).strip() if typed else ""
+    names = [text] if os.path.isdir(os.path.expanduser(text)) else re.split("[,:]", text)  # noqa: PTH111, PTH112 (Path raises on odd names)
+    folders = tuple(Path(name.strip()).expanduser().absolute() for name in names if name.strip())
+    SiteRules.load(*folders)
+    return folders
 
 
 def _proxy(typed: SecretStr) -> SecretStr:
@@ -51,7 +54,7 @@ class RetrieverSettings(SharedSettings):
     fetch_concurrency: int = Field(256, ge=1)
     queue_size: int = Field(10_000, ge=1)
     x_oembed_url: Annotated[str, AfterValidator(_endpoint)] = "https://publish.x.com/oembed"
-    site_rules: Annotated[Path, AfterValidator(_rules_folder)] | None = None
+    site_rules: Annotated[tuple[Path, ...], NoDecode, BeforeValidator(_rules_folders)] = ()
 
     extractors: int = Field(max(2, min(os.cpu_count() or 2, 4)), ge=1)
     extract_html_seconds: Seconds = 10

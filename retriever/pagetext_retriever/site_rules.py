@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
 from pathlib import Path
@@ -17,7 +17,7 @@ _XPATHS = {"body", "title", "author", "date", "strip", "strip_attr"}
 _SUBSTRINGS = {"strip_id_or_class", "strip_image_src"}
 _LINKS = {"next_page_link", "single_page_link"}
 _UNSUPPORTED = re.compile(
-    r"test_\w+|login_\w+|requires_login|not_logged_in_xpath|prune|tidy|parser|wrap_in|move_into|dissolve|footnotes"
+    r"test_\w+|login_\w+|requires_login|not_logged_in_xpath|tidy|parser|wrap_in|move_into|dissolve|footnotes"
     r"|insert_detected_image|convert_double_br_tags|native_ad_clue|skip_json_ld|autodetect_next_page|strip_comments"
     r"|src_lazy_load_attr|post_strip_attr|single_page_link_in_feed"
 )
@@ -29,6 +29,7 @@ _RESERVED_HEADER = re.compile(
     r"host|connection|keep-alive|upgrade|te|trailer|transfer-encoding|expect|range|accept-encoding|forwarded"
     r"|alt-used|http2-settings|(?:content|if|proxy|x-forwarded)-.*"
 )
+_CRAWLER = re.compile(r"User-Agent: .*(?:bot\b|spider|crawler|slurp|mediapartners|facebookexternalhit)", re.IGNORECASE)
 # Pages are parsed without the table of ids that XPath's id() consults.
 _ID_CALL = re.compile(r"""(^|[|(])\s*id\(\s*("[^"]*"|'[^']*')\s*\)""")
 
@@ -36,6 +37,14 @@ _ID_CALL = re.compile(r"""(^|[|(])\s*id\(\s*("[^"]*"|'[^']*')\s*\)""")
 class Link(NamedTuple):
     xpath: str
     condition: str | None = None
+
+
+class Line(NamedTuple):
+    """As written, for `pagetext explain`."""
+
+    place: str
+    directive: str
+    value: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,43 +65,57 @@ class Rule:
     """Lines of "Name: value" that are safe to send."""
     inherits: bool = True
     """Whether global.txt applies too."""
+    prune: bool | None = None
+    """Whether furniture is taken out of the body. It is, unless a rule says no."""
+    lines: tuple[Line, ...] = field(default=(), repr=False, compare=False)
 
     def then(self, other: "Rule") -> "Rule":
         """Both rules as one, in which this one goes first and keeps its headers."""
-        names = (each.name for each in fields(self) if each.name != "inherits")
+        names = (each.name for each in fields(self) if each.name not in ("inherits", "prune"))
         joined = replace(self, **{name: getattr(self, name) + getattr(other, name) for name in names})
         headers = {line.partition(":")[0].lower(): line for line in other.headers + self.headers}
-        return replace(joined, headers=tuple(headers.values()))
+        return replace(joined, headers=tuple(headers.values()), prune=other.prune if self.prune is None else self.prune)
 
 
 @dataclass(frozen=True, slots=True)
 class SiteRules:
-    _rules: Mapping[str, Rule] = field(default_factory=dict, repr=False)
+    _folders: Sequence[Mapping[str, Rule]] = field(default=(), repr=False)
     warnings: list[str] = field(default_factory=list)
 
     @classmethod
-    def load(cls, folder: Path | None) -> "SiteRules":
-        if folder is None:
-            return cls()
-        rules: dict[str, Rule] = {}
+    def load(cls, *folders: Path) -> "SiteRules":
         warnings: list[str] = []
-        for name, text in _files(folder):
-            site = idna_to_ascii(name[:-4].strip().lower()).decode()
-            if not _HOST.fullmatch(site):
-                warnings.append(f"{name}:1: the file is not named for a host, as example.com.txt is")
-                continue
-            draft = _RuleDraft()
-            rule = draft.read(text)
-            warnings += (f"{name}:{number}: {cause}" for number, cause in sorted(draft.mistakes))
-            rules[site] = rules[site].then(rule) if site in rules else rule
-        return cls(rules, warnings)
+        return cls([_read_folder(folder, warnings) for folder in folders], warnings)
 
     def for_host(self, host: str) -> Rule:
         host = host.lower()
         bare = host.removeprefix("www.")
         wildcards = (bare[dot:] for dot, character in enumerate(bare) if character == ".")
-        rule = next((self._rules[name] for name in (host, bare, *wildcards) if name in self._rules), Rule())
-        return rule.then(self._rules["global"]) if rule.inherits and "global" in self._rules else rule
+        rule, shared = self._first(host, bare, *wildcards) or Rule(), self._first("global")
+        return rule.then(shared) if rule.inherits and shared else rule
+
+    def crawler_warning(self) -> str | None:
+        sites = {site: rule for folder in reversed(self._folders) for site, rule in folder.items()}
+        posing = sorted(site for site, rule in sites.items() if any(map(_CRAWLER.match, rule.headers)))
+        advice = "A site may forbid this, or block the server for it. Remove their http_header(user-agent) lines."
+        return f"These rules pose as a search engine's crawler: {', '.join(posing)}. {advice}" if posing else None
+
+    def _first(self, *names: str) -> Rule | None:
+        return next((folder[name] for folder in self._folders for name in names if name in folder), None)
+
+
+def _read_folder(folder: Path, warnings: list[str]) -> dict[str, Rule]:
+    rules: dict[str, Rule] = {}
+    for name, text in _files(folder):
+        site = idna_to_ascii(name[:-4].strip().lower()).decode()
+        if not _HOST.fullmatch(site):
+            warnings.append(f"{name}:1: the file is not named for a host, as example.com.txt is")
+            continue
+        draft = _RuleDraft()
+        rule = draft.read(name, text)
+        warnings += (f"{name}:{number}: {cause}" for number, cause in sorted(draft.mistakes))
+        rules[site] = rules[site].then(rule) if site in rules else rule
+    return rules
 
 
 def _files(folder: Path) -> Iterator[tuple[str, str]]:
@@ -114,20 +137,24 @@ class _RuleDraft:
         self._lists: defaultdict[str, list[Any]] = defaultdict(list)
         self._headers: dict[str, str] = {}
         self._inherits = True
+        self._prune: bool | None = None
         self._finds: dict[int, str] = {}
         self._replaces: dict[int, str] = {}
         self._last_links: list[Link] = []
 
-    def read(self, text: str) -> Rule:
+    def read(self, file: str, text: str) -> Rule:
         for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1):
             if line and not line.startswith("#"):
                 try:
-                    self._take(number, *_split(line))
+                    name, argument, value = _split(line)
+                    self._take(number, name, argument, value)
+                    if not _UNSUPPORTED.fullmatch(name):
+                        self._lists["lines"].append(Line(f"{file}:{number}", name, argument or value))
                 except ValueError as error:
                     self.mistakes.append((number, str(error)))
         self._lists["replacements"] = list(self._pairs())
         values: dict[str, Any] = {name: tuple(items) for name, items in self._lists.items()}
-        return Rule(**values, headers=tuple(self._headers.values()), inherits=self._inherits)
+        return Rule(**values, headers=tuple(self._headers.values()), inherits=self._inherits, prune=self._prune)
 
     def _take(self, number: int, name: str, argument: str | None, value: str) -> None:
         match name, argument:
@@ -141,18 +168,22 @@ class _RuleDraft:
                 self._headers[header.strip().lower()] = _header(header.strip(), value)
             case "autodetect_on_failure", None:
                 self._inherits = value.lower() in ("yes", "true")
+            case "prune", None:
+                if value.lower() not in ("yes", "true", "no", "false"):
+                    raise ValueError("prune must be yes or no")
+                self._prune = value.lower() in ("yes", "true")
             case "if_page_contains", None:
                 if not self._last_links:
                     raise ValueError("if_page_contains follows no single_page_link or next_page_link")
                 # A link whose condition does not compile goes with it, or it would be followed on every page.
                 links, self._last_links = self._last_links, []
-                links.append(Link(links.pop().xpath, _xpath(value)))
+                links.append(Link(links.pop().xpath, xpath(value)))
             case _, None if name in _LINKS:
                 self._last_links = []
-                self._lists[name].append(Link(_xpath(value)))
+                self._lists[name].append(Link(xpath(value)))
                 self._last_links = self._lists[name]
             case _, None if name in _XPATHS:
-                self._lists["strip" if name == "strip_attr" else name].append(_xpath(value))
+                self._lists["strip" if name == "strip_attr" else name].append(xpath(value))
             case _, None if name in _SUBSTRINGS:
                 if not (substring := value.strip("'\"")):
                     raise ValueError(f"{name} has no value")
@@ -194,7 +225,7 @@ def _header(name: str, value: str) -> str:
     return line
 
 
-def _xpath(value: str) -> str:
+def xpath(value: str) -> str:
     # Imported late: a serving process without rules has no use for lxml.
     from lxml import etree
 

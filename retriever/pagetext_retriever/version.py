@@ -13,9 +13,9 @@ from pagetext_retriever.site_rules import Rule, SiteRules
 _HERE = Path(__file__).parent
 _FILES = (_HERE / "document.py", _HERE / "workers" / "task.py", Path(article.__file__))
 _LIBRARIES = (
-    "html-to-markdown",
     "htmldate",
     "lxml",
+    "markdown-it-py",
     "nh3",
     "pdfminer.six",
     "py3langid",

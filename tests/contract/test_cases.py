@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.drafts import render
 from tests.support.origin import Page
 from tests.support.server import code
 
@@ -16,21 +17,27 @@ def route(folder, status, headers=None, file=None, requires_cookie=""):
     return lambda seen: page if requires_cookie in seen.headers.get("Cookie", "") else Page(status=403)
 
 
+@pytest.mark.parametrize("server", ["serve"], indirect=True)
 @pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
 def test_the_case_reads_as_expected(server, origin, folder):
     case = json.loads((folder / "case.json").read_bytes())
     origin.prefix = ""
     for path, answer in case["routes"].items():
         origin.add(path, route(folder, **answer))
-    result = server.one(origin.url(case["path"]), formats=["html", "text"], refresh=True)
+    result = server.one(origin.url(case["path"]), formats=["html", "text", "markdown"], refresh=True)
 
     expect = case["expect"]
-    assert code(result) == expect.pop("error_code", expect.pop("status"))
+    assert result["status"] == expect.pop("status"), result
+    assert code(result) == expect.pop("error_code", code(result))
     article = result.get("article")
+    if article:
+        article["rendered_markdown"] = render(article["markdown"])
     for name, wanted in expect.items():
-        form, _, how = name.partition("_")
+        form, _, how = name.rpartition("_") if name.endswith(("_has", "_lacks", "_once")) else (name, "", "")
         if name in ("published", "language"):
             assert article[name].startswith(wanted)
+        elif name == "word_count":
+            assert wanted[0] <= article[name] <= wanted[1]
         elif not how:
             assert article[name] == wanted
         for string in wanted if how else ():

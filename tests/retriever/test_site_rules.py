@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from pagetext_common.errors import SetupError
+from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import Link, Rule, SiteRules
 from pagetext_retriever.version import Versions
 
@@ -33,6 +34,7 @@ def test_a_file_becomes_a_rule_that_can_cross_processes(tmp_path):
     rule, warnings = read(tmp_path, CLEAN)
     assert warnings == []
     assert pickle.loads(pickle.dumps(rule)) == Rule(
+        prune=False,
         body=("//div[@id='story']",),
         title=("//h1",),
         strip_id_or_class=("café",),
@@ -168,7 +170,7 @@ def test_the_version_follows_a_sites_own_rule_and_not_its_comments(tmp_path):
 
 
 def test_without_a_folder_there_are_no_rules():
-    rules = SiteRules.load(None)
+    rules = SiteRules.load()
     assert (rules.warnings, rules.for_host("a.example")) == ([], Rule())
 
 
@@ -177,3 +179,14 @@ def test_a_path_that_is_no_folder_stops_the_start(tmp_path, name):
     (tmp_path / "file.txt").touch()
     with pytest.raises(SetupError, match=f"PAGETEXT_SITE_RULES: cannot read .*{name}"):
         SiteRules.load(tmp_path / name)
+
+
+def test_the_first_folder_with_a_rule_for_the_host_wins_and_crawlers_are_named(tmp_path, monkeypatch):
+    files = {"mine/.a.example.txt": "body: //mine", "public/x.a.example.txt": "body: //public"}
+    for name, text in (files | {"public/b.example.txt": "http_header(user-agent): Googlebot/2.1"}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setenv("PAGETEXT_SITE_RULES", f"{tmp_path}/mine , {tmp_path}/public,")
+    rules = SiteRules.load(*RetrieverSettings().site_rules)
+    assert rules.for_host("x.a.example").body == ("//mine",)
+    assert "crawler: b.example." in rules.crawler_warning()

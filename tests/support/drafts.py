@@ -1,5 +1,7 @@
 """The pipeline without a server."""
 
+from markdown_it import MarkdownIt
+
 from pagetext_common.errors import PageError
 from pagetext_retriever.document import Document
 from pagetext_retriever.extract import pipeline
@@ -28,3 +30,10 @@ def furnished(title, body, head=""):
     side = '<div class="side"><h4>Popular</h4><a href="/x">Herons are back</a> <a href="/y">Regatta dates</a></div>'
     foot = '<div class="foot">Set in type beside the towpath. <a href="/c">Write to us</a></div>'
     return bare(title, f'{top}<div id="content">{body}</div>{side}{foot}', head)
+
+
+def render(markdown):
+    """As a trusting viewer would: raw HTML passes, and so does any link."""
+    viewer = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    viewer.validateLink = lambda _: True
+    return viewer.render(markdown)

@@ -9,7 +9,10 @@ from pagetext_retriever.document import Document
 from pagetext_retriever.sources.statuses import challenge, refusal
 from pagetext_retriever.sources.visit import Visit, next_address, too_many_redirects
 
-_POST = re.compile(r"https?://(?:(?:www|mobile|m)\.)?(?:x|twitter)\.com\.?(/\w+/status/\d+)(?:[/?#]|$)", re.ASCII)
+_POST = re.compile(
+    r"https?://(?:(?:www|mobile|m)\.)?(?:x|twitter)\.com\.?/(?:(\w+)(?:/web)?/)?status(?:es)?/(\d+)(?:[/?#]|$)",
+    re.ASCII,
+)
 
 
 def oembed_request(url: str, endpoint: str) -> str | None:
@@ -17,7 +20,8 @@ def oembed_request(url: str, endpoint: str) -> str | None:
     if not (post := _POST.match(url)):
         return None
     # `lang` is the language of the date under the post, which is parsed as English.
-    query = urlencode({"url": f"https://x.com{post[1]}", "omit_script": "true", "dnt": "true", "lang": "en"})
+    address = f"https://x.com/{post[1] or 'i'}/status/{post[2]}"
+    query = urlencode({"url": address, "omit_script": "true", "dnt": "true", "lang": "en"})
     return f"{endpoint}{'&' if '?' in endpoint else '?'}{query}"
 
 

@@ -98,6 +98,11 @@ class _Receiver:
             self.stopped = too_large(self._kind, self._settings)
         return 0 if self.stopped else len(chunk)
 
+    def met_trailing_bytes(self, fault: pycurl.error) -> bool:
+        """curl reports bytes after the end of a whole compressed stream as a failure to write."""
+        compressed = "content-encoding" in self.response.headers
+        return fault.args[0] == pycurl.E_WRITE_ERROR and compressed and not self.stopped and self.body.tell() > 0
+
 
 class Transfers:
     """Every connection in one pool has passed the same guard, which is what makes reusing them safe."""
@@ -119,7 +124,6 @@ class Transfers:
         curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
         curl.setopt(pycurl.PATH_AS_IS, 1)
         curl.setopt(pycurl.NOSIGNAL, 1)
-        curl.setopt(pycurl.ACCEPT_ENCODING, "")
         curl.setopt(pycurl.CAINFO, self._authorities)
         curl.setopt(pycurl.USERAGENT, self._settings.user_agent)
         curl.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, round(self._settings.connect_seconds * 1000)))
@@ -130,8 +134,11 @@ class Transfers:
             raise _not_public(host_of(url))
         curl.setopt(pycurl.URL, url)
         by_name = {line.partition(":")[0].lower(): line for line in (_ACCEPT, *headers)}
+        # As an option, a rule's cookie joins the site's own in one header.
+        curl.setopt(pycurl.COOKIE, by_name.pop("cookie", "").partition(":")[2].strip() or None)
+        curl.setopt(pycurl.ACCEPT_ENCODING, "")
         curl.setopt(pycurl.HTTPHEADER, [line.encode("latin-1", "replace") for line in by_name.values()])
-        spent, downgraded = 0.0, False
+        spent, downgraded, decoding = 0.0, False, True
         while True:
             receiver = _Receiver(url, self._settings)
             fault = await self._perform(curl, receiver, seconds - spent)
@@ -139,9 +146,14 @@ class Transfers:
             if fault and self._settings.fetch_proxy and (refusal := _from_proxy(curl, fault)):
                 raise refusal
             # Of a redirect or a refusal the status is enough, whatever became of its body.
-            if fault is None or receiver.response.status >= 300:
+            if fault is None or receiver.response.status >= 300 or receiver.met_trailing_bytes(fault):
                 receiver.response.seconds, receiver.response.body = spent, receiver.body.getvalue()
                 return receiver.response
+            if decoding and fault.args[0] == pycurl.E_BAD_CONTENT_ENCODING and not receiver.body.tell():
+                # Browsers ignore a coding that they do not know. curl can only be told so beforehand.
+                curl.setopt(pycurl.ACCEPT_ENCODING, None)
+                decoding = False
+                continue
             spoke_http1 = url.startswith("http:") or curl.getinfo(pycurl.INFO_HTTP_VERSION) in (1, 2)
             if downgraded or spoke_http1 or fault.args[0] not in _HTTP2_FAULTS:
                 raise receiver.stopped or self._explain(fault, receiver)

@@ -54,3 +54,26 @@ def test_a_refresh_that_leads_nowhere_new_is_ignored(head):
 def test_a_missing_page_does_not_forward_to_the_front_page():
     source = bare("Page not found", "<p>We could not find that page.</p>", refresh("1; url=/"))
     assert verdict(source) == "not_found"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        bare("", """<script>location.href = "\\/river\\/weir"</script>"""),
+        '<frameset cols="20%,*"><frame src="menu"><frame src="weir"></frameset>',
+    ],
+)
+def test_a_script_or_a_frameset_forwards(source):
+    assert draft(source).moved_to == TARGET
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        """<div id="app"></div><script>if (!window.fetch) location.href = "/old-browser"</script>""",
+        """<script src="/a.js"></script><iframe src="/count" width="1" height="1"></iframe>""",
+        """<a href="/">Home</a><div id="root"></div><div><p>Set beside the towpath.</p></div><script></script>""",
+    ],
+)
+def test_a_shell_leads_nowhere(body):
+    assert verdict(bare("Gazette", body)) == "no_content"

@@ -9,8 +9,10 @@ from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.pdfmetrics import registerFont, stringWidth
 from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import Table
 
 from pagetext_common.errors import Code, PageError
+from pagetext_retriever.extract.finish.markdown import to_markdown
 from pagetext_retriever.extract.pdf import read_pdf
 from pagetext_retriever.extract.pdf.cff import glyph_names
 from pagetext_retriever.extract.pdf.lines import Line, Run, merge
@@ -128,7 +130,7 @@ def test_a_table_is_read_by_rows():
     sheet = Sheet()
     for row, (boat, cargo) in enumerate([("Heron", "Coal"), ("Otter", "Grain"), ("Teal", "Slate")]):
         sheet.write(boat, y=700 - 12 * row).write(cargo, x=200, y=700 - 12 * row)
-    assert texts(sheet.read()) == ["Heron Coal", "Otter Grain", "Teal Slate"]
+    assert to_markdown(sheet.read().html) == "| Heron | Coal |\n| --- | --- |\n| Otter | Grain |\n| Teal | Slate |\n"
 
 
 def test_a_paragraph_runs_on_past_a_footnote_to_the_next_page():
@@ -374,3 +376,34 @@ def test_running_out_of_memory_is_not_damage(monkeypatch):
     monkeypatch.setattr(PDFPageInterpreter, "process_page", exhaust)
     with pytest.raises(MemoryError):
         read_pdf(pdf(), URL)
+
+
+CELLS = [
+    ["Lock", "Rise (m)", "Keeper's note"],
+    ["Mill", "2.5", "Leaks badly"],
+    ["Weir", "11", ""],
+    ["Wharf", "0.75", "New"],
+]
+
+
+@pytest.mark.parametrize("ruled", [True, False])
+@pytest.mark.parametrize("align", ["LEFT", "CENTRE", "RIGHT"])
+def test_a_table_comes_back_as_one(ruled, align):
+    sheet = Sheet().write(STORY)
+    table = Table(
+        CELLS, style=[("ALIGN", (0, 0), (-1, -1), align), *[("GRID", (0, 0), (-1, -1), 0.5, "black")] * ruled]
+    )
+    table.wrapOn(sheet, 400, 400)
+    table.drawOn(sheet, 50, 520)
+    draft = sheet.write("That is all.", y=490).turn().turn().read()
+    before, found, after = lxml.html.fragments_fromstring(draft.html)
+    assert [[cell.text or "" for cell in row] for row in found] == CELLS
+    assert (before.text, after.text, draft.metadata.page_count) == (WHOLE, "That is all.", 2)
+
+
+def test_framed_prose_in_columns_is_no_table_even_when_drawn_row_by_row():
+    sheet = Sheet().write("Lock notes", y=725).write("May", x=310, y=725)
+    sheet.grid([40, 300, 560], [740, 715, 600])
+    for row, line in enumerate(STORY):
+        sheet.write(line, y=700 - 12 * row).write(line, x=310, y=700 - 12 * row)
+    assert "<table" not in sheet.read().html

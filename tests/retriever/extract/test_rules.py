@@ -4,6 +4,8 @@ from lxml.html import tostring
 from pagetext_retriever.extract.html import rules
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.site_rules import Link, Rule, SiteRules
+from tests.support.drafts import bare, draft
+from tests.support.pages import PARAGRAPHS, page, paragraphs
 
 BASE = "https://a.example/story/1"
 
@@ -114,3 +116,31 @@ def test_an_expression_that_fails_or_gives_no_nodes_finds_nothing(odd):
     assert (rules.body(rule, root), rules.authors(rule, root)) == ([], [])
     assert {rules.title(rule, root), rules.date(rule, root), rules.next_page(rule, root, BASE)} == {None}
     assert stripped(rule, "<p>one</p>") == "<p>one</p>"
+
+
+STORY = f'<h1>The lock</h1><div class="layout-default" id="story">{paragraphs()}{{}}</div>'
+
+
+@pytest.mark.parametrize(("prune", "kept"), [(None, False), (True, False), (False, True)])
+def test_furniture_in_a_rules_body_is_pruned_unless_it_says_no(prune, kept):
+    extras = '<div class="share"><a href="/s">Share this</a></div><div class="newsletter"><p>Get it weekly.</p></div>'
+    html = draft(bare("The lock", STORY.format(extras)), rule=Rule(body=("//*[@id='story']",), prune=prune)).html
+    assert (html.startswith(paragraphs()), "Share this" in html, "weekly" in html) == (True, kept, kept)
+
+
+@pytest.mark.parametrize("rule", [Rule(strip_id_or_class=("lt",)), Rule(strip=("//p",)), Rule(strip=("//div",))])
+def test_a_strip_that_would_take_most_of_the_article_is_skipped(rule):
+    assert draft(bare("The lock", STORY.format("")), rule=rule).html == paragraphs()
+
+
+def test_comments_that_outweigh_the_story_can_still_be_stripped():
+    source = f"<h1>The lock</h1>{paragraphs(PARAGRAPHS[:1])}<div id=talk>{paragraphs() * 3}</div>"
+    assert stripped(Rule(strip_id_or_class=("talk",)), source) == f"<h1>The lock</h1>{paragraphs(PARAGRAPHS[:1])}"
+
+
+def test_xpath_reads_scripts_and_a_date_follows_the_pages_language():
+    source = page(
+        head="<script>var day = '03/04/2024';</script>", body=paragraphs() + "<script>go()</script>", lang="en-GB"
+    )
+    found = draft(source, rule=Rule(date=("substring-after(//script, 'day =')",), body=("//article[script]",)))
+    assert (found.metadata.published, found.html) == ("2024-04-03", paragraphs())

@@ -10,14 +10,15 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from pagetext_common.article import Article
 from pagetext_common.errors import Code, PageError
 from pagetext_retriever.extract.draft import Draft
-from pagetext_retriever.extract.finish.formats import to_markdown, to_text
+from pagetext_retriever.extract.finish.markdown import to_markdown
 from pagetext_retriever.extract.finish.sanitise import sanitise
+from pagetext_retriever.extract.finish.text import to_text
 
 _EXCERPT_CHARACTERS = 200
 _SAMPLE_CHARACTERS = 600
 _MEDIA = re.compile(r"<(?:img|iframe|video|audio) ")
-# Chinese and Japanese have no spaces, so each character counts as a word.
-_IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+# Without spaces, a word is one character of Chinese or Japanese, and about five of Thai, Lao, Burmese or Khmer.
+_UNSPACED_WORD = re.compile("[\u3040-\u30ff\u3400-\u9fff]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{1,5}")
 _WIDER = {"nn": "no", "nb": "no"}
 # The detector hears these in lists of names.
 _NEVER_OVERRULE = {"la", "jv"}
@@ -36,7 +37,7 @@ def finish(draft: Draft) -> Article:
     if directions["R"] + directions["AL"] > directions["L"]:
         metadata.direction = "rtl"
     metadata.excerpt = metadata.excerpt or _excerpt(text)
-    metadata.word_count = len(text.split() if text.isascii() else _IDEOGRAPH.sub(" x ", text).split())
+    metadata.word_count = len(text.split() if text.isascii() else _UNSPACED_WORD.sub(" x ", text).split())
     return Article(metadata, html, text, to_markdown(html))
 
 

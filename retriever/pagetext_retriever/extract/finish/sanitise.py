@@ -4,6 +4,7 @@ import re
 
 import nh3
 
+from pagetext_retriever.extract.finish import svg
 from pagetext_retriever.extract.html.repair.embeds import is_player
 
 _TAGS = set(
@@ -28,13 +29,17 @@ _ATTRIBUTES = {
     "td": {"colspan", "rowspan"},
     "th": {"colspan", "rowspan", "scope"},
     "code": {"class"},
-} | dict.fromkeys(_MATHML, _MATHML_ATTRIBUTES)
+    **dict.fromkeys(_MATHML, _MATHML_ATTRIBUTES),
+    "math": {"alttext", *_MATHML_ATTRIBUTES},
+}
 _WEB = ("http://", "https://")
 _INLINE_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|avif);base64,")
 _LANGUAGE = re.compile(r"language-[\w+#]+")
 
 
 def _filter(tag: str, name: str, value: str) -> str | None:
+    if tag == "img" and name == "src" and value.startswith(svg.PREFIX):
+        return svg.clean_svg(value)
     if name == "href":
         allowed = value.startswith((*_WEB, "#", "mailto:", "tel:"))
     elif tag == "iframe" and name == "src":

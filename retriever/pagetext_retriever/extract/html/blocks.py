@@ -15,6 +15,8 @@ _BOXES = frozenset(
 _SKIPPED = frozenset("head title script select textarea datalist canvas map meta link noembed noframes".split())
 _FIELDS = frozenset(("input", "select", "textarea"))
 MEDIA = frozenset(("img", "iframe", "video", "audio"))
+PART = "data-pagetext-part"
+"""The attribute of a box that belongs whole to the article if it stands in its text, as a gallery does."""
 _BOLD = frozenset(("b", "strong"))
 _QUIET = frozenset(("i", "em", "small", "time", "cite"))
 _TAG_GROUPS = {tag: class_words.of_mark(f"<{tag}>") for tag in (*_BOXES, "a", "label")}

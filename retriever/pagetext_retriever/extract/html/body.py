@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lxml.html import HtmlElement
 
+from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.blocks import cut
 from pagetext_retriever.extract.html.choose import choose
 from pagetext_retriever.extract.html.clues import Clues
@@ -23,12 +24,19 @@ class Body:
 
 
 def read_body(
-    root: HtmlElement, *, base: str, clues: Clues, within: Sequence[HtmlElement] = (), id_prefix: str = ""
+    root: HtmlElement,
+    *,
+    base: str,
+    clues: Clues,
+    within: Sequence[HtmlElement] = (),
+    prune: bool = False,
+    id_prefix: str = "",
 ) -> Body:
     """Changes the tree. `within` names the article's elements, where a site rule knows them."""
     repair(root)
-    choice = choose(layout := cut(root), clues, within)
+    choice = choose(layout := cut(root), clues, within, prune)
     kept = choice.blocks()
+    trace.note("choose", f"{len(kept)} of {len(layout.blocks)} blocks were kept")
     # A later page's summary is a paragraph like any other.
     standfirst = choice.standfirst if choice.standfirst in choice.kept and not id_prefix else None
     html = emit(layout, kept, standfirst, base, id_prefix)

@@ -1,6 +1,6 @@
 """Which of the elements around a kept block mean something to a reader, and which only lay the page out."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -53,21 +53,29 @@ def _scaffolding(layout: Layout, kept: Sequence[Block]) -> set[Box | None]:
         sizes[block.position + 1] += len(block.text)
     before = list(accumulate(sizes))
     found: set[Box | None] = set()
-    cells, rows = Counter[Box | None](), Counter[Box | None]()
+    filled: defaultdict[Box | None, list[Box | None]] = defaultdict(list)
+    """For each table, the row of each cell that holds kept text."""
+    headed: set[Box | None] = set()
     for box in layout.boxes:
         size = before[box.end] - before[box.start]
         wraps_all = size > 0.85 * before[-1] and box.end - box.start > 2
         if box.tag in ("td", "th"):
             table = table_of(box)
-            cells[table] += 1 + (box.tag == "th")
+            filled[table] += [box.parent] * bool(size or box.tag == "th")
+            headed.add(table if box.tag == "th" else None)
             if wraps_all or size > 3000:
                 found.add(table)
-        elif box.tag == "tr":
-            rows[table_of(box)] += 1
         elif box.tag == "table" and box.element.get("role") in ("presentation", "none"):
             found.add(box)
         elif wraps_all and box.tag in ("li", "dd"):
             found |= {box, box.parent} if box.parent and box.parent.tag in ("ul", "ol", "dl") else {box}
         elif wraps_all and box.tag in ("figure", "details", "h1", "h2", "h3", "h4"):
             found.add(box)
-    return found | {table for table, count in cells.items() if count <= rows[table]}
+    return found | {table for table, rows in filled.items() if table not in headed and _lays_out(table, rows)}
+
+
+def _lays_out(table: Box | None, rows: list[Box | None]) -> bool:
+    """Data has rows of several cells, and holds neither headings nor tables."""
+    if table is None or len(set(rows)) == len(rows):
+        return True
+    return next(table.element.iterdescendants("table", "h1", "h2", "h3"), None) is not None

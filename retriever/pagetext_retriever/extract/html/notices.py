@@ -80,8 +80,8 @@ class Notice:
 
 _NOTICES = tomllib.loads(files(__package__).joinpath("notices.toml").read_text("utf-8"))
 _FILLERS = frozenset(_listed(_NOTICES["fillers"]))
-CHALLENGE, CONSENT, SIGN_IN, MISSING, SCRIPT, FORWARDING, GATE, PITCH = (
+CHALLENGE, CONSENT, SIGN_IN, MISSING, OUTAGE, SCRIPT, FORWARDING, GATE, PITCH = (
     Notice(**_NOTICES[name])
-    for name in ("challenge", "consent", "sign_in", "missing", "script", "forwarding", "gate", "pitch")
+    for name in ("challenge", "consent", "sign_in", "missing", "outage", "script", "forwarding", "gate", "pitch")
 )
 BOT_WALL = "The site answered with a bot check in place of the page. Send a browser's copy to POST /1.0/extractions."

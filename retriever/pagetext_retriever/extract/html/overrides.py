@@ -8,6 +8,7 @@ from pagetext_common.article import Metadata
 from pagetext_common.urls import host_of
 from pagetext_retriever.extract.html import rules
 from pagetext_retriever.extract.html.metadata import parse_date, split_authors
+from pagetext_retriever.extract.html.metadata.dates import writes_month_first
 from pagetext_retriever.extract.html.metadata.text import key, tidy
 from pagetext_retriever.site_rules import Rule
 
@@ -21,7 +22,7 @@ def override(metadata: Metadata, rule: Rule, root: HtmlElement) -> None:
     if authors := [name for byline in rules.authors(rule, root)[:50] for name in split_authors(byline)]:
         metadata.authors = list(dict.fromkeys(authors))
     if date := rules.date(rule, root):
-        month_first = (metadata.language or "en").startswith("en")
+        month_first = writes_month_first(metadata.language)
         metadata.published = parse_date(date, month_first=month_first) or metadata.published
 
 

@@ -5,18 +5,26 @@ from lxml.html import HtmlElement
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import resolve
 from pagetext_retriever.document import Document
+from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.draft import Draft, NextPage
 from pagetext_retriever.extract.html import rules
 from pagetext_retriever.extract.html.body import Body, read_body
 from pagetext_retriever.extract.html.clues import Clues
-from pagetext_retriever.extract.html.forwarding import find_refresh, only_forwards
+from pagetext_retriever.extract.html.declared import post_body, video_body
+from pagetext_retriever.extract.html.forwarding import (
+    LONGEST_NOTICE,
+    find_frame,
+    find_refresh,
+    find_script_target,
+    only_forwards,
+)
 from pagetext_retriever.extract.html.metadata import LinkedData, declares_article, describe
 from pagetext_retriever.extract.html.overrides import override
 from pagetext_retriever.extract.html.paging import find_next_page, is_listing
-from pagetext_retriever.extract.html.parse import parse
+from pagetext_retriever.extract.html.parse import drop_unread, parse
 from pagetext_retriever.extract.html.paywalls import is_teaser, without_pitch
 from pagetext_retriever.extract.html.structured import fuller_body
-from pagetext_retriever.extract.html.walls import Signs, find_wall
+from pagetext_retriever.extract.html.walls import Signs, find_wall, has_mount
 from pagetext_retriever.site_rules import Rule
 
 
@@ -27,28 +35,39 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
 
     # These read the tree as it came. Choosing the body repairs it.
     metadata = describe(root, url, base, linked)
-    override(metadata, rule, root)
-    refresh = find_refresh(root, document.refresh, url, base)
-    single_page, ruled_next = rules.single_page(rule, root, base), rules.next_page(rule, root, base)
+    refresh, frame = find_refresh(root, document.refresh, url, base), find_frame(root, base)
     next_page = find_next_page(root, url, base, number)
+    root = parse(source, whole=True) if rules.reads_scripts(rule) else root
+    override(metadata, rule, root)
+    single_page, ruled_next = rules.single_page(rule, root, base), rules.next_page(rule, root, base)
 
     clues, id_prefix = Clues.of(metadata, declares_article(root)), f"page{number}-" if number else ""
     body = _choose_body(root, rule, base, clues, id_prefix)
     metadata.paywalled = is_teaser(root, source, linked, body.text)
     if metadata.paywalled:
+        trace.note("judge", "the text is only the free opening of a paid article")
         body = without_pitch(body)
     else:
         body = fuller_body(body, linked, base=base, clues=clues, id_prefix=id_prefix)
 
-    metadata.standfirst = body.standfirst
     wall = find_wall(root, signs, metadata, body)
-    if refresh and only_forwards(refresh, body, is_wall=wall is not None and wall.failure.code is not Code.NO_CONTENT):
-        return Draft(metadata, "", moved_to=refresh.url)
+    is_wall = wall is not None and wall.failure.code is not Code.NO_CONTENT
+    if len(body.text) <= LONGEST_NOTICE:
+        refresh = refresh or find_script_target(root, source, url, base, is_wall=is_wall)
+        refresh = refresh or (None if is_wall or has_mount(source) else frame)
+        if refresh and only_forwards(refresh, body, is_wall=is_wall):
+            return Draft(metadata, "", moved_to=refresh.url)
+    if not is_wall and not metadata.paywalled:
+        video = video_body(root, source, linked, metadata, body)
+        if declared := video or (post_body(root, source, metadata) if wall else None):
+            trace.note("judge", "the article is what the page's head declares: a video or a short post")
+            body, wall = declared, None
     if metadata.paywalled and not body.text and not body.has_media:
         raise PageError(Code.BLOCKED, "The article is for subscribers, and the page shows none of it.")
     if wall:
         raise wall
 
+    metadata.standfirst = body.standfirst
     if ruled_next:
         next_page = NextPage(ruled_next.partition("#")[0], (number or 1) + 1, sure=True)
     elif next_page and not number and is_listing(root, url, base, linked, body.text):
@@ -58,10 +77,17 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
 
 def _choose_body(root: HtmlElement, rule: Rule, base: str, clues: Clues, id_prefix: str) -> Body:
     rules.strip(rule, root)
-    if within := rules.body(rule, root):
-        body = read_body(root, base=base, clues=clues, within=within, id_prefix=id_prefix)
+    within = rules.body(rule, root)
+    if rules.reads_scripts(rule):
+        drop_unread(root)
+    if within:
+        body = read_body(
+            root, base=base, clues=clues, within=within, prune=rule.prune is not False, id_prefix=id_prefix
+        )
         if body.text or body.has_media:
             return body
+    if rule.body:
+        trace.note("rule", "no body line found an article, so general extraction chose it")
     return read_body(root, base=base, clues=clues, id_prefix=id_prefix)
 
 

@@ -7,24 +7,27 @@ from lxml.html import HtmlElement, HTMLParser
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from pagetext_common.errors import Code, PageError
+from pagetext_retriever.extract.html.diagrams import picture_diagrams
 
+_SCRIPTS = 'script:not([type*="ld+json" i], [type^="math/" i], body [src]:empty)'
 # Submenus can be half of a page, and nothing reads them.
-_UNREAD = (
-    'script:not([type*="ld+json" i], [type^="math/" i]), style, svg, option, '
-    "nav li > ul, nav li > div:not(:first-child), ul.sub-menu, ul.dropdown-menu"
-)
+_UNREAD = f"{_SCRIPTS}, style, svg, option, nav li > ul, nav li > div:not(:first-child), ul.sub-menu, ul.dropdown-menu"
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\f"))
 _FORM_FEED = bytes.maketrans(b"\f", b" ")
 _NONCHARACTERS = re.compile(rb"\xef\xbf[\xbe\xbf]")
 
 
-def parse(text: str) -> HtmlElement:
-    """lexbor mends the markup as browsers do; alone, lxml loses text on broken pages. lxml then offers XPath."""
+def parse(text: str, *, whole: bool = False) -> HtmlElement:
+    """lexbor mends the markup as browsers do; alone, lxml loses text on broken pages. lxml then offers XPath.
+
+    `whole` keeps what only a site's rule reads, until `drop_unread`.
+    """
     try:
         mended = LexborHTMLParser(text.encode(errors="replace"))
     except SelectolaxError:
         raise MemoryError from None  # No markup is invalid to it.
-    for node in mended.css(_UNREAD):
+    picture_diagrams(mended)
+    for node in () if whole else mended.css(_UNREAD):
         node.decompose(recursive=False)
     # lxml reads these characters, but refuses to store them again.
     markup = _NONCHARACTERS.sub(b"", (mended.html or "").encode().translate(_FORM_FEED, _CONTROLS))
@@ -34,3 +37,10 @@ def parse(text: str) -> HtmlElement:
     if parser.error_log.filter_from_fatals():
         raise PageError(Code.UNREADABLE, "The page nests its elements more than 2,048 levels deep.")
     return root
+
+
+def drop_unread(root: HtmlElement) -> None:
+    for script in root.iter("script"):
+        if not script.get("type", "").startswith("math/"):
+            script.text = None
+    etree.strip_elements(root, "style", "svg", "option", with_tail=False)

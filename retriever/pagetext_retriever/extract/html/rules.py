@@ -1,5 +1,6 @@
 """A site's rule, applied to a page. Read metadata and links before `strip`: rules often strip what they name."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -7,10 +8,13 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_common.urls import resolve
-from pagetext_retriever.site_rules import Link, Rule
+from pagetext_retriever.extract.html.sparing import Article
+from pagetext_retriever.site_rules import Line, Link, Rule, xpath
 
 _STRIPPED = "pagetext-stripped"
 _PIECES = etree.XPath(".//node()[self::br or self::text()[not(parent::script or parent::style)]]", smart_strings=False)
+_NAMED = "//*[@id or @class]"
+_UNREAD = re.compile(r"(?<![@\w'\"-])(?:script|style|svg|option|nav)\b(?![\w'\"-])|-menu")
 _MEDIA = ("img", "video", "audio", "iframe")
 
 
@@ -20,13 +24,43 @@ def replace_strings(rule: Rule, text: str) -> str:
     return text
 
 
+def reads_scripts(rule: Rule) -> bool:
+    """Whether an expression may need what parsing leaves out."""
+    links = (part or "" for link in rule.next_page_link + rule.single_page_link for part in link)
+    return any(map(_UNREAD.search, (*rule.body, *rule.title, *rule.author, *rule.date, *rule.strip, *links)))
+
+
 def strip(rule: Rule, root: HtmlElement) -> None:
+    if not (rule.strip or rule.strip_id_or_class or rule.strip_image_src):
+        return
+    article = Article(root, body(rule, root))
     for expression in rule.strip:
-        _remove(root, _matches(root, expression))
-    if rule.strip_id_or_class:
-        _remove(root, list(_named(rule, root)))
+        _remove(root, article.spare(_matches(root, expression), expression))
+    names = [(element, f"{element.get('id', '')}\n{element.get('class', '')}") for element in root.xpath(_NAMED)]
+    for part in rule.strip_id_or_class:
+        named = [(element, name) for element, name in names if part in name]
+        accidental = {element for element, name in named if part not in name.split()}
+        _remove(root, article.spare([element for element, _ in named], part, accidental))
     if parts := rule.strip_image_src:
         _remove(root, [image for image in root.iter("img") if any(part in image.get("src", "") for part in parts)])
+
+
+def found_by(line: Line, source: str, root: HtmlElement) -> list[str] | None:
+    """What one line matches on its own, if it is a line that matches."""
+    match line.directive:
+        case "find_string" | "replace_string":
+            return [line.value] * source.count(line.value) if line.value in source or line.directive[0] == "f" else None
+        case "strip_id_or_class":
+            found = root.xpath("//*[contains(@id, $part) or contains(@class, $part)]", part=line.value.strip("'\""))
+        case "strip_image_src":
+            found = root.xpath("//img/@src[contains(., $part)]", part=line.value.strip("'\""))
+        case "http_header" | "prune" | "autodetect_on_failure":
+            return None
+        case _:
+            found = _matches(root, xpath(line.value))
+    return [
+        f"<{each.tag!s}> {_text(each, 'content', 'href')}" if isinstance(each, HtmlElement) else each for each in found
+    ]
 
 
 def body(rule: Rule, root: HtmlElement) -> list[HtmlElement]:
@@ -75,9 +109,9 @@ def _matches(root: HtmlElement, expression: str) -> list[HtmlElement | str]:
     return [match for match in found if isinstance(match, HtmlElement | str)]
 
 
-def _remove(root: HtmlElement, matches: Iterable[HtmlElement | str]) -> None:
+def _remove(root: HtmlElement, found: Iterable[HtmlElement | str]) -> None:
     marked = False
-    for match in matches:
+    for match in found:
         if isinstance(match, HtmlElement):
             if match is not root and match.tag != "body":
                 match.tag, marked = _STRIPPED, True
@@ -94,25 +128,14 @@ def _remove(root: HtmlElement, matches: Iterable[HtmlElement | str]) -> None:
         etree.strip_elements(root, _STRIPPED, with_tail=False)
 
 
-def _named(rule: Rule, root: HtmlElement) -> Iterator[HtmlElement]:
-    """Names match by substring, so "sidebar" also meets "has-sidebar" around the article. That one is spared."""
-    lineages = [{element, *element.iterancestors()} for element in body(rule, root)]
-    wrappers = set.intersection(*lineages) if lineages else set()
-    for element in root.iter():
-        names = f"{element.get('id', '')}\n{element.get('class', '')}"
-        searched = names.split() if element in wrappers else names
-        if len(names) > 1 and any(name in searched for name in rule.strip_id_or_class):
-            yield element
-
-
 def _has_content(element: HtmlElement) -> bool:
-    return bool(_text(element)) or next(element.iter(*_MEDIA), None) is not None
+    return (element.tag != "script" and bool(_text(element))) or next(element.iter(*_MEDIA), None) is not None
 
 
 def _text(match: HtmlElement | str, *attributes: str) -> str:
     """An element's first attribute of those named, or else its words."""
     if isinstance(match, HtmlElement):
-        stated = next(filter(None, map(match.get, attributes)), None)
+        stated = next(filter(None, map(match.get, attributes)), match.text if match.tag == "script" else None)
         match = stated or "".join(piece if isinstance(piece, str) else " " for piece in _PIECES(match))
     return " ".join(match.split())
 

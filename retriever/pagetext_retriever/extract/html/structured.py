@@ -3,6 +3,7 @@
 import re
 from html import escape, unescape
 
+from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.body import Body, read_body
 from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.metadata import LinkedData
@@ -22,6 +23,7 @@ def fuller_body(shown: Body, linked: LinkedData, *, base: str, clues: Clues, id_
         stated = unescape(re.sub(r"&#\d{9,};?", "", stated))
     if not _TAG.search(stated):
         stated = "".join(f"<p>{escape(line)}</p>" for line in stated.splitlines() if line.strip())
+    trace.note("choose", "the page shows little, so the text in its JSON-LD was read")
     root = parse(f"<div>{stated}")
     body = read_body(root, base=base, clues=clues, within=root.findall("body/*"), id_prefix=id_prefix)
     # A picture's page may describe itself in a line.

@@ -1,4 +1,4 @@
-"""Pages that stand in an article's place: bot checks, consent and sign-in walls, soft 404s and script shells.
+"""Pages that stand in an article's place: bot checks, consent and sign-in walls, soft 404s, outages and script shells.
 
 No one sign decides, since an article may quote a wall's words, and any page may carry a banner or a login box.
 """
@@ -15,7 +15,16 @@ from pagetext_common.article import Metadata
 from pagetext_common.errors import Code, PageError
 from pagetext_retriever.extract.html.body import Body
 from pagetext_retriever.extract.html.metadata.text import key, text_of, tidy
-from pagetext_retriever.extract.html.notices import BOT_WALL, CHALLENGE, CONSENT, MISSING, SCRIPT, SIGN_IN, Notice
+from pagetext_retriever.extract.html.notices import (
+    BOT_WALL,
+    CHALLENGE,
+    CONSENT,
+    MISSING,
+    OUTAGE,
+    SCRIPT,
+    SIGN_IN,
+    Notice,
+)
 
 
 class _Wall(NamedTuple):
@@ -28,6 +37,7 @@ class _Wall(NamedTuple):
 _WALLS = (
     _Wall(CHALLENGE, 450, Code.BLOCKED, BOT_WALL),
     _Wall(MISSING, 400, Code.NOT_FOUND, "The site answered with a page that says there is nothing at this address."),
+    _Wall(OUTAGE, 400, Code.UNREACHABLE, "The site answered with a notice that it is down. Try again later."),
     _Wall(CONSENT, 2000, Code.BLOCKED, "The site asks for consent to cookies before it shows the page."),
     _Wall(SIGN_IN, 450, Code.BLOCKED, "The site asks for a sign-in before it shows the page."),
 )
@@ -36,7 +46,7 @@ _LONGEST_SHELL = 300
 _STRAY_LINE = 80
 _TITLE_PARTS = re.compile(r"\s[-–—·•»/]\s|::|[|｜‹]")
 _MOUNT = re.compile(
-    r"""<(?:div|main)[^<>]{0,200}\bid=["']?(?:root|app|__next|__nuxt|___gatsby|svelte)\b[^<>]{0,200}>\s*</|<app-root"""
+    r"""<(?:div|main)[^<>]{0,200}\bid=["']?(?:root|app|__next|__nuxt|___gatsby|svelte|mount|main|content|application|(?:react|vue|app)[-_]\w+)\b[^<>]{0,200}>\s*</|<app-root"""
 )
 _OWN_PROSE = etree.XPath("boolean((//h1|//h2|//p|//pre)[not(ancestor::*[self::header|self::footer|self::nav])])")
 
@@ -134,13 +144,21 @@ def _opening(root: HtmlElement) -> str:
     return " ".join(piece[:500] for piece in pieces)[:4000]
 
 
+def has_mount(source: str) -> bool:
+    """Whether the page has an empty element for a script to draw it in."""
+    return _MOUNT.search(source) is not None
+
+
 def _is_shell(root: HtmlElement, signs: Signs, body: Body) -> bool:
     if len(body.text) > _LONGEST_SHELL or (body.has_media and not body.text) or "<script" not in signs.source:
         return False
-    if signs.in_article and body.text and not SCRIPT.touches(body.text[:12]):
+    lines = [line for line in body.text.splitlines() if line != signs.headline or len(line) > 150]
+    if signs.in_article and lines and not SCRIPT.touches(lines[0][:12]):
         return False
-    lines = body.text.splitlines()
     waiting = [line for line in lines if SCRIPT.said_in(line) or (len(line) < 40 and SCRIPT.touches(line))]
     if sum(map(len, lines)) - sum(map(len, waiting)) <= (30 if waiting else 0):
-        return True
-    return not body.has_media and _MOUNT.search(signs.source) is not None and not _OWN_PROSE(root)
+        return bool(waiting) or not body.has_media
+    if body.has_media or not has_mount(signs.source):
+        return False
+    # With no headline, a line or two around an empty mount point are the page's frame.
+    return not _OWN_PROSE(root) or (not signs.headline and len(lines) < 4)

@@ -40,7 +40,9 @@ def describe(url: str, info: dict[str, str], blocks: list[Block], body_size: flo
 
 
 def _big_line(top: list[Block], blocks: list[Block], body_size: float) -> str:
-    worded = [block for block in top if sum(map(str.isalpha, block.text)) > 1 and len(block.text) <= 300]
+    worded = [
+        block for block in top if sum(map(str.isalpha, block.text)) > 1 and len(block.text) <= 300 and not block.table
+    ]
     biggest = max(worded, key=lambda block: block.size, default=None)
     if biggest is None or biggest.size < LARGER * body_size:
         return ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from pagetext_retriever.extract.pdf.hyphens import Spelling
-from pagetext_retriever.extract.pdf.lines import LARGER, Line, Run, right_to_left, same_size, text_of
+from pagetext_retriever.extract.pdf.lines import LARGER, Cell, Line, Run, right_to_left, same_size, text_of
 
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙►➢✓] ?(?=\S)|[-–*·] (?=\S)")
 NUMBER = re.compile(r"(\d{1,3})[.)] (?=\S)")
@@ -22,6 +22,7 @@ class Block:
     bold: bool
     tabular: bool
     page: int
+    table: list[list[Cell]] | None = None
 
     @property
     def text(self) -> str:
@@ -57,7 +58,9 @@ def gather(columns: list[list[Line]], body_size: float) -> list[Block]:
 
 def _block(lines: list[Line], spelling: Spelling) -> Block:
     bold, tabular = all(line.bold for line in lines), any(line.tabular for line in lines)
-    return Block(spelling.join([line.runs for line in lines]), lines[0].size, bold, tabular, lines[0].page)
+    return Block(
+        spelling.join([line.runs for line in lines]), lines[0].size, bold, tabular, lines[0].page, lines[0].table
+    )
 
 
 def _pitches(columns: list[list[Line]]) -> dict[float, float]:
@@ -89,7 +92,7 @@ def _place(column: list[Line], number: int) -> list[_Placed]:
 def _follows(group: list[_Placed], this: _Placed, pitches: dict[float, float], body_size: float) -> bool:
     """Whether a line belongs to the paragraph just above it."""
     last, line = group[-1], this.line
-    if not same_size(last.line.size, line.size) or _opens_item(group, this):
+    if line.table or last.line.table or not same_size(last.line.size, line.size) or _opens_item(group, this):
         return False
     if (last.line.baseline - line.baseline) / line.size > pitches.get(line.size, 1.3) + 0.25:
         return False
@@ -131,7 +134,7 @@ def _interrupted(groups: list[list[_Placed]], this: _Placed, body_size: float) -
         return None
     for skipped, group in enumerate(reversed(groups[-12:])):
         last = group[-1]
-        if last.line.size < 0.94 * this.line.size or _CAPTION.match(group[0].text):
+        if last.line.size < 0.94 * this.line.size or _CAPTION.match(group[0].text) or last.line.table:
             continue
         if last.column == this.column or not same_size(last.line.size, this.line.size) or _opens_item(group, this):
             return None

@@ -28,6 +28,7 @@ _DECLARED_LENGTH = re.compile(rb"/Linearized\b[^>]*?/L\s+(\d{1,12})")
 @dataclass(frozen=True, slots=True)
 class File:
     pages: list[Page]
+    page_count: int
     info: dict[str, str]
     has_images: bool
     mostly_unnamed_glyphs: bool
@@ -72,7 +73,7 @@ def _read(body: bytes, url: str) -> File:
         raise ValueError("no pages")
     info = {name: _string(value) for entries in document.info[:1] for name, value in entries.items()}
     unnamed = typesetter.unnamed > 4 * typesetter.named
-    return File([] if unnamed else typesetter.pages, info, typesetter.has_images, unnamed)
+    return File([] if unnamed else typesetter.pages, typesetter.page_number, info, typesetter.has_images, unnamed)
 
 
 def _check_contents(page: PDFPage) -> None:

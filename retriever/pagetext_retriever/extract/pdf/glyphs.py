@@ -3,7 +3,8 @@
 import math
 import unicodedata
 from collections import Counter, defaultdict
-from itertools import groupby
+from collections.abc import Sequence
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -12,13 +13,14 @@ from pdfminer.pdfdevice import PDFDevice, PDFTextSeq
 from pdfminer.pdfinterp import PDFGraphicState, PDFTextState
 from pdfminer.pdfpage import PDFPage
 from pdfminer.pdftypes import PDFStream
-from pdfminer.utils import MATRIX_IDENTITY, Matrix, Rect, apply_matrix_rect, mult_matrix
+from pdfminer.utils import MATRIX_IDENTITY, Matrix, PathSegment, Rect, apply_matrix_pt, apply_matrix_rect, mult_matrix
 
 from pagetext_retriever.extract.pdf.fonts import Fonts
-from pagetext_retriever.extract.pdf.lines import Line, Page, Run
+from pagetext_retriever.extract.pdf.lines import Line, Page, Run, Stroke
 
-# Gaps, in ems: what parts two words, and what may part two columns.
-_SPACE, _GUTTER = 0.13, 0.95
+# Gaps, in ems: what parts two words, and what may part two ruled cells or two columns.
+_SPACE, _WIDE, _GUTTER = 0.13, 0.4, 0.95
+_THICKEST_STROKE = 3
 # What sets text upright, by the quarter turns it is drawn at.
 _UPRIGHT: list[Matrix] = [MATRIX_IDENTITY, (0, -1, 1, 0, 0, 0), (-1, 0, 0, -1, 0, 0), (0, 1, -1, 0, 0, 0)]
 _ACCENTS = dict(
@@ -47,6 +49,7 @@ class _Sheet:
         self.lines: list[Line] = []
         self.glyphs: list[tuple[str, str | None]] = []
         self.styles: list[_Style] = []
+        self.gaps: list[tuple[float, int]] = []
         self.left = self.right = self.last_left = 0.0
         self.space = False
 
@@ -76,6 +79,8 @@ class _Sheet:
                     text = _ACCENTS[text]
             if gap > _SPACE or (self.space and gap > -0.1):
                 self.glyphs.append((" ", href if href == last_href else None))
+                if gap > _WIDE:
+                    self.gaps.append(((left + self.right) / 2, len(self.glyphs) - len(self.styles)))
         self.glyphs.append((text, href))
         self.styles.append(style)
         self.last_left, self.right, self.space = left, max(right, self.right), False
@@ -106,8 +111,10 @@ class _Sheet:
             styles, key=lambda style: styles[style] * min(style.size, 2 * self.styles[-1].size) ** 2
         )
         bold = sum(count for style, count in styles.items() if style.bold) > 0.9 * len(self.styles)
-        self.lines.append(Line(runs, self.left, self.right, baseline, size, bold, self.page, len(self.lines)))
-        self.glyphs, self.styles = [], []
+        self.lines.append(
+            Line(runs, self.left, self.right, baseline, size, bold, self.page, len(self.lines), gaps=tuple(self.gaps))
+        )
+        self.glyphs, self.styles, self.gaps = [], [], []
 
 
 class Typesetter(PDFDevice):
@@ -124,6 +131,7 @@ class Typesetter(PDFDevice):
     def begin_page(self, page: PDFPage, ctm: Matrix) -> None:
         self.page_number += 1
         self._sheets: dict[int, _Sheet] = defaultdict(lambda: _Sheet(self.page_number))
+        self._strokes: list[Rect] = []
         views = [mult_matrix(ctm, turn) for turn in _UPRIGHT]
         self._boxes = [apply_matrix_rect(view, page.mediabox) for view in views]
         self._links = [[Link(href, apply_matrix_rect(view, box)) for href, box in self.links] for view in views]
@@ -135,7 +143,27 @@ class Typesetter(PDFDevice):
         for rank, (turn, length) in enumerate(lengths.most_common()):
             # A little text across the grain is a stamp in the margin or the label of an axis.
             if rank == 0 or length > 200:
-                self.pages.append(Page(self._sheets[turn].lines, self._boxes[turn][1], self._boxes[turn][3]))
+                strokes = [Stroke(*apply_matrix_rect(_UPRIGHT[turn], box)) for box in self._strokes]
+                self.pages.append(Page(self._sheets[turn].lines, self._boxes[turn][1], self._boxes[turn][3], strokes))
+
+    def paint_path(
+        self, graphicstate: PDFGraphicState, stroke: bool, fill: bool, evenodd: bool, path: Sequence[PathSegment]
+    ) -> None:
+        """Keeps what may rule a table: straight strokes, and the long sides of thin filled boxes."""
+        assert self.ctm is not None
+        points: list[list[tuple[float, float]]] = [[]]
+        for operator, *numbers in path:
+            if operator == "h":
+                points[-1] += points[-1][:1]
+            else:
+                points += [[]] * (operator != "l")
+                points[-1].append(apply_matrix_pt(self.ctm, (float(numbers[-2]), float(numbers[-1]))))
+        for shape in filter(None, points):
+            for part in pairwise(shape) if stroke else [shape]:
+                xs, ys = sorted(x for x, _ in part), sorted(y for _, y in part)
+                thickness, length = sorted((xs[-1] - xs[0], ys[-1] - ys[0]))
+                if thickness < _THICKEST_STROKE < length / 2 and math.isfinite(length):
+                    self._strokes.append((xs[0], ys[0], xs[-1], ys[-1]))
 
     def render_image(self, name: str, stream: PDFStream) -> None:
         self.has_images = True

@@ -21,6 +21,21 @@ class Run(NamedTuple):
     href: str | None = None
 
 
+class Cell(NamedTuple):
+    runs: list[Run]
+    span: int = 1
+    bold: bool = False
+
+
+class Stroke(NamedTuple):
+    """A level or upright line."""
+
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
 @dataclass(slots=True)
 class Line:
     runs: list[Run]
@@ -33,6 +48,10 @@ class Line:
     drawn: int
     """Its turn in the page's drawing order."""
     tabular: bool = False
+    gaps: tuple[tuple[float, int], ...] = ()
+    """Its wide spaces: where each is, and how many words come before it."""
+    table: list[list[Cell]] | None = None
+    """A whole table takes its place in the page as one line."""
 
     @property
     def text(self) -> str:
@@ -44,6 +63,7 @@ class Page:
     lines: list[Line]
     bottom: float
     top: float
+    strokes: list[Stroke]
 
 
 def text_of(runs: Iterable[Run]) -> str:

@@ -1,4 +1,4 @@
-"""Removes running heads, feet and page numbers."""
+"""Removes running heads, feet, page numbers and line numbers."""
 
 import re
 from collections import defaultdict
@@ -35,6 +35,20 @@ def clear_margins(pages: list[Page], body_size: float, has_images: bool) -> None
     if any(kept) or has_images:
         for page, lines in zip(pages, kept, strict=True):
             page.lines = lines
+
+
+def drop_line_numbers(page: Page) -> None:
+    """Bare numbers beside the text that rise in equal steps. A table's first column has a heading, or more columns."""
+    words = [line for line in page.lines if not line.text.isdecimal()]
+    prose = [line for line in words if len(line.text) > 30]
+    if 2 * len(prose) < len(words) or not prose:
+        return
+    left, right = min(line.left for line in words), max(line.right for line in words)
+    for side in ([x for x in page.lines if x.right < left], [x for x in page.lines if x.left > right]):
+        numbers = [int(line.text[:6]) for line in sorted(side, key=lambda line: -line.baseline)]
+        if len(numbers) > 2 and {after - before for before, after in pairwise(numbers)} in ({1}, {2}, {5}, {10}):
+            doomed = set(map(id, side))
+            page.lines = [line for line in page.lines if id(line) not in doomed]
 
 
 def _marks(row: list[Line], text: str) -> Iterator[str | int]:

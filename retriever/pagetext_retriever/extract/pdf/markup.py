@@ -1,11 +1,11 @@
-"""Blocks as HTML: headings, lists and paragraphs."""
+"""Blocks as HTML: headings, lists, tables and paragraphs."""
 
 import re
 from html import escape
 from itertools import groupby
 
 from pagetext_retriever.extract.pdf.blocks import BULLET, NUMBER, Block
-from pagetext_retriever.extract.pdf.lines import LARGER, LEADER, Run, same_size, text_of
+from pagetext_retriever.extract.pdf.lines import LARGER, LEADER, Cell, Run, same_size, text_of
 
 
 def to_html(blocks: list[Block], body_size: float) -> str:
@@ -17,6 +17,8 @@ def to_html(blocks: list[Block], body_size: float) -> str:
         group = [block for block, _ in pairs]
         if kind == "h":
             html += [_element("h2" if same_size(block.size, top) else "h3", block.runs) for block in group]
+        elif kind == "table":
+            html += [_table(block.table) for block in group if block.table]
         elif kind == "ul":
             html.append(f"<ul>{_items(group, BULLET)}</ul>")
         elif kind == "ol" and _counts_from_one(group):
@@ -39,7 +41,19 @@ def _is_heading(block: Block, after: Block | None, body_size: float) -> bool:
     return block.bold and not plain and not (after.bold and len(after.text) > 100)
 
 
+def _table(rows: list[list[Cell]]) -> str:
+    headed = all(cell.bold for cell in rows[0] if cell.runs)
+    html = []
+    for row in rows:
+        tag = "th" if headed and row is rows[0] else "td"
+        cells = (_element(tag, cell.runs, f' colspan="{cell.span}"' * (cell.span > 1)) for cell in row)
+        html.append(f"<tr>{''.join(cells)}</tr>")
+    return f"<table>{''.join(html)}</table>"
+
+
 def _kind(block: Block) -> str:
+    if block.table:
+        return "table"
     return "ul" if BULLET.match(block.text) else "ol" if NUMBER.match(block.text) else "p"
 
 
@@ -61,9 +75,9 @@ def _items(blocks: list[Block], marker: re.Pattern[str]) -> str:
     return "\n".join(items)
 
 
-def _element(tag: str, runs: list[Run]) -> str:
+def _element(tag: str, runs: list[Run], attributes: str = "") -> str:
     parts = []
     for href, linked in groupby((run for run in runs if run.text), lambda run: run.href):
         text = escape(LEADER.sub(" … ", text_of(linked)), quote=False)
         parts.append(f'<a href="{escape(href)}">{text}</a>' if href else text)
-    return f"<{tag}>{''.join(parts)}</{tag}>"
+    return f"<{tag}{attributes}>{''.join(parts)}</{tag}>"

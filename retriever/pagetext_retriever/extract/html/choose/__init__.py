@@ -1,13 +1,23 @@
 """Which blocks are the article: the model chooses the text, and rules complete it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from lxml.html import HtmlElement
 from numpy.typing import NDArray
 
+from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.blocks import Block, Layout
-from pagetext_retriever.extract.html.choose import containers, forest, furniture, leftovers, opening, pictures
+from pagetext_retriever.extract.html.choose import (
+    containers,
+    discussions,
+    forest,
+    furniture,
+    leftovers,
+    opening,
+    other_stories,
+    pictures,
+)
 from pagetext_retriever.extract.html.choose.choice import Choice
 from pagetext_retriever.extract.html.choose.features import features
 from pagetext_retriever.extract.html.choose.features.measures import Measures
@@ -16,8 +26,15 @@ from pagetext_retriever.extract.html.clues import Clues
 
 RULES = (
     furniture.drop_boxes,
+    other_stories.drop_next_article,
+    other_stories.drop_teasers,
+    other_stories.drop_footer_line,
     pictures.set_captions_aside,
+    discussions.keep_answers,
+    containers.keep_fact_boxes,
+    containers.keep_parts,
     containers.keep_containers_whole,
+    discussions.name_speakers,
     containers.keep_headings,
     containers.keep_notes,
     furniture.drop_labels,
@@ -34,17 +51,32 @@ RULES = (
     leftovers.drop_empty_headings,
     leftovers.drop_idle_rules,
 )
+PRUNING = (
+    furniture.prune,
+    furniture.drop_labels,
+    furniture.drop_consent_notices,
+    furniture.drop_headline,
+    leftovers.drop_repeats,
+    leftovers.drop_empty_headings,
+    leftovers.drop_idle_rules,
+)
+"""For the body that a site rule names."""
 _SURE, _SHARE_OF_BEST = 0.95, 0.55
 
 
-def choose(layout: Layout, clues: Clues, within: Sequence[HtmlElement]) -> Choice:
+def choose(layout: Layout, clues: Clues, within: Sequence[HtmlElement], prune: bool) -> Choice:
+    choice = _by_model(layout, clues) if layout.texts and (prune or not within) else Choice(layout, [], (), clues)
+    rules: Sequence[Callable[[Choice], None]] = RULES
     if within:
-        choice = Choice(layout, [1.0] * len(layout.texts), _inside(layout, within), clues)
-        furniture.drop_headline(choice)
-        return choice
-    choice = _by_model(layout, clues) if layout.texts else Choice(layout, [], (), clues)
-    for rule in RULES:
+        scores = choice.scores or [1.0] * len(layout.texts)
+        choice = Choice(layout, scores, _inside(layout, within), clues, choice.headline)
+        choice.named = {each for element in within for each in (element, *element.iterancestors())}
+        choice.rulings = dict.fromkeys(layout.blocks, "the site rule's body")
+        rules = PRUNING if prune else [furniture.drop_headline]
+    for rule in rules:
         choice.apply(rule)
+    if traced := trace.current.get():
+        traced.choice = choice
     return choice
 
 

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable
 from itertools import accumulate
 
+from lxml.html import HtmlElement
+
+from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.blocks import Block, Box, Layout
 from pagetext_retriever.extract.html.clues import Clues
 
@@ -15,6 +18,8 @@ class Choice:
         self.kept, self.headline = set(kept), headline
         self.standfirst: Block | None = None
         self.lead_picture: list[Block] = []
+        self.named: set[HtmlElement] = set()
+        """What a site rule names as the body, and the elements around that."""
         self.rulings: dict[Block, str] = {}
         """The rule that last kept or dropped a block."""
         self._sizes = [0, *accumulate([len(block.text) for block in self.texts])]
@@ -26,6 +31,8 @@ class Choice:
         rule(self)
         changed = before ^ self.kept
         self.rulings |= dict.fromkeys(changed, rule.__name__)
+        if changed:
+            trace.note("choose", f"{rule.__name__} kept {len(changed - before)} and dropped {len(changed & before)}")
         if any(block.text for block in changed):
             self.survey()
 

@@ -2,17 +2,20 @@
 
 import re
 
-from pagetext_retriever.extract.html.blocks import Box
+from pagetext_retriever.extract.html.blocks import PART, Block, Box
 from pagetext_retriever.extract.html.choose.choice import Choice
 from pagetext_retriever.extract.html.choose.furniture import FURNITURE, HEADINGS
+from pagetext_retriever.extract.html.choose.pictures import upward
 from pagetext_retriever.extract.html.class_words import bits
 
 _WHOLES = frozenset(("table", "pre", "blockquote", "ul", "ol", "dl"))
 _APART = FURNITURE | bits("aside_tag", "sidebar", "teaser", "meta", "form_tag", "footer", "gallery")
 _CONTENTS, _ASIDE = bits("contents"), bits("aside_tag")
+_FACTS, _RECIPE, _FOOTER = bits("aside_tag", "recipe"), bits("recipe"), bits("footer_tag")
 # A quoted post's box is named like the share buttons, and all its text may be a link.
 _AROUND_POST = bits("share") | _ASIDE
 _POST = re.compile(r"tweet|embed|-media\b|xfbml")
+_POST_ADDRESS = re.compile(r"//.+/(?:status(?:es)?|p|post|reel|@[\w.]+(?:/video)?)/[\w-]{4,}")
 _LONGEST_CELL = 400
 
 
@@ -25,10 +28,18 @@ def keep_containers_whole(choice: Choice) -> None:
 
 
 def _mostly_kept(choice: Choice, box: Box, share: float) -> bool:
+    if box.tag == "table" and _is_nested(box):
+        return False
     around_all = choice.held(box.start, box.end) > 0.8 * choice.total
     prose = any(len(block.text) > _LONGEST_CELL for block in choice.texts[box.start : box.end])
     short_quote = box.tag == "blockquote" and choice.size(box.start, box.end) < 2 * _LONGEST_CELL
     return box.tag == "pre" or short_quote or (share > 0.3 and not around_all and not (prose and box.tag == "table"))
+
+
+def _is_nested(table: Box) -> bool:
+    """A table of tables lays a page out, and so does a single row within one."""
+    inner = next(table.element.iterancestors("table"), None) is not None and len(table.element.findall(".//tr")) < 2
+    return inner or table.element.find(".//table") is not None
 
 
 def _belongs(choice: Choice, box: Box) -> bool:
@@ -37,7 +48,7 @@ def _belongs(choice: Choice, box: Box) -> bool:
         return False
     follows = box.start > home.start and choice.has(box.start - 1)
     amid, linked = choice.amid(box, box.start, box.end), choice.linked(box.start, box.end)
-    if box.tag == "blockquote" and _POST.search(box.element.get("class", "")):
+    if box.tag == "blockquote" and _is_post(box):
         return amid or follows
     if box.tag in ("pre", "blockquote"):
         return (amid or follows) and linked < 0.8 and not groups & _ASIDE
@@ -49,6 +60,11 @@ def _belongs(choice: Choice, box: Box) -> bool:
     return introduced or (box.parent is home and amid and follows and linked < 0.5)
 
 
+def _is_post(box: Box) -> bool:
+    links = (link.get("href", "") for link in box.element.iter("a"))
+    return bool(_POST.search(box.element.get("class", ""))) or any(map(_POST_ADDRESS.search, links))
+
+
 def keep_headings(choice: Choice) -> None:
     for block in choice.texts[choice.first : choice.last]:
         box, at = block.box, block.position
@@ -57,14 +73,55 @@ def keep_headings(choice: Choice) -> None:
             choice.kept.add(block)
 
 
+def keep_parts(choice: Choice) -> None:
+    """What a repair has marked: tabs, slides, link cards, equations."""
+    parts = [box for box in choice.layout.boxes if PART in box.element.attrib] if choice.total else []
+    blocks: dict[Box, list[Block]] = {}
+    for block in choice.layout.blocks if parts else ():
+        blocks.setdefault(block.box, []).append(block)
+    wanted: set[Box | None] = set()
+    for box in parts:
+        home, groups = choice.home(box)
+        within = choice.first < box.start <= choice.last and choice.held(home.start, box.start) > 0
+        closes = home.start <= choice.first < box.start and choice.held(home.start, home.end) > 0.6 * choice.size(
+            home.start, home.end
+        )
+        menu = box.end - box.start > 2 and choice.linked(box.start, box.end) > 0.5
+        if (within or closes) and not menu and not groups & FURNITURE and box.depth - home.depth < 7:
+            wanted.add(box)
+    for box in choice.layout.boxes if wanted else ():
+        if box in wanted or (box.parent in wanted and not box.groups & FURNITURE):
+            wanted.add(box)
+            choice.kept.update(blocks.get(box, ()))
+
+
+def keep_fact_boxes(choice: Choice) -> None:
+    """A box beside the text that lists facts or quantities, such as a recipe's ingredients."""
+    for box in choice.layout.boxes:
+        if not (
+            box.groups & _FACTS and 2 < box.end - box.start < 80 and choice.headline < box.start <= choice.last + 1
+        ):
+            continue
+        texts, (home, groups) = choice.texts[box.start : box.end], choice.home(box)
+        if box.fields > len(texts) / 2 * bool(box.groups & _RECIPE) or (groups | box.groups) & FURNITURE:
+            continue
+        quantities = sum(block.box.tag == "li" and block.text[0].isnumeric() for block in texts) > len(texts) / 3
+        facts = choice.size(box.start, box.end) < 60 * len(texts) and home is choice.text_boxes()[0]
+        linked = choice.linked(box.start, box.end)
+        if (quantities and linked < 0.7) or (facts and linked < 0.3 and box.tag == "aside"):
+            choice.kept.update(texts)
+
+
 def keep_notes(choice: Choice) -> None:
     """What a raised marker in the text links to."""
     markers = [link for block in choice.kept for link in block.links if len(link.text_content()) < 8]
     wanted = {name for link in markers if (name := link.get("href", "").partition("#")[2])}
     for block in choice.texts[choice.first :] if wanted else ():
         named = any(anchor.get("id") in wanted or anchor.get("name") in wanted for anchor in block.anchors)
-        if named and block.box.tag not in HEADINGS and not choice.home(block.box)[1] & FURNITURE:
-            choice.kept.add(block)
+        home, groups = choice.home(block.box) if named else (block.box, 0)
+        if named and block.box.tag not in HEADINGS and not groups & FURNITURE & ~(_FOOTER * (home.tag == "article")):
+            item = next((box for box in upward(block.box, 3) if box.tag == "li"), block.box)
+            choice.kept.update([block] if item.end - item.start > 5 else choice.texts[item.start : item.end])
 
 
 def keep_rules_and_empty_cells(choice: Choice) -> None:

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from pagetext_retriever.extract.html.blocks import Block
+from pagetext_retriever.extract.html.blocks import Block, Box
 from pagetext_retriever.extract.html.choose.choice import Choice
 from pagetext_retriever.extract.html.class_words import bits
 from pagetext_retriever.extract.html.notices import CONSENT
@@ -16,6 +16,8 @@ FURNITURE = bits(
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _BOXED = bits("related", "share", "advert", "newsletter", "pager", "breadcrumb", "consent")
 _ASIDE, _PAYWALL, _CAPTION = bits("aside_tag"), bits("paywall"), bits("caption")
+_NEVER_PRUNED = HEADINGS | {"li", "tr", "td", "th", "dd", "dt", "figure", "figcaption", "blockquote", "pre"}
+_META = bits("meta", "teaser", "legal", "aside_tag", "call")
 _SURE = 0.9
 _CONSENT_STEMS = ("ookie", "onsent", "Inhalt", "tern", "partner", "Partner")
 _HEAD_TITLES = etree.XPath("head/title/text() | head/meta[@property='og:title']/@content")
@@ -40,14 +42,42 @@ def drop_boxes(choice: Choice) -> None:
     """A small box that says what it is, or an aside that is there for its link or its form."""
     # On a shop's or a forum's page, where the model is less sure, such boxes are often the content.
     for box in choice.layout.boxes if max(choice.scores, default=0) > _SURE else ():
-        if box.groups and 0 < choice.held(box.start, box.end) < min(500, 0.45 * choice.total):
+        if (box.groups or box.fields) and 0 < choice.held(box.start, box.end) < min(500, 0.45 * choice.total):
             blocks = choice.texts[box.start : box.end]
             named = box.groups & _BOXED and box.tag not in HEADINGS and max(choice.scores[box.start : box.end]) < 0.9
             aside = box.groups & _ASIDE and (box.fields or choice.linked(box.start, box.end) > 0.4)
             pitch = box.groups & _PAYWALL and box.tag != "p" and any(_PITCH.search(block.text) for block in blocks)
             orphan = box.groups & _CAPTION and not (box.parent and box.parent.images) and box.tag == "div"
-            if named or aside or pitch or orphan:
+            sign_up = box.fields and len(blocks) < 5 and box.element.find(".//input[@type='email']") is not None
+            if named or aside or pitch or orphan or sign_up:
                 choice.kept.difference_update(blocks)
+
+
+def prune(choice: Choice) -> None:
+    """Within a site rule's body: boxes that the model rejects, and that are named, linked or built as furniture."""
+    dropped: set[Box | None] = set()
+    sure = [block.position for block in choice.kept if block.text and choice.scores[block.position] > 0.5]
+    first, last = min(sure, default=0), max(sure, default=len(choice.texts))
+    for box in choice.layout.boxes:
+        if box.parent in dropped:
+            dropped.add(box)
+        elif (
+            box.tag not in _NEVER_PRUNED
+            and box.element not in choice.named
+            and (held := choice.held(box.start, box.end))
+        ):
+            best, linked = (
+                max(choice.scores[box.start : min(box.end, box.start + 200)]),
+                choice.linked(box.start, box.end),
+            )
+            named = box.groups & FURNITURE and (best < 0.5 or (box.groups & _BOXED and held < 300))
+            at_edge = (box.end <= first or box.start > last) and best < 0.15 and (linked > 0 or box.groups & _META)
+            furniture = (
+                named or at_edge or (box.fields and best < 0.5) or (linked > 0.5 and box.tag != "p" and best < 0.2)
+            )
+            if furniture and held < min(choice.total, max(0.5 * choice.total, 300 * (best < 0.2))):
+                dropped.add(box)
+    choice.kept -= {block for block in choice.kept if block.box in dropped}
 
 
 def drop_labels(choice: Choice) -> None:

@@ -120,7 +120,12 @@ def _first_paragraph(choice: Choice) -> Block | None:
         sizes[block.box.path] += len(block.text)
     most = max(sizes.values(), default=0)
     usual = (b for b in kept[:6] if sizes[b.box.path] >= most * (0.25 if counts[b.box.path] > 1 else 1))
-    return next(usual, kept[1] if len(kept) > 1 else kept[0] if kept else None)
+    first = next(usual, kept[1] if len(kept) > 1 else kept[0] if kept else None)
+    # A lone paragraph in the headline's box stands apart from the text, however like it it looks.
+    if first and len(rest := kept[kept.index(first) + 1 :]) > 1 and (box := first.box.parent):
+        apart = box.start <= choice.headline < box.end <= rest[0].position and rest[0].box.path == first.box.path
+        return rest[0] if apart else first
+    return first
 
 
 def _headline(choice: Choice, paragraph: Block) -> int:

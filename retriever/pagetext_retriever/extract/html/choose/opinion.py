@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from trafilatura import bare_extraction
 from trafilatura.settings import Document
 
+from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.blocks import Layout
 
 _DOUBTFUL = 0.5
@@ -22,6 +23,7 @@ def reconsider(layout: Layout, scores: NDArray[np.float64]) -> NDArray[np.float6
     opinion = bare_extraction(layout.boxes[0].element, fast=True, include_comments=False)
     if not isinstance(opinion, Document) or not opinion.text:
         return scores
+    trace.note("choose", "the model was unsure, so trafilatura gave a second opinion")
     text = "".join(opinion.text.split())
     chosen = np.array([block.text.replace(" ", "")[:80] in text for block in layout.texts])
     odds = scores / (1 - scores) * np.exp(np.where(chosen, _FOR, -_AGAINST) * (sizes > _SHORTEST))

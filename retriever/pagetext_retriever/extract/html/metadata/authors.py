@@ -18,7 +18,7 @@ _MARK = re.compile(r"author(?!it|iz)|byline|autor(?![a-df-hj-z])|auteur|writer|u
 _NAME_MARK = re.compile(r"name|\bfn\b|<a>")
 _NO_NAME = re.compile(r"author[-_]*(?:desc|role|job|position)")
 _NAME_META = "meta[@itemprop='name']"
-_CREDIT = re.compile(rf"(?:^|[|•·–—,] ?|\d |[ap]m )(?={LEAD.pattern})", re.IGNORECASE)
+_CREDIT = re.compile(rf"(?:^|[|•·–—,] ?|\d |[ap]m |\s(?=[作记記撰著][者文]))(?={LEAD.pattern})", re.IGNORECASE)
 _LONE_CONNECTOR = re.compile(r"\n(,|&|and|und|et|y|e)\n")
 _HOUSE = re.compile(r"admin|team\b|staff|redaktion|editorial", re.IGNORECASE)
 

@@ -54,6 +54,10 @@ def _plain(name: str) -> str:
 _MONTHS = {_plain(name): number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 
 
+def writes_month_first(language: str | None) -> bool:
+    return (language or "en") in ("en", "en-US")
+
+
 def parse_date(text: str, *, month_first: bool = True) -> str | None:
     """The first date in a text: a timestamp if it has an offset, else a day. `month_first` decides 03/04/2020."""
     text = " ".join(text[:2000].split())[:300]

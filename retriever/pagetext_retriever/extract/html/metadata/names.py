@@ -11,13 +11,14 @@ _VERB = (
 )
 LEAD = re.compile(
     rf"(?:(?:{_VERB}) )?(?:by|von|par|por)(?: ?: ?| |$)|(?:about|meet) the authors?:? ?"
-    r"|(?:authors?|author\(s\)|autor(?:in|en|a)?|auteure?|автор|text|作者|记者|文) ?[:：/] ?",
+    r"|(?:authors?|author\(s\)|autor(?:in|en|a)?|auteure?|автор|text|作者|记者|記者|撰文|著者|文) ?[:：/] ?",
     re.IGNORECASE,
 )
 _LOWER_LEAD = re.compile(r"^(?:(?:di|door|av|af|de|from) (?=\S+ \S)|(?:vom|[Aa]uthor|[Aa]utor(?:in)?) )")
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\S)\S*@\S+|\([^()]*\)|\[[^\[\]]*\]")
 _END = re.compile(
-    r"\s[-–—]\s|[|•·⋅●∙]|\s(?:on|am|le|in|at|für|for|For(?= The)|vom)(?:\s|$)|(?:^|\s)\d+(?:[\s:.–-]|$)"
+    r"\s[\u4e00-\u9fff]{2,4}[:：]"
+    r"|\s[-–—]\s|[|•·⋅●∙]|\s(?:on|am|le|in|at|für|for|For(?= The)|vom)(?:\s|$)|(?:^|\s)\d+(?:[\s:.–-]|$)"
     r"|\b(?i:(?:last )?updated|published|posted|(?:medically )?reviewed|edited|aktualisiert|veröffentlicht)\b"
 )
 _BETWEEN = re.compile(r"\s*[,;、，]\s*(?:and |& )?|\s(?:and|und|et|y|e|&|with|и|/|\+|A(?:nd|ND)|UND)\s")

@@ -9,7 +9,7 @@ from htmldate import find_date
 from lxml import etree
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.metadata.dates import find_days, parse_date
+from pagetext_retriever.extract.html.metadata.dates import find_days, parse_date, writes_month_first
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.linked import LinkedData
 from pagetext_retriever.extract.html.metadata.text import text_of, tidy
@@ -46,7 +46,7 @@ _IN_URL = (
 
 def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, language: str | None) -> str | None:
     def read(*sources: Iterable[str]) -> Iterator[str]:
-        month_first = (language or "en") in ("en", "en-US")
+        month_first = writes_month_first(language)
         return filter(None, (parse_date(text, month_first=month_first) for text in chain(*sources)))
 
     shown = read(_shown(visible, updates=False))
@@ -58,7 +58,9 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
             return found
         # trafilatura's date finder. Its extensive search would date every page by its copyright line.
         found = parse_date(find_date(visible.root, extensive_search=False, original_date=True) or "")
-        others = (pair for pair in visible.near + visible.far if _MARK.search(pair[1]) and visible.is_elsewhere(pair[0]))
+        others = (
+            pair for pair in visible.near + visible.far if _MARK.search(pair[1]) and visible.is_elsewhere(pair[0])
+        )
         return found if found and all(day[:10] != found for day in read(_marked(others, updates=True))) else None
     first = _in_own_zone(declared)
     # A page that is published again gets a new date but keeps its address.

@@ -30,7 +30,9 @@ def find_titles(root: HtmlElement, head: Head, linked: LinkedData, host: str) ->
     raw.append(head.title or next(head.meta("dc.title title"), ""))
     declared = [_without_site(title, sites) for title in dict.fromkeys(title[:500] for title in raw) if key(title)]
     own = [title for title in declared if key(title) not in sites]
-    headline, shown = _headline(root, own, sites)
+    # A title that opens with the site's name is often the same on every page.
+    is_slogan = all(key(_SEPARATOR.split(title[:500])[0]) in sites for title in raw if title)
+    headline, shown = _headline(root, own, sites, is_slogan)
     title = shown or next(map(_main_part, own + declared), "")
     return Titles(title or None, next(iter(names), None) or _rest_of(head.title, title), headline)
 
@@ -78,7 +80,9 @@ def _main_part(title: str) -> str:
     return longest if len(longest) > 3 * len(parts[0]) else parts[0]
 
 
-def _headline(root: HtmlElement, declared: list[str], sites: set[str]) -> tuple[HtmlElement | None, str]:
+def _headline(
+    root: HtmlElement, declared: list[str], sites: set[str], is_slogan: bool
+) -> tuple[HtmlElement | None, str]:
     """The page's heading, and its text if that is a better title than the declared ones."""
     wanted = [Counter(words(title)) for title in declared]
     parts = {key(_SEPARATOR.split(title)[0]) for title in declared}
@@ -103,7 +107,7 @@ def _headline(root: HtmlElement, declared: list[str], sites: set[str]) -> tuple[
     top, text = tops[0] if tops else (None, "")
     # Outside an article, a heading that is like no title is mostly a slogan.
     in_article = top is not None and next(top.iterancestors("article"), None) is not None
-    if not declared or (len(tops) == 1 and in_article):
+    if not declared or (len(tops) == 1 and (in_article or (is_slogan and len(text.encode()) > 20))):
         return top, text
     return next(_styled_as_heading(root, declared), (top, ""))
 

@@ -1,8 +1,20 @@
 """Small mends, each for one kind of markup, that run before any block is chosen."""
 
+from lxml import etree
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.repair import code, controls, embeds, images, maths, visibility
+from pagetext_retriever.extract import trace
+from pagetext_retriever.extract.html.repair import (
+    code,
+    controls,
+    embeds,
+    images,
+    inline,
+    maths,
+    notes,
+    panels,
+    visibility,
+)
 from pagetext_retriever.extract.html.repair.page import Page
 
 REPAIRS = (
@@ -10,18 +22,32 @@ REPAIRS = (
     visibility.open_shadow_roots,
     maths.keep_mathml,
     maths.show_tex,
+    maths.unwrap_equation_tables,
+    inline.unmask_addresses,
+    inline.name_mentions,
     images.name_custom_images,
+    images.spell_emoji,
     images.resolve_lazy_images,
     embeds.name_custom_players,
+    embeds.link_listings,
     embeds.keep_players,
+    embeds.name_link_cards,
     images.unwrap_noscript,
+    panels.open_tabs,
+    panels.open_slides,
+    notes.bracket_sidenotes,
     visibility.drop_hidden,
     code.name_listings,
     code.drop_line_numbers,
+    code.drop_counting_numbers,
     controls.drop_buttons,
     code.flatten_listings,
     controls.drop_heading_anchors,
     controls.drop_icon_words,
+    notes.raise_footnote_marks,
+    inline.name_styled_emphasis,
+    inline.part_labels,
+    inline.nest_lists,
     images.name_captions,
     images.name_figure_text,
 )
@@ -29,7 +55,10 @@ REPAIRS = (
 
 def repair(root: HtmlElement) -> None:
     controls.drop_menus(root)  # First, since indexing them would cost more than the rest.
-    page = Page(root)
+    page, traced = Page(root), trace.current.get() is not None
     for mend in REPAIRS:
+        before = etree.tostring(root) if traced else b""
         mend(page)
         page.sweep()
+        if traced and etree.tostring(root) != before:
+            trace.note("repair", f"{mend.__name__} changed the page")

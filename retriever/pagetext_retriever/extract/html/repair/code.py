@@ -5,7 +5,7 @@ import re
 from lxml import etree
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop, text_before
 
 _GUTTERS = (
     *("linenos", "lineno", "linenodiv", "gutter", "rouge-gutter", "line-numbers-rows", "line-number", "line-num"),
@@ -43,6 +43,33 @@ def drop_line_numbers(page: Page) -> None:
         cell = next((parent for parent in ancestors(listing, 3) if parent.tag == "td"), None)
         if cell is not None and cell.getnext() is not None and cell.getprevious() is None and _only_numbers(cell):
             drop(cell)
+
+
+def drop_counting_numbers(page: Page) -> None:
+    """Whatever their class: elements that each open a line, and count up."""
+    for listing in page.tagged("pre"):
+        numbers = [
+            element
+            for element in listing.iter("span", "div", "td", "a")
+            if (element.text or "").strip().isdecimal() and len(element.text or "") < 9 and _opens_line(element)
+        ]
+        counts = [int(element.text or 0) for element in numbers]
+        beside_code = any((number.tail or "").strip() or number.getnext() is not None for number in numbers)
+        lone = len(numbers) == 1 and (counts != [1] or getattr(numbers[0].getnext(), "tag", "") != "div")
+        if beside_code and not lone and counts == list(range(counts[0], counts[0] + len(counts))):
+            for number in numbers if _touch_code(numbers) else ():
+                drop(number)
+
+
+def _opens_line(element: HtmlElement) -> bool:
+    before = text_before(element)
+    return not len(element) and (before.endswith("\n") or (not before and element.getprevious() is None))
+
+
+def _touch_code(numbers: list[HtmlElement]) -> bool:
+    """A highlighted number that is part of a program's output has a space or a mark after it."""
+    after = (number.tail or getattr(number.getnext(), "text", None) or "x" for number in numbers)
+    return any(text[0].isalpha() for text in after)
 
 
 def flatten_listings(page: Page) -> None:

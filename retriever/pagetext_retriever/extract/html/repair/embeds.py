@@ -4,7 +4,10 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from pagetext_retriever.extract.html.repair.page import Page, become, drop
+from lxml import etree
+from lxml.html import HtmlElement
+
+from pagetext_retriever.extract.html.repair.page import Page, become, drop, mark_part, short_text
 
 _ADDRESS = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#@\\]+(?:/[^?#]*)?)", re.IGNORECASE)
 
@@ -26,6 +29,43 @@ def name_custom_players(page: Page) -> None:
         for element in page.tagged(tag):
             if name := element.get(attribute):
                 become(element, "iframe", src=address.format(name))
+
+
+def link_listings(page: Page) -> None:
+    """A listing that another site draws leaves a link. Other scripts with an address have no more use."""
+    for embed in page.tagged("script", "iframe"):
+        place = match[1] if (match := _ADDRESS.match(embed.get("src", ""))) else ""
+        pages = (own + place[len(start) :] for start, own in _table("listings.txt") if place.startswith(start))
+        if address := next(pages, "").removesuffix(".js"):
+            _become_link(embed, address, address.removeprefix("https://"))
+        elif embed.tag == "script" and "src" in embed.attrib:
+            drop(embed)
+
+
+def name_link_cards(page: Page) -> None:
+    """A card is a link with a title, which a script or a style sheet dresses up."""
+    for link in page.tagged("a"):
+        title = link.get("data-text") or link.get("data-title")
+        if title and _stands_alone(link) and short_text(link, 1) == "" and next(link.iter("img"), None) is None:
+            _become_link(link, link.get("href", ""), title)
+    for card in page.classed_like("bookmark-card", "link-card", "linkcard", "link-preview", "embed-card"):
+        links = list(card.iter("a"))
+        if len({link.get("href") for link in links}) == 1 and links[0].get("href", "").startswith("http"):
+            address, texts = links[0].get("href", ""), filter(str.strip, card.itertext())
+            if short_text(card, 600) is not None:
+                _become_link(card, address, next(texts, address))
+
+
+def _stands_alone(link: HtmlElement) -> bool:
+    parent = link.getparent()
+    alone = parent is not None and len(parent) == 1 and parent.tag != "li" and not (link.tail or "").strip()
+    return alone and link.get("href", "").startswith(("http", "/"))
+
+
+def _become_link(element: HtmlElement, address: str, title: str) -> None:
+    become(element, "div")
+    etree.SubElement(element, "a", href=address).text = title
+    mark_part(element)
 
 
 def keep_players(page: Page) -> None:

@@ -5,7 +5,8 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop, short_text
+from pagetext_retriever.extract.html.diagrams import DIAGRAM
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, drop, short_text
 
 _LAZY_SOURCES = (
     *("data-src", "data-lazy-src", "data-original", "data-lazy", "data-original-src", "data-orig-src", "data-url"),
@@ -19,6 +20,9 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _CUSTOM_IMAGES = ("amp-img", "amp-anim", "nuxt-img", "lazy-image", "lazy-img", "progressive-image", "g-img")
+_EMOJI = re.compile(
+    "(?:[#*0-9]\ufe0f?\u20e3|[\u200d\u203c-\u2bff\ufe0f\U0001f000-\U0001faff\U000e0020-\U000e007f]){1,12}"
+)
 _WIDEST_USEFUL = 2000
 _LONGEST_CAPTION = 600
 
@@ -31,8 +35,16 @@ def name_custom_images(page: Page) -> None:
             element.tag = "img"
 
 
+def spell_emoji(page: Page) -> None:
+    for image in page.tagged("img"):
+        if _EMOJI.fullmatch(alt := image.get("alt", "")):
+            become(image, "span", alt)
+
+
 def resolve_lazy_images(page: Page) -> None:
     for image in page.tagged("img"):
+        if DIAGRAM in image.attrib:
+            continue
         source = _source(image)
         if source is None:
             picture = next((parent for parent in ancestors(image, 8) if parent.tag == "picture"), None)

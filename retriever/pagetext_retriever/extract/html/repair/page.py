@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from lxml import etree
 from lxml.html import HtmlElement
 
+from pagetext_retriever.extract.html.blocks import PART
+
 _DROPPED = "pagetext-dropped"
 
 
@@ -14,6 +16,7 @@ class Page:
     def __init__(self, root: HtmlElement) -> None:
         self.root = root
         self.elements = list(root.iter())
+        self.hidden: list[HtmlElement] | None = None
         self._classes: defaultdict[str, list[HtmlElement]] = defaultdict(list)
         for element in self.elements:
             if name := element.get("class"):
@@ -43,6 +46,18 @@ class Page:
 def drop(element: HtmlElement) -> None:
     """Takes effect at the next sweep: removing siblings one by one is quadratic."""
     element.tag = _DROPPED
+
+
+def mark_part(element: HtmlElement) -> None:
+    element.set(PART, "")
+
+
+def text_before(element: HtmlElement) -> str:
+    """The text that the element touches on its left."""
+    previous, parent = element.getprevious(), element.getparent()
+    if previous is None:
+        return "" if parent is None else parent.text or ""
+    return previous.tail or previous.text or ""
 
 
 def become(element: HtmlElement, tag: str, text: str | None = None, **attributes: str) -> None:

@@ -1,12 +1,14 @@
 """Make the tree hold what a reader sees once the page's scripts and styles have run."""
 
 import re
+from itertools import islice
 
 from lxml import etree
 from lxml.html import HtmlElement
 
+from pagetext_retriever.extract.html.blocks import PART
 from pagetext_retriever.extract.html.class_words import FOLDED
-from pagetext_retriever.extract.html.repair.page import Page, drop, short_text
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop, short_text
 
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _SHOWN_ON_WIDE_SCREENS = re.compile(r"(?:\w:|d-\w\w-|visible-|show-)\w")
@@ -14,6 +16,8 @@ _FOR_SCREEN_READERS = (
     *("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "show-for-sr"),
     *("element-invisible", "u-visually-hidden", "a11y-hidden", "assistive-text"),
 )
+_HIDING_CLASSES = ("hidden", "d-none", "is-hidden", "hide", "u-hidden")
+_TITLES = ("h2", "h3", "h4", "button", "input")
 _HIDDEN = etree.XPath("//*/@hidden | //*/@style[contains(., 'none') or contains(., 'hidden') or contains(., 'NONE')]")
 # Text past this length is folded away behind "read more" or a tab, and is for the model to judge.
 _FOLDED_CHARACTERS = 400
@@ -45,22 +49,58 @@ def open_shadow_roots(page: Page) -> None:
             drop(template)
 
 
+def hidden(page: Page) -> list[HtmlElement]:
+    if page.hidden is None:
+        page.hidden = [
+            e for e in page.classed(*_HIDING_CLASSES) if not _SHOWN_ON_WIDE_SCREENS.search(e.get("class", ""))
+        ]
+        page.hidden += [
+            value.getparent()
+            for value in _HIDDEN(page.root)
+            if (value.lower() != "until-found" if value.attrname == "hidden" else _HIDING_STYLE.search(value))
+        ]
+    return page.hidden
+
+
+def show(element: HtmlElement) -> None:
+    for name in ("hidden", "style", "aria-hidden"):
+        element.attrib.pop(name, "")
+    element.set("class", " ".join(name for name in element.get("class", "").split() if name not in _HIDING_CLASSES))
+
+
 def drop_hidden(page: Page) -> None:
-    for element in page.classed(*_FOR_SCREEN_READERS):
-        _hide(element)
-    for element in page.classed("hidden", "d-none", "is-hidden", "hide", "u-hidden"):
-        if not _SHOWN_ON_WIDE_SCREENS.search(element.get("class", "")):
-            _hide(element)
-    for value in _HIDDEN(page.root):
-        if value.lower() != "until-found" if value.attrname == "hidden" else _HIDING_STYLE.search(value):
-            _hide(value.getparent())
-
-
-def _hide(element: HtmlElement) -> None:
     # A lazy image is hidden until it loads, and a table needs all its cells.
-    if element.tag in ("html", "body", "td", "th") or (element.tag == "img" and element.get("data-src")):
-        return
-    if element.tag in ("p", "span") or short_text(element, _FOLDED_CHARACTERS) is not None:
-        drop(element)
-    else:
-        element.set("class", f"{element.get('class', '')[:300]} {FOLDED}")
+    elements = [
+        element
+        for element in [*page.classed(*_FOR_SCREEN_READERS), *hidden(page)]
+        if element.tag not in ("html", "body", "td", "th")
+        and not (element.tag == "img" and element.get("data-src"))
+        and PART not in element.attrib
+    ]
+    headline = next(page.root.iter("h1"), None) if elements else None
+    around = [] if headline is None else list(ancestors(headline, 4))
+    story = _visible_story(around, set(elements))
+    for element in elements:
+        text = "" if element.tag in ("p", "span") else short_text(element, _FOLDED_CHARACTERS)
+        if text is None:
+            folded = story is None or story in element.iterancestors() or next(element.iter(*_TITLES), None) is None
+        else:
+            folded = story is None and len(text.encode()) > 150 and _is_most_of(element.getparent(), around, text)
+        if folded:
+            element.set("class", f"{element.get('class', '')[:300]} {FOLDED}")
+        else:
+            drop(element)
+
+
+def _visible_story(around: list[HtmlElement], unseen: set[HtmlElement]) -> HtmlElement | None:
+    """The nearest box around the headline that shows two paragraphs. A hidden, titled box beyond it is a dialogue."""
+    for box in around:
+        shown = (p for p in islice(box.iter("p"), 30) if unseen.isdisjoint(p.iterancestors()))
+        if len(list(islice((p for p in shown if short_text(p, 80) is None), 2))) == 2:
+            return box
+    return None
+
+
+def _is_most_of(parent: HtmlElement | None, around: list[HtmlElement], text: str) -> bool:
+    """Whether the text is all that stands under the headline: a short article that waits for a script."""
+    return parent is not None and parent in around and short_text(parent, 2 * len(text)) is not None

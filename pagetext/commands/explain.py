@@ -1,0 +1,108 @@
+"""`pagetext explain`: why a page gave the article that it did. It runs in this process, and stores nothing."""
+
+import mimetypes
+from collections.abc import Iterator
+from pathlib import Path
+
+from w3lib.encoding import html_to_unicode
+
+from pagetext.commands.inputs import address_of
+from pagetext.commands.report import report
+from pagetext.commands.terminal import as_line
+from pagetext_common.errors import PageError, SetupError
+from pagetext_common.files import read_bytes
+from pagetext_common.settings import load
+from pagetext_common.urls import host_of, normalise
+from pagetext_retriever.document import Document, Redirect, admit
+from pagetext_retriever.extract import pipeline
+from pagetext_retriever.extract.finish.article import finish
+from pagetext_retriever.extract.html import rules
+from pagetext_retriever.extract.html.parse import parse
+from pagetext_retriever.extract.trace import note, tracing
+from pagetext_retriever.jobs.gates import Ticket
+from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.site_rules import Rule, SiteRules
+from pagetext_retriever.sources.validators import Validators
+from pagetext_retriever.sources.visit import Fetcher, next_address, too_many_redirects
+from pagetext_retriever.sources.web import Web
+
+_FIELDS = ("title", "authors", "published", "language", "standfirst", "tags", "word_count", "paywalled")
+
+
+async def explain(source: str | Path, url: str | None, report_path: Path) -> int:
+    settings, failed = load(RetrieverSettings), False
+    site_rules = SiteRules.load(*settings.site_rules)
+    with tracing() as trace:
+        try:
+            if isinstance(source, Path):
+                label = mimetypes.guess_type(source)[0] or ""
+                address = normalise(address_of(source, url), settings.max_url_bytes)
+                if target := _extract(Document(address, label, read_bytes(source)), settings, site_rules):
+                    note("result", f"the page only forwards to {target}")
+            else:
+                await _follow(normalise(source, settings.max_url_bytes), settings, site_rules)
+        except PageError as error:
+            note("result", f"{error.failure.code}: {error.failure.message}")
+            failed = True
+    for stage, text in trace.notes:
+        print(as_line(f"{stage:<8} {text}"))
+    if trace.choice:
+        if isinstance(source, Path) and report_path.exists() and report_path.samefile(source):
+            raise SetupError(f"The report would overwrite {source}. Name another file with --report.")
+        try:
+            report_path.write_text(report(str(source), trace), "utf-8", "replace")
+        except OSError as error:
+            raise SetupError(
+                f"{report_path} cannot be written: {error.strerror}. Name another with --report."
+            ) from None
+        print(as_line(f"{'report':<8} {report_path}"))
+    return int(failed)
+
+
+async def _follow(url: str, settings: RetrieverSettings, site_rules: SiteRules) -> None:
+    fetcher = Fetcher(settings)
+    try:
+        with fetcher.visit(Ticket()) as visit:
+            web = Web(visit, site_rules, Validators())
+            for _ in range(settings.max_redirects + 1):
+                step = await web.get(url)
+                if not (
+                    target := step.location if isinstance(step, Redirect) else _extract(step, settings, site_rules)
+                ):
+                    return
+                note("fetch", f"{url} leads to {target}")
+                url = next_address(url, target, settings)
+    finally:
+        await fetcher.transfers.close()
+    raise too_many_redirects(settings)
+
+
+def _extract(document: Document, settings: RetrieverSettings, site_rules: SiteRules) -> str | None:
+    """Where the page forwards to, if that is all it does."""
+    document, rule = admit(document, settings), site_rules.for_host(host_of(document.url))
+    note("read", f"{document.url}: {len(document.body):,} bytes of {document.kind}")
+    if document.kind == "html":
+        files = {line.place.partition(":")[0] for line in rule.lines} | {
+            f"{host_of(document.url).removeprefix('www.')}.txt"
+        }
+        mistakes = [warning for warning in site_rules.warnings if warning.partition(":")[0] in files]
+        for text in [*mistakes, *_rule_lines(rule, document)] or [f"there is none for {host_of(document.url)}"]:
+            note("rule", text)
+    draft = pipeline.draft(document, rule)
+    if draft.moved_to:
+        return draft.moved_to
+    if draft.wanted:
+        note("paging", f"the article goes on at {draft.wanted}; only this page is explained")
+    metadata = finish(draft).metadata
+    for name in _FIELDS:
+        note("result", f"{name}: {getattr(metadata, name)}")
+    return None
+
+
+def _rule_lines(rule: Rule, document: Document) -> Iterator[str]:
+    source = html_to_unicode(document.content_type, document.body)[1]
+    root = parse(rules.replace_strings(rule, source), whole=True)
+    for line in rule.lines:
+        found = rules.found_by(line, source, root)
+        matched = f"matched {len(found)}, first: {found[0][:80]}" if found else "matched nothing"
+        yield f"{line.place}: {line.directive}: {line.value}" + ("" if found is None else f" → {matched}")
