@@ -28,7 +28,9 @@ _DEFINITION = re.compile(r"\[[^\[\]]*\]:")
 
 def escape(line: str, *, in_link: bool = False, inline: bool = False, markup: str = "") -> str:
     """`inline` text never starts a line. `markup` is what the atoms stand for."""
-    places = set() if inline else {match.end() for p in (_BLOCK_START, _UNDERLINE) for match in p.finditer(line)}
+    places: set[int] = set()
+    if not inline and ("\n" in line or not line[:1].isalpha()):
+        places = {match.end() for pattern in (_BLOCK_START, _UNDERLINE) for match in pattern.finditer(line)}
     if _SPECIAL.search(line):
         places.update(match.start() for match in _ALWAYS.finditer(line))
         places.update(entities(line))
@@ -37,6 +39,8 @@ def escape(line: str, *, in_link: bool = False, inline: bool = False, markup: st
         places.update(_backticks(line, everywhere=in_link or "`" in markup))
         places.update(_brackets(line, in_link, inline))
         places.update(_delimiters(line, markup))
+    if not places:
+        return line
     ends = sorted(places)
     return "\\".join([line[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)])
 

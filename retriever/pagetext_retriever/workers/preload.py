@@ -15,3 +15,4 @@ importlib.import_module("pebble")
 importlib.import_module("pagetext_retriever.extract.html.choose.forest").shipped().prepare()
 importlib.import_module("pagetext_retriever.extract.finish.article").language_model()
 gc.freeze()
+gc.set_threshold(50_000)  # A page makes many small objects, and nearly all live until it is done.

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
 
 FOLDED = "pagetext-folded"
 """The class that marks long text which the page hides."""
@@ -81,7 +80,7 @@ GROUPS = tuple(_GROUPS)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Classes that only set a look, or that list a post's own topics, as in "tag-social-media".
 _IDLE = re.compile(
-    r".*[:\[]|(?:text|font|bg|border|items|justify|content|overflow|flex|grid|top|bottom|list|box|leading|align)-"
+    r"(?:text|font|bg|border|items|justify|content|overflow|flex|grid|top|bottom|list|box|leading|align)-"
     r"(?:\d|x?[sl]\b|sm|md|lg|xl|base|left|right|center|start|end|between|white|black|gr[ae]y|primary|secondary|"
     r"hidden|none|cols|col|row|body|items|content|top|bottom|disc|muted)|(?:tag|category|has|with|no|format|status)-"
 )
@@ -92,7 +91,6 @@ for _bit, _words in enumerate(_GROUPS.values()):
         _table = _PARTS if _word.endswith("*") else _WHOLE
         _table[_word.rstrip("*")] = _table.get(_word.rstrip("*"), 0) | 1 << _bit
 _PART = re.compile("|".join(sorted(_PARTS, key=len, reverse=True)))
-_BODY_TEXT = re.compile("|".join(word[:-1] for word in _GROUPS["body_text"].split() if word.endswith("*")))
 
 
 def bits(*groups: str) -> int:
@@ -116,14 +114,19 @@ def of_names(names: str) -> int:
 def _of_name(name: str) -> int:
     if name == FOLDED:
         return bits("folded")
-    if _IDLE.match(name):
+    if ":" in name or "[" in name or _IDLE.match(name):
         return 0
-    words = [word.lower() for word in _WORD.findall(name)]
-    mask = bits("body_text") if _BODY_TEXT.search("".join(words)) else 0
-    for word in words:
-        mask |= _WHOLE.get(word, 0)
-        for part in _PART.findall(word):
-            mask |= _PARTS[part]
-    for first, second in pairwise(words):
-        mask |= _PARTS.get(first + second, 0)
+    mask, before = 0, ""
+    for word in _WORD.findall(name):
+        lower, own = _of_word(word)
+        mask |= own | _PARTS.get(before + lower, 0)
+        before = lower
     return mask
+
+
+@lru_cache(maxsize=16384)
+def _of_word(word: str) -> tuple[str, int]:
+    mask = _WHOLE.get(lower := word.lower(), 0)
+    for part in _PART.findall(lower) if len(lower) > 3 else ():
+        mask |= _PARTS[part]
+    return lower, mask

@@ -19,6 +19,7 @@ _AS_HTML = ("sub", "sup", "ruby", "rt", "rp")
 _PLACE = re.compile(f"[{ATOM}{OPEN}{CLOSE}]")
 _SPACES = re.compile(r"[^\S\xa0\u3000]{2,}|[^\S \xa0\u3000]")
 _BREAKS = re.compile(r"\s*\n\s*|  +")
+_ODD_IN_ADDRESS = re.compile(r"[\x00- \\<>`\x7f();]")
 _TEX = re.compile(r"\\\((.{1,2000}?)\\\)|\\\[(.{1,2000}?)\\\]")
 # TeX ignores spaces, and with them none of this is markup to a viewer that knows no maths.
 _MARKUP_IN_TEX = re.compile(r"<|\](?=\()|(?<![^\W_])_|(?<!\\)[\[\]]|&(?=#?\w+;)|~")
@@ -46,7 +47,7 @@ class _Line:
     def add(self, nodes: Iterable[Node | str]) -> None:
         for node in nodes:
             if isinstance(node, str):
-                self._add_text(_SPACES.sub(" ", node))
+                self._add_text(node if node.isprintable() else _SPACES.sub(" ", node))
             elif node.tag in _EMPHASIS and _EMPHASIS[node.tag] not in self._active:
                 self._add_emphasis(node)
             elif node.tag in ("code", "pre", "kbd", "samp"):
@@ -72,13 +73,14 @@ class _Line:
         line = "".join([part if isinstance(part, str) else part.place for part in self._parts]).strip()
         if "\n" in line or "  " in line:
             line = _BREAKS.sub(lambda gap: "\n" if "\n" in gap[0] else " ", line)
-        markup = _spell(line, [part.text for part in self._parts if not isinstance(part, str)])
+        markup = [part.text for part in self._parts if not isinstance(part, str)]
+        markup = _spell(line, markup) if OPEN in line else markup
         if is_heading:
             line = heading(line.replace("\n", " "), "".join(markup))
         else:
             line = escape(line, in_link=in_link, inline=in_link or self._break != "\\\n", markup="".join(markup))
-        texts = iter(markup)
-        return _PLACE.sub(lambda _: next(texts), line.replace("\n", self._break))
+        texts, line = iter(markup), line.replace("\n", self._break)
+        return _PLACE.sub(lambda _: next(texts), line) if markup else line
 
     def _add_atom(self, markup: str) -> None:
         if markup:
@@ -209,6 +211,8 @@ def _media(node: Node, in_link: bool) -> str:
 
 
 def _address(url: str) -> str:
+    if not _ODD_IN_ADDRESS.search(url):
+        return url
     balanced = re.fullmatch(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+", url)
     url = re.sub(r"[\x00- \\<>`\x7f]" if balanced else r"[\x00- \\<>`\x7f()]", lambda c: f"%{ord(c[0]):02X}", url)
     for at in reversed(entities(url)):

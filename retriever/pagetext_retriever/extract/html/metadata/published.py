@@ -54,7 +54,7 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
     in_url = read(f"{found['y']}-{found['m']}-{found['d']}" for form in _IN_URL for found in form.finditer(url))
     if not (declared := declared or list(islice(read(head.meta(_UNSPECIFIC)), 1))):
         found = next(chain(shown, in_url, read(_last_resorts(head, linked, visible))), None)
-        if found:
+        if found or _is_large_listing(head, visible):
             return found
         # trafilatura's date finder. Its extensive search would date every page by its copyright line.
         found = parse_date(find_date(visible.root, extensive_search=False, original_date=True) or "")
@@ -77,6 +77,11 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
             if day[:10] in dates - {each[:10] for each in read(t for t in linked_text if len(t) > 35)}:
                 return day
     return first
+
+
+def _is_large_listing(head: Head, visible: Visible) -> bool:
+    """The date finder is slow on these, and finds a teaser's date."""
+    return "article" not in head.meta("og:type") and visible.root.xpath("count(//*) > 1400") is True
 
 
 def _stamps_beside_headline(visible: Visible) -> Iterator[str]:

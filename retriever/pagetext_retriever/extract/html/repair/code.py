@@ -5,7 +5,7 @@ import re
 from lxml import etree
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop, text_before
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, text_before
 
 _GUTTERS = (
     *("linenos", "lineno", "linenodiv", "gutter", "rouge-gutter", "line-numbers-rows", "line-number", "line-num"),
@@ -38,11 +38,11 @@ def drop_line_numbers(page: Page) -> None:
         near_code = gutter.tag in ("td", "pre") or any(a.tag in ("pre", "code") for a in ancestors(gutter, 6))
         beside = gutter.getnext()
         if (near_code or (beside is not None and beside.tag == "pre")) and _only_numbers(gutter):
-            drop(gutter)
+            page.drop(gutter)
     for listing in page.tagged("pre"):
         cell = next((parent for parent in ancestors(listing, 3) if parent.tag == "td"), None)
         if cell is not None and cell.getnext() is not None and cell.getprevious() is None and _only_numbers(cell):
-            drop(cell)
+            page.drop(cell)
 
 
 def drop_counting_numbers(page: Page) -> None:
@@ -58,7 +58,7 @@ def drop_counting_numbers(page: Page) -> None:
         lone = len(numbers) == 1 and (counts != [1] or getattr(numbers[0].getnext(), "tag", "") != "div")
         if beside_code and not lone and counts == list(range(counts[0], counts[0] + len(counts))):
             for number in numbers if _touch_code(numbers) else ():
-                drop(number)
+                page.drop(number)
 
 
 def _opens_line(element: HtmlElement) -> bool:
@@ -86,7 +86,7 @@ def flatten_listings(page: Page) -> None:
                 following = element.tail or ""
                 element.tail = following if following.startswith("\n") else "\n" + following
             if element.tag == "button":
-                drop(element)
+                page.drop(element)
             elif element.tag != "a" and not str(element.tag).startswith("pagetext"):
                 element.tag = "span"
         etree.strip_tags(listing, "span")

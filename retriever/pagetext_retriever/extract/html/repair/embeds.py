@@ -7,7 +7,7 @@ from importlib.resources import files
 from lxml import etree
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.repair.page import Page, become, drop, mark_part, short_text
+from pagetext_retriever.extract.html.repair.page import Page, become, mark_part, short_text
 
 _ADDRESS = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#@\\]+(?:/[^?#]*)?)", re.IGNORECASE)
 
@@ -39,7 +39,7 @@ def link_listings(page: Page) -> None:
         if address := next(pages, "").removesuffix(".js"):
             _become_link(embed, address, address.removeprefix("https://"))
         elif embed.tag == "script" and "src" in embed.attrib:
-            drop(embed)
+            page.drop(embed)
 
 
 def name_link_cards(page: Page) -> None:
@@ -75,11 +75,11 @@ def keep_players(page: Page) -> None:
             frame.tag = "iframe"
             frame.set("src", source)
         else:
-            drop(frame)
+            page.drop(frame)
     for player in page.tagged("video", "audio", "amp-video", "amp-audio"):
         sources = (part.get("src") or part.get("data-src", "") for part in (player, *player.iter("source")))
         if source := next((source for source in sources if source and not source.startswith("blob:")), None):
             player.tag = str(player.tag).removeprefix("amp-")
             player.set("src", source)
         else:
-            drop(player)
+            page.drop(player)

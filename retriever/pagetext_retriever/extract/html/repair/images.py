@@ -6,7 +6,7 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.diagrams import DIAGRAM
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, drop, short_text
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, short_text
 
 _LAZY_SOURCES = (
     *("data-src", "data-lazy-src", "data-original", "data-lazy", "data-original-src", "data-orig-src", "data-url"),
@@ -59,7 +59,7 @@ def resolve_lazy_images(page: Page) -> None:
             source = None
         # A height of 0 beside a real width is for a script to fill in. A pixel or a drawn line is no picture.
         if source is None or (slivers and (slivers != ["height"] or sides["height"] == "1" or len(sides) == 1)):
-            drop(image)
+            page.drop(image)
         else:
             image.set("src", source)
             if slivers:
@@ -73,10 +73,10 @@ def unwrap_noscript(page: Page) -> None:
         if text is None:
             noscript.tag = "div"
         elif text or next(noscript.iter("img", "iframe"), None) is None or _follows_image(noscript):
-            drop(noscript)
+            page.drop(noscript)
         else:
             noscript.tag = "span"
-            _drop_previews(noscript)
+            _drop_previews(page, noscript)
 
 
 def name_captions(page: Page) -> None:
@@ -115,13 +115,13 @@ def _follows_image(noscript: HtmlElement) -> bool:
     return any(twin is not None and twin.tag in ("img", "picture") and _has_image(twin) for twin in twins)
 
 
-def _drop_previews(noscript: HtmlElement) -> None:
+def _drop_previews(page: Page, noscript: HtmlElement) -> None:
     """A blurred stand-in sits just before the real picture, with the same description and size."""
     looks = {_look(image) for image in noscript.iter("img") if image.get("alt") or image.get("width")}
     for sibling in islice(noscript.itersiblings(preceding=True), 2):
         nearby = list(islice(sibling.iter("img"), 2))
         if sibling.tag != "span" and len(nearby) == 1 and _look(nearby[0]) in looks:
-            drop(nearby[0])
+            page.drop(nearby[0])
 
 
 def _look(image: HtmlElement) -> tuple[str | None, ...]:

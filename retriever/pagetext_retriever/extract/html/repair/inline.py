@@ -8,6 +8,7 @@ from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, short_text
 
+_MASKED = etree.XPath("descendant::*/@data-cfemail/..")
 _MASKED_LINK = re.compile(r"/cdn-cgi/l/email-protection#([0-9a-f]+)$")
 _EMPTY_IN_TEXT = etree.XPath("descendant::p/*[not(node())][self::span or self::a]")
 _NAMES = ("name", "label", "display-name", "displayName", "username", "user", "value", "text")
@@ -19,13 +20,12 @@ _RUNNING_TEXT = ("p", "pre", "code", "math")
 
 def unmask_addresses(page: Page) -> None:
     """Cloudflare hides whatever holds an at sign, by XOR with its first byte."""
-    for element in page.elements:
-        if element.tag not in ("a", "span"):
-            continue
+    for element in _MASKED(page.root):
+        for link in ancestors(element, 2):
+            if masked := _MASKED_LINK.search(link.get("href", "")):
+                link.set("href", f"mailto:{_unmasked(masked[1])}")
         if text := _unmasked(element.get("data-cfemail")):
             become(element, "span", text)
-        elif "email-protection#" in (href := element.get("href", "")) and (masked := _MASKED_LINK.search(href)):
-            element.set("href", f"mailto:{_unmasked(masked[1])}")
 
 
 def _unmasked(digits: str | None) -> str:

@@ -4,7 +4,7 @@ import re
 
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, drop, mark_part
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, mark_part
 
 _NUMBER = re.compile(r"[(\[][\w.-]{1,8}[)\]]|\W")
 _RENDERINGS = ("mathjax_preview", "mathjax", "mathjax_display", "mathjax_chtml", "mathjax_svg", "mathjax_svg_display")
@@ -53,5 +53,5 @@ def show_tex(page: Page) -> None:
             marks = r"\[{}\]" if "display" in kind else r"\({}\)"
             become(script, "span", marks.format((script.text or "").strip()))
             while before is not None and set(before.get("class", "").lower().split()) & set(_RENDERINGS):
-                drop(before)
+                page.drop(before)
                 before = before.getprevious()

@@ -6,7 +6,7 @@ from itertools import islice
 from lxml import etree
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop, short_text, text_before
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, short_text, text_before
 
 _MARK = re.compile(r"\[?\d{1,3}\]?\.?|[*†‡]")
 _AFTER_TOGGLE = etree.XPath("descendant::p/input/following-sibling::*[1][self::span or self::small]")
@@ -54,7 +54,7 @@ def bracket_sidenotes(page: Page) -> None:
             continue
         for toggle in islice(note.itersiblings(preceding=True), 2):
             if toggle.tag == "label":
-                drop(toggle)
+                page.drop(toggle)
         note.attrib.clear()
         note.text = f" ({(note.text or '').lstrip()}"
         note.tail = f"){note.tail or ''}"

@@ -17,6 +17,7 @@ class Page:
         self.root = root
         self.elements = list(root.iter())
         self.hidden: list[HtmlElement] | None = None
+        self._swept = True
         self._classes: defaultdict[str, list[HtmlElement]] = defaultdict(list)
         for element in self.elements:
             if name := element.get("class"):
@@ -39,13 +40,14 @@ class Page:
         present = [part for part in parts if part in self._lines]
         return self.classed(*(word for part in present for word in self._words if part in word))
 
+    def drop(self, element: HtmlElement) -> None:
+        """Takes effect at the next sweep: removing siblings one by one is quadratic."""
+        element.tag, self._swept = _DROPPED, False
+
     def sweep(self) -> None:
-        etree.strip_elements(self.root, _DROPPED, with_tail=False)
-
-
-def drop(element: HtmlElement) -> None:
-    """Takes effect at the next sweep: removing siblings one by one is quadratic."""
-    element.tag = _DROPPED
+        if not self._swept:
+            etree.strip_elements(self.root, _DROPPED, with_tail=False)
+            self._swept = True
 
 
 def mark_part(element: HtmlElement) -> None:

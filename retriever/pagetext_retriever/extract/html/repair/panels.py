@@ -5,7 +5,7 @@ from itertools import islice, zip_longest
 from lxml import etree
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop, mark_part, short_text
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, mark_part, short_text
 from pagetext_retriever.extract.html.repair.visibility import hidden, show
 
 _TAB_PANELS = etree.XPath("descendant::*/@role[. = 'tabpanel']/..")
@@ -26,7 +26,7 @@ def open_tabs(page: Page) -> None:
                 etree.SubElement(line, "strong").text = short_text(label, 60)
                 line.tail, panel.text = panel.text, None
                 panel.insert(0, line)
-                drop(label)
+                page.drop(label)
 
 
 def open_slides(page: Page) -> None:

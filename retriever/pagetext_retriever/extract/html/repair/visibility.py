@@ -8,7 +8,7 @@ from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.blocks import PART
 from pagetext_retriever.extract.html.class_words import FOLDED
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, drop, short_text
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, short_text
 
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _SHOWN_ON_WIDE_SCREENS = re.compile(r"(?:\w:|d-\w\w-|visible-|show-)\w")
@@ -36,7 +36,7 @@ def place_streamed_parts(page: Page) -> None:
             continue
         fallback = waiting.getnext() if waiting is not None else None
         if fallback is not None and fallback.tag != "template" and short_text(fallback, 80) is not None:
-            drop(fallback)
+            page.drop(fallback)
         part.tail = None
         slot.addprevious(part)
 
@@ -46,7 +46,7 @@ def open_shadow_roots(page: Page) -> None:
         if template.get("shadowrootmode"):
             template.tag = "div"
         else:
-            drop(template)
+            page.drop(template)
 
 
 def hidden(page: Page) -> list[HtmlElement]:
@@ -89,7 +89,7 @@ def drop_hidden(page: Page) -> None:
         if folded:
             element.set("class", f"{element.get('class', '')[:300]} {FOLDED}")
         else:
-            drop(element)
+            page.drop(element)
 
 
 def _visible_story(around: list[HtmlElement], unseen: set[HtmlElement]) -> HtmlElement | None:
