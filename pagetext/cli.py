@@ -28,13 +28,13 @@ def _address(text: str) -> str:
 
 
 def _server_options() -> argparse.ArgumentParser:
-    options = argparse.ArgumentParser(add_help=False)
+    options, home = argparse.ArgumentParser(add_help=False), os.environ.get("XDG_DATA_HOME", "").strip()
     options.add_argument("--host", type=_address, default="127.0.0.1", help="the address to bind (default: 127.0.0.1)")
     options.add_argument("--port", type=_whole_number(1, 65535), help="default: 8000, or 8100 for a retriever")
     options.add_argument(
         "--data-dir",
         type=lambda text: Path(text).expanduser().absolute(),
-        default=os.environ.get("XDG_DATA_HOME", "~/.local/share") + "/pagetext",
+        default=(home if home.startswith(("/", "~")) else "~/.local/share") + "/pagetext",
         help="where articles are kept (default: %(default)s)",
     )
     return options

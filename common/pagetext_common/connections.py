@@ -5,7 +5,9 @@ A batch can make 100 small requests at once, and a general client spends more on
 
 import asyncio
 import ssl
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, cast
 
 import httptools
@@ -42,11 +44,25 @@ class _Connection(asyncio.Protocol):
         self._expected = 0
         self._headers: dict[bytes, bytes] = {}
         self._chunks: list[bytes] = []
+        self._unsent: Iterator[bytes] = iter(())
+        self._paused = False
 
-    def send(self, requests: list[bytes]) -> asyncio.Future[list[Response]]:
+    def send(self, requests: list[bytes], body: Iterable[bytes]) -> asyncio.Future[list[Response]]:
         self._answer, self._expected = asyncio.get_running_loop().create_future(), len(requests)
-        self.transport.write(b"".join(requests))
+        self._unsent = chain([b"".join(requests)], body)
+        self.resume_writing()
         return self._answer
+
+    def is_still_sending(self) -> bool:
+        return next(self._unsent, None) is not None
+
+    def pause_writing(self) -> None:
+        self._paused = True
+
+    def resume_writing(self) -> None:
+        self._paused = False
+        while not (self._paused or self.transport.is_closing()) and (chunk := next(self._unsent, None)):
+            self.transport.write(chunk)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
@@ -89,16 +105,16 @@ class Connections:
         self._busy: set[_Connection] = set()
         self._opening: set[asyncio.Timeout] = set()
 
-    async def exchange(self, requests: list[bytes]) -> list[Response]:
-        """Sends them all at once on one connection. Raises OSError unless each gets a whole answer."""
+    async def exchange(self, requests: list[bytes], body: Callable[[], Iterable[bytes]] = tuple) -> list[Response]:
+        """Sends them all at once, then the last one's body. Raises OSError unless each gets a whole answer."""
         while self._idle:
             connection = self._idle.pop()
             if not connection.transport.is_closing():
                 try:
-                    return await self._send(connection, requests)
+                    return await self._send(connection, requests, body())
                 except ConnectionResetError:
                     break  # The peer closed an idle connection just as it was reused.
-        return await self._send(await self._open(), requests)
+        return await self._send(await self._open(), requests, body())
 
     def abort(self) -> None:
         for connection in [*self._idle, *self._busy]:
@@ -119,16 +135,16 @@ class Connections:
             finally:
                 self._opening.discard(attempt)
 
-    async def _send(self, connection: _Connection, requests: list[bytes]) -> list[Response]:
+    async def _send(self, connection: _Connection, requests: list[bytes], body: Iterable[bytes]) -> list[Response]:
         self._busy.add(connection)
         try:
-            responses = await connection.send(requests)
+            responses = await connection.send(requests, body)
         except BaseException:
             connection.transport.abort()
             raise
         finally:
             self._busy.discard(connection)
-        if b"close" in responses[-1].headers or len(self._idle) >= _MOST_IDLE:
+        if b"close" in responses[-1].headers or connection.is_still_sending() or len(self._idle) >= _MOST_IDLE:
             connection.transport.close()
         else:
             self._idle.append(connection)

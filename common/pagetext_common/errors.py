@@ -40,7 +40,7 @@ class Failure:
     @property
     def retryable(self) -> bool:
         if self.code is Code.HTTP_ERROR and self.origin_status is not None:
-            return self.origin_status == 429 or 500 <= self.origin_status < 600
+            return self.origin_status in (408, 429) or 500 <= self.origin_status < 600
         return self.code in _PASSING
 
     def to_json(self) -> bytes:

@@ -1,18 +1,21 @@
 """What a frontend asks of a retriever, and what it hears back through the retriever's cache."""
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import Literal, NamedTuple, Protocol, Self
 
 import orjson
 
+from pagetext_common.spool import Spool
 from pagetext_common.urls import host_of, is_within
 
 WAIT_HEADER = "Pagetext-Wait"
 MODE_HEADER = "Pagetext-Mode"
 CACHE_HEADER = "Pagetext-Cache"
 PROVISIONAL_HEADER = "Pagetext-Provisional"
+CLIENT_HEADER = "Pagetext-Client"
 TOKEN_USER = "pagetext"
 """The tiers' token travels as this user's password, which nginx can check against a digest."""
 
@@ -22,6 +25,10 @@ KEEP_SECONDS = 30 * 24 * 3600
 CacheName = Literal["frontend", "retriever", "miss", "stale"]
 CACHE_WORDS: dict[CacheName, str] = {"retriever": "HIT", "stale": "STALE", "miss": "MISS"}
 JobState = Literal["waiting", "fetching", "extracting"]
+WaitingFor = Literal["host_slot", "retry_after", "fetch_slot", "extractor"]
+
+client_name: ContextVar[str] = ContextVar("client_name", default="")
+"""Of the client whose request is being served, so that clients can take turns."""
 
 
 class Mode(StrEnum):
@@ -93,7 +100,7 @@ class SavedDocument(NamedTuple):
 class JobStatus:
     url: str
     state: JobState
-    waiting_for: Literal["host_slot", "retry_after", "fetch_slot", "extractor"] | None
+    waiting_for: WaitingFor | None
     seconds: float
 
 
@@ -120,7 +127,7 @@ class Retriever(Protocol):
 
     async def purge(self, purge: Purge) -> int: ...
 
-    async def extraction(self, url: str, content_type: str, body: bytes) -> Reply: ...
+    async def extraction(self, url: str, content_type: str, body: Spool) -> Reply: ...
 
     async def jobs(self) -> list[JobStatus]: ...
 

@@ -2,7 +2,7 @@
 
 import base64
 import ssl
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import quote
 
 import orjson
@@ -12,6 +12,7 @@ from pagetext_common.entry import DamagedEntry
 from pagetext_common.exchange import (
     CACHE_HEADER,
     CACHE_WORDS,
+    CLIENT_HEADER,
     MODE_HEADER,
     PROVISIONAL_HEADER,
     TOKEN_USER,
@@ -26,8 +27,10 @@ from pagetext_common.exchange import (
     SavedDocument,
     Status,
     Unreachable,
+    client_name,
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
+from pagetext_common.spool import Spool
 
 _CACHE_HEADER = CACHE_HEADER.lower().encode()
 _PROVISIONAL_HEADER = PROVISIONAL_HEADER.lower().encode()
@@ -65,8 +68,7 @@ class RemoteRetriever:
         ]
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
-        body = "\n".join(urls).encode()
-        return list(orjson.loads((await self._call("POST /1.0/claims", f"Content-Length: {len(body)}\r\n", body)).body))
+        return list(orjson.loads((await self._call("POST /1.0/claims", body=Spool("\n".join(urls).encode()))).body))
 
     async def snapshot(self, url: str) -> SavedDocument | None:
         body = (await self._call(f"GET /1.0/snapshots?url={quote_key(url)}")).body
@@ -79,9 +81,9 @@ class RemoteRetriever:
             raise Unreachable(answer["error"])
         return int(answer["purged"])
 
-    async def extraction(self, url: str, content_type: str, body: bytes) -> Reply:
+    async def extraction(self, url: str, content_type: str, body: Spool) -> Reply:
         target = f"POST /1.0/extractions?url={quote_key(url)}&type={quote(content_type)}"
-        return _reply(await self._call(target, f"Content-Length: {len(body)}\r\n", body))
+        return _reply(await self._call(target, body=body))
 
     async def jobs(self) -> list[JobStatus]:
         return [JobStatus(**job) for job in orjson.loads((await self._call("GET /1.0/queue")).body)]
@@ -96,18 +98,20 @@ class RemoteRetriever:
     def abort(self) -> None:
         self._connections.abort()
 
-    async def _call(self, target: str, headers: str = "", body: bytes = b"") -> Response:
-        head = f"{target} HTTP/1.1\r\n{self._headers}{REQUEST_ID_HEADER}: {request_id.get()}\r\n{headers}\r\n"
-        [response] = await self._exchange([head.encode() + body])
+    async def _call(self, target: str, headers: str = "", body: Spool | None = None) -> Response:
+        headers += f"{REQUEST_ID_HEADER}: {request_id.get()}\r\n{CLIENT_HEADER}: {quote(client_name.get())}\r\n"
+        headers += "" if body is None else f"Content-Length: {len(body)}\r\n"
+        head = f"{target} HTTP/1.1\r\n{self._headers}{headers}\r\n"
+        [response] = await self._exchange([head.encode()], body.chunks if body else tuple)
         if response.status == 401:
             raise Rejected("it refuses this frontend's PAGETEXT_TIER_TOKEN")
         if response.status not in _STATUSES:
             raise (Unreachable if response.status in _APP_IS_DOWN else _Garbled)(f"it answered {response.status}")
         return response
 
-    async def _exchange(self, requests: list[bytes]) -> list[Response]:
+    async def _exchange(self, requests: list[bytes], body: Callable[[], Iterable[bytes]] = tuple) -> list[Response]:
         try:
-            return await self._connections.exchange(requests)
+            return await self._connections.exchange(requests, body)
         except ssl.SSLCertVerificationError as error:
             raise Rejected(f"its certificate fails against PAGETEXT_TIER_CA_FILE: {error.verify_message}") from error
         except (TornResponse, ConnectionResetError) as error:

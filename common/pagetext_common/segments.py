@@ -1,13 +1,14 @@
 """Text that is compressed once and then spliced into any number of gzip answers."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, cast
 
 from zlib_ng import zlib_ng
 from zlib_ng.zlib_ng import crc32, crc32_combine
 
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
+_PIECE = 256 << 10
 _LAST_BLOCK = b"\x03\x00"
 # Short text goes into the answer as it is, behind the head of a stored block.
 _LONGEST_STORED = 1024
@@ -30,20 +31,47 @@ def deflate(data: bytes) -> Segment:
     return Segment(compressor.compress(data) + compressor.flush(zlib_ng.Z_SYNC_FLUSH), crc32(data), len(data))
 
 
-def as_gzip(parts: Iterable[Part]) -> bytes:
+class Gzip:
     """One gzip member: curl and others stop reading after the first of several."""
-    blocks = [_GZIP_HEADER]
-    crc = size = 0
+
+    def __init__(self) -> None:
+        self._crc = self._size = 0
+        self._started = False
+
+    def add(self, parts: Iterable[Part]) -> list[bytes]:
+        """What these become. A reader can decode all of it without waiting for more."""
+        blocks, crc, size = [] if self._started else [_GZIP_HEADER], self._crc, self._size
+        for part in parts:
+            if type(part) is bytes and len(part) < _LONGEST_STORED:
+                blocks.append(_STORED_HEADS[length := len(part)] + part)
+                crc = crc32(part, crc)
+            else:
+                deflated, own_crc, length = part if type(part) is Segment else deflate(cast(bytes, part))
+                blocks.append(deflated)
+                crc = crc32_combine(crc, own_crc, length)
+            size += length
+        self._started, self._crc, self._size = True, crc, size
+        return blocks
+
+    def end(self) -> bytes:
+        return _LAST_BLOCK + struct.pack("<II", self._crc, self._size & 0xFFFFFFFF)
+
+
+def as_gzip(parts: Iterable[Part]) -> bytes:
+    member = Gzip()
+    return b"".join([*member.add(parts), member.end()])
+
+
+def in_pieces(parts: Iterable[Part]) -> Iterator[bytes]:
+    """The plain text, without ever holding much of it."""
     for part in parts:
-        if type(part) is bytes and len(part) < _LONGEST_STORED:
-            blocks.append(_STORED_HEADS[length := len(part)] + part)
-            crc = crc32(part, crc)
-        else:
-            deflated, own_crc, length = part if type(part) is Segment else deflate(cast(bytes, part))
-            blocks.append(deflated)
-            crc = crc32_combine(crc, own_crc, length)
-        size += length
-    return b"".join([*blocks, _LAST_BLOCK, struct.pack("<II", crc, size & 0xFFFFFFFF)])
+        if isinstance(part, bytes):
+            yield part
+            continue
+        inflater, rest = zlib_ng.decompressobj(-15), part.deflated
+        while piece := inflater.decompress(rest, _PIECE):
+            yield piece
+            rest = inflater.unconsumed_tail
 
 
 def as_plain(parts: Iterable[Part]) -> bytes:

@@ -73,11 +73,13 @@ def _add_routes(app: App[Request, Response], routes: list[Route], keyed: bool) -
     async def describe(_req: Request, resp: Response) -> None:
         resp.data = schema()
 
-    app.add_route("/", SimpleNamespace(on_get=page.respond))
-    app.add_route("/openapi.json", SimpleNamespace(on_get=describe))
+    app.add_route("/", SimpleNamespace(on_get=page.respond, on_head=page.respond))
+    app.add_route("/openapi.json", SimpleNamespace(on_get=describe, on_head=describe))
     responders: defaultdict[str, dict[str, object]] = defaultdict(dict)
     for route in routes:
         responders[route.path][f"on_{route.method.lower()}"] = route.respond
+        if route.path in ("/healthz", "/readyz"):
+            responders[route.path]["on_head"] = route.respond
     for path, methods in responders.items():
         app.add_route(path, SimpleNamespace(**methods))
 

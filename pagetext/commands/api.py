@@ -3,6 +3,7 @@
 import asyncio
 import os
 import tempfile
+from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -22,25 +23,43 @@ _LONGEST_PAUSE = 300
 
 
 class Api:
-    def __init__(self, http: httpx.AsyncClient, options: dict[str, object]) -> None:
-        self._http, self._options = http, options
+    def __init__(self, http: httpx.AsyncClient, refresh: bool = False, together: int = MOST_URLS) -> None:
+        self._http, self._refresh, self._together = http, refresh, together
 
     async def articles(self, urls: Sequence[str], formats: list[str]) -> AsyncIterator[tuple[int, Result]]:
-        """Each URL's last result, with its index, as it is ready."""
-        waiting = list(range(len(urls)))
-        while waiting:
-            asked, waiting = waiting[:MOST_URLS], waiting[MOST_URLS:]
-            body = {"urls": [urls[index] for index in asked], "formats": formats, **self._options}
-            rest, pending = b"", []
-            async for chunk in (await self._send("POST", "1.0/articles", _NDJSON, json=body)).aiter_bytes():
-                *lines, rest = (rest + chunk).split(b"\n")
-                for result in map(orjson.loads, lines):
-                    index = asked[result.pop("index")]
-                    if result["status"] == "pending":
-                        pending.append(index)
-                    else:
-                        yield index, result
-            waiting = pending + waiting
+        """Each URL's last result, with its index, as it is ready. Up to 100 are asked for at a time."""
+        waiting = deque(range(len(urls)))
+        ready: asyncio.Queue[tuple[int, Result] | Exception] = asyncio.Queue()
+
+        async def ask() -> None:
+            try:
+                while asked := [waiting.popleft() for _ in range(min(self._together, len(waiting)))]:
+                    async for result in self._batch([urls[index] for index in asked], formats):
+                        index = asked[result.pop("index")]
+                        if result["status"] == "pending":
+                            waiting.appendleft(index)
+                        else:
+                            ready.put_nowait((index, result))
+            except Exception as error:
+                ready.put_nowait(error)
+
+        askers = [asyncio.create_task(ask()) for _ in range(MOST_URLS // self._together)]
+        try:
+            for _ in urls:
+                if isinstance(item := await ready.get(), Exception):
+                    raise item
+                yield item
+            await asyncio.gather(*askers)
+        finally:
+            for asker in askers:
+                asker.cancel()
+
+    async def _batch(self, urls: list[str], formats: list[str]) -> AsyncIterator[Result]:
+        body, rest = {"urls": urls, "formats": formats, "wait": 60, "refresh": self._refresh}, b""
+        async for chunk in (await self._send("POST", "1.0/articles", _NDJSON, json=body)).aiter_bytes():
+            *lines, rest = (rest + chunk).split(b"\n")
+            for line in lines:
+                yield orjson.loads(line)
 
     async def extraction(self, url: str, content_type: str, document: bytes, formats: list[str]) -> Result:
         query, headers = {"url": url, "formats": formats}, {"Content-Type": content_type}
@@ -80,8 +99,8 @@ async def connect(server: str | None, *, afresh: bool = False) -> AsyncIterator[
             _in_process() as app,
             httpx.AsyncClient(transport=app, base_url="http://localhost", headers=headers) as http,
         ):
-            # This transport does not stream, so a short wait keeps results coming. Its cache starts empty.
-            yield Api(http, {"wait": 0.5})
+            # This transport does not stream, so each URL has a request of its own. Its cache starts empty.
+            yield Api(http, together=1)
         return
     base = resolve("about:blank", server if "://" in server else f"http://{server.strip()}")
     if base is None:
@@ -92,7 +111,7 @@ async def connect(server: str | None, *, afresh: bool = False) -> AsyncIterator[
         headers["Authorization"] = f"Bearer {key}"
     try:
         async with httpx.AsyncClient(base_url=base, headers=headers, timeout=httpx.Timeout(120, connect=10)) as http:
-            yield Api(http, {"wait": 60, "refresh": afresh})
+            yield Api(http, afresh)
     except httpx.TransportError as error:
         raise SetupError(f"The server at {base} gave no answer: {str(error) or type(error).__name__}") from None
 

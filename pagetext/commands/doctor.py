@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import subprocess
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -76,6 +77,7 @@ def doctor(args: Namespace) -> int:
                 exam.check(f"retriever {name}", _retriever, Member(name, retriever), wiring.retrievers[name])
         else:
             exam.check("site rules", _site_rules)
+            exam.check("memory limit", _memory_limit)
             exam.check("extraction", lambda: asyncio.run(_extraction()))
     print(f"{exam.faults} to mend." if exam.faults else "Nothing to mend.")
     return 1 if exam.faults else 0
@@ -139,11 +141,18 @@ def _data_dir(args: Namespace) -> str:
 
 def _certificate(file: Path) -> str:
     try:
-        end = x509.load_pem_x509_certificate(file.read_bytes()).not_valid_after_utc
+        certificate = x509.load_pem_x509_certificate(file.read_bytes())
     except ValueError:
         raise SetupError(f"{file} does not start with a PEM certificate.") from None
+    end, extensions = certificate.not_valid_after_utc, [extension.value for extension in certificate.extensions]
     if (days := (end - datetime.now(UTC)).days) < _RENEW_DAYS:
         raise (SetupError if days < 0 else Doubt)(f"{file} is valid only until {end:%Y-%m-%d}. Renew it.")
+    is_authority = any(isinstance(each, x509.BasicConstraints) and each.ca for each in extensions)
+    if is_authority and not any(isinstance(each, x509.KeyUsage) for each in extensions):
+        raise Doubt(
+            f"{file} has no key usage extension. pagetext accepts it, but other clients on Python 3.13 or later do "
+            "not. Make it with -addext keyUsage=critical,keyCertSign."
+        )
     return f"valid until {end:%Y-%m-%d}"
 
 
@@ -179,6 +188,14 @@ def _site_rules() -> str:
     if warnings := list(filter(None, [*rules.warnings, rules.crawler_warning()])):
         raise Doubt("\n".join(warnings))
     return ", ".join(map(str, folders)) or "none"
+
+
+def _memory_limit() -> str:
+    limit = load(RetrieverSettings).extractor_memory_bytes
+    trial = f"from pagetext_retriever.workers.serving import limit_memory; exit(not limit_memory({int(limit)}))"
+    if subprocess.run([sys.executable, "-P", "-c", trial], capture_output=True, check=False).returncode:
+        raise Doubt("this system refuses RLIMIT_AS, so extractors run without PAGETEXT_EXTRACTOR_MEMORY_BYTES.")
+    return f"{limit.human_readable()} for each extractor"
 
 
 async def _extraction() -> str:

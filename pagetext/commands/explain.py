@@ -79,7 +79,7 @@ async def _follow(url: str, settings: RetrieverSettings, site_rules: SiteRules) 
 
 def _extract(document: Document, settings: RetrieverSettings, site_rules: SiteRules) -> str | None:
     """Where the page forwards to, if that is all it does."""
-    document, rule = admit(document, settings), site_rules.for_host(host_of(document.url))
+    document, rule = admit(document.loaded(), settings), site_rules.for_host(host_of(document.url))
     note("read", f"{document.url}: {len(document.body):,} bytes of {document.kind}")
     if document.kind == "html":
         files = {line.place.partition(":")[0] for line in rule.lines} | {

@@ -27,16 +27,19 @@ async def get(
     inputs: Sequence[str | Path], form: str, output_dir: Path | None, server: str | None, url: str | None
 ) -> int:
     formats = ["html", "text", "markdown"] if form == "json" else [form]
-    early: dict[int, Result] = {}
+    early: dict[int, tuple[Result, Path | None]] = {}
     written = failures = 0
     async with connect(server) as api:
         with tqdm(total=len(inputs), unit="page", leave=False, disable=None) as progress:
             async for index, result in _results(api, inputs, formats, url):
-                early[index] = result
+                early[index] = (
+                    result,
+                    _save(result, form, output_dir) if output_dir and result["status"] == "ok" else None,
+                )
                 progress.update()
                 while written in early:
                     with tqdm.external_write_mode():
-                        failures += not _deliver(early.pop(written), form, output_dir)
+                        failures += not _deliver(*early.pop(written), form, output_dir)
                     written += 1
     return 1 if failures else 0
 
@@ -66,7 +69,7 @@ async def _from_file(api: Api, path: Path, formats: list[str], url: str | None) 
     return result
 
 
-def _deliver(result: Result, form: str, output_dir: Path | None) -> bool:
+def _deliver(result: Result, saved: Path | None, form: str, output_dir: Path | None) -> bool:
     if result["status"] == "error":
         print(as_line(f"{result['url']}: {result['error']['code']}: {result['error']['message']}"), file=sys.stderr)
     if result["status"] != "ok":
@@ -76,8 +79,8 @@ def _deliver(result: Result, form: str, output_dir: Path | None) -> bool:
     if result["article"]["paywalled"] or result["article"]["incomplete"]:
         reason = "it is behind a paywall" if result["article"]["paywalled"] else "later pages are missing"
         print(as_line(f"{result['url']}: only part of the article: {reason}."), file=sys.stderr)
-    if output_dir:
-        _print(as_line(str(_save(result, form, output_dir))) + "\n")
+    if saved:
+        _print(as_line(str(saved)) + "\n")
     else:
         _print(_render(result, form) + ("" if form == "json" else "\n"))
     return True

@@ -2,25 +2,35 @@
 
 import asyncio
 import gc
+import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from socket import AF_UNIX, SO_SNDBUF, SOL_SOCKET
 from typing import Any
-
-from gunicorn.app.base import BaseApplication
-from gunicorn.workers import gasgi
 
 # Longer than the longest wait that a client may ask for.
 GRACEFUL_SECONDS = 65
 _BACKLOG = 4096
+# gunicorn reads these, some as soon as it is imported. They are meant for other programs.
+_FOREIGN = ("WEB_CONCURRENCY", "FORWARDED_ALLOW_IPS", "SENDFILE", "GUNICORN_", "LISTEN_FDS", "LISTEN_PID")
 
 
 def run(bind: str, build: Callable[[ExitStack], object], tls: tuple[Path, Path] | None = None) -> None:
     """`build` runs in the worker, and leaves on the stack what must be closed when that ends."""
+    for name in [name for name in os.environ if name.startswith(_FOREIGN)]:
+        del os.environ[name]
+    from gunicorn.app.base import BaseApplication
+    from gunicorn.workers import gasgi
+
+    from pagetext.launch.client_connection import ClientConnection, drop_stalled
+
+    def on_start(worker: Any) -> None:
+        worker.own_tasks = [worker.loop.create_task(work(worker)) for work in (_keep_backlog, drop_stalled)]
+
     resources = ExitStack()
     options = {
         "bind": bind,
+        "workers": 1,
         "worker_class": "asgi",
         "asgi_lifespan": "on",
         # The C parser drops the connection when over 64 KB of a request come right behind the last answer.
@@ -34,7 +44,7 @@ def run(bind: str, build: Callable[[ExitStack], object], tls: tuple[Path, Path] 
         "loglevel": "error",
         "forwarded_allow_ips": "",
         "on_starting": _share_log,
-        "post_worker_init": _keep_backlog,
+        "post_worker_init": on_start,
         "worker_exit": lambda _arbiter, _worker: resources.close(),
     }
     if tls:
@@ -52,17 +62,8 @@ def run(bind: str, build: Callable[[ExitStack], object], tls: tuple[Path, Path] 
             gc.set_threshold(20_000)
             return app
 
-    gasgi.ASGIProtocol = _Roomy
+    gasgi.ASGIProtocol = ClientConnection
     Application().run()
-
-
-class _Roomy(gasgi.ASGIProtocol):  # type: ignore[misc]
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        """A Unix socket's buffer does not grow by itself, and a batch would take three writes."""
-        socket = transport.get_extra_info("socket")
-        if socket.family == AF_UNIX:
-            socket.setsockopt(SOL_SOCKET, SO_SNDBUF, 1 << 20)
-        super().connection_made(transport)
 
 
 def _share_log(arbiter: Any) -> None:
@@ -70,13 +71,9 @@ def _share_log(arbiter: Any) -> None:
     arbiter.log.error_log.propagate = True
 
 
-def _keep_backlog(worker: Any) -> None:
+async def _keep_backlog(worker: Any) -> None:
     """asyncio listens again with a backlog of 100, which one batch would fill."""
-
-    async def restore() -> None:
-        while not worker.servers:
-            await asyncio.sleep(0)
-        for listener in worker.sockets:
-            listener.sock.listen(_BACKLOG)
-
-    worker.backlog_task = worker.loop.create_task(restore())
+    while not worker.servers:
+        await asyncio.sleep(0)
+    for listener in worker.sockets:
+        listener.sock.listen(_BACKLOG)

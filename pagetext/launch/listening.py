@@ -6,6 +6,7 @@ import resource
 import socket
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
@@ -14,7 +15,7 @@ from pagetext.launch.settings import HostSettings
 from pagetext_common.errors import SetupError
 from pagetext_frontend.access.clients import Client, load_clients
 
-_MOST_OPEN_FILES = 32768
+_MOST_OPEN_FILES, _MOST_OPEN_FILES_ON_MACOS = 32768, 10240
 # A server that was killed takes a moment to let go.
 _PATIENCE = 5
 
@@ -90,7 +91,10 @@ def port_problem(listen: Listen) -> str | None:
 
 def raise_open_files() -> int:
     """Every page that a client waits for is a connection between the tiers."""
-    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    limit = _MOST_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_OPEN_FILES)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
-    return limit
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (_MOST_OPEN_FILES, _MOST_OPEN_FILES_ON_MACOS):
+        limit = wanted if hard == resource.RLIM_INFINITY else min(hard, wanted)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+            return limit
+    return soft

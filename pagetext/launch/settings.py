@@ -91,6 +91,8 @@ class HostSettings(BaseSettings):
 
     def remote_retrievers(self) -> dict[str, RemoteRetriever]:
         tls = ssl.create_default_context(cafile=self.tier_ca_file) if self.tier_ca_file else None
+        if tls:  # From Python 3.13 on, the default refuses an authority with no keyUsage, as `openssl req -x509` makes.
+            tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
 
         def address(url: str) -> Address:
             secure = url.startswith("https:")

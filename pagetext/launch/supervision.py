@@ -7,10 +7,10 @@ import re
 import secrets
 import shlex
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
@@ -21,6 +21,7 @@ import psutil
 
 from pagetext.launch.exec_child import ADOPT_ORPHANS, PARENT_DEATH_SIGNAL, prctl
 from pagetext.launch.gunicorn_worker import GRACEFUL_SECONDS
+from pagetext.launch.health import is_ready, kill_when_frozen
 from pagetext.launch.listening import Listen, claim, raise_open_files
 from pagetext.launch.log_collector import collected
 from pagetext.launch.programs import Host, Program
@@ -128,9 +129,11 @@ def _attend(supervisord: subprocess.Popen[bytes], host: Host, programs: list[Pro
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: signals.append(received))
     while supervisord.poll() is None and not signals:
-        if silent and not (silent := [program for program in silent if not _answers(program)]):
+        if silent and not (silent := [program for program in silent if not is_ready(program)]):
             host.started.touch()
             log.info("listening on %s", url)
+            for frontend in (program for program in programs if program.name.startswith("frontend")):
+                threading.Thread(target=kill_when_frozen, args=(frontend,), daemon=True).start()
         if silent and time.monotonic() > deadline:
             raise SetupError(f"{', '.join(p.name for p in silent)} did not start. The lines above say why.")
         _reap_orphans(supervisord.pid)
@@ -151,21 +154,6 @@ def _stop(supervisord: subprocess.Popen[bytes], front_pid_file: Path) -> None:
     supervisord.wait()
     while _reap_orphans(supervisord.pid):
         pass
-
-
-def _answers(program: Program) -> bool:
-    if program.socket is None:
-        return True
-    with suppress(OSError), socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(1)
-        connection.connect(program.socket)
-        if program.ready_path is None:
-            return True
-        connection.sendall(f"GET {program.ready_path} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
-        with connection.makefile("rb") as stream:
-            answer = stream.read()
-        return answer[9:12] == b"200" and b"degraded" not in answer
-    return False
 
 
 def _reap_orphans(supervisord: int) -> bool:

@@ -13,6 +13,7 @@ from pagetext_common.errors import PageError
 from pagetext_common.exchange import (
     CACHE_HEADER,
     CACHE_WORDS,
+    CLIENT_HEADER,
     MODE_HEADER,
     PROVISIONAL_HEADER,
     WAIT_HEADER,
@@ -22,9 +23,11 @@ from pagetext_common.exchange import (
     Reply,
     Status,
     Unreachable,
+    client_name,
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 from pagetext_common.remote import quote_key
+from pagetext_common.spool import Spool
 from pagetext_common.urls import digest, normalise
 from pagetext_retriever.nginx_cache import LONGEST_SECONDS, NginxCache
 from pagetext_retriever.service import LocalRetriever
@@ -62,6 +65,7 @@ class _Routes:
 
     async def process_request(self, req: Request, resp: Response) -> None:
         request_id.set(req.get_header(REQUEST_ID_HEADER, default="")[:64])
+        client_name.set(req.get_header(CLIENT_HEADER, default=""))
 
     async def on_get_article(self, req: Request, resp: Response, url: str = "") -> None:
         try:
@@ -96,7 +100,14 @@ class _Routes:
 
     async def on_post_extraction(self, req: Request, resp: Response) -> None:
         url, content_type = req.get_param("url", required=True), req.get_param("type", default="")
-        _send(resp, await self._retriever.extraction(url, content_type, await req.stream.read()))
+        body = Spool()
+        try:
+            async for chunk in req.stream:
+                body.write(chunk)
+        except PageError as error:
+            _send(resp, Reply(Status.FAILURE, error.failure.to_json()))
+        else:
+            _send(resp, await self._retriever.extraction(url, content_type, body))
 
     async def on_get_snapshot(self, req: Request, resp: Response) -> None:
         saved = await self._retriever.snapshot(req.get_param("url", required=True))
@@ -114,6 +125,8 @@ class _Routes:
 
     async def on_get_health(self, _req: Request, resp: Response) -> None:
         resp.data = b'{"status":"ok"}'
+
+    on_head_health = on_get_health
 
     def _key(self, url: str) -> str:
         return normalise(url, self._settings.max_url_bytes)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from pagetext_common.errors import Code, PageError
+from pagetext_common.spool import Spool
 
 if TYPE_CHECKING:  # Extractors import this file, and are 15 MB smaller without pydantic.
     from pagetext_common.settings import SharedSettings
@@ -37,6 +38,19 @@ class Document:
     """The Refresh header."""
     kind: Kind | None = None
     """Given by a source that knows it, or else by `admit`."""
+    spool: Spool | None = None
+    """Holds the whole of a document that may have to wait. `body` is then only its start."""
+
+    @classmethod
+    def spooled(cls, url: str, content_type: str, spool: Spool, refresh: str | None = None) -> Document:
+        return cls(url, content_type, spool.read(SNIFF_BYTES), refresh, spool=spool)
+
+    @property
+    def size(self) -> int:
+        return len(self.spool or self.body)
+
+    def loaded(self) -> Document:
+        return self if self.spool is None else replace(self, body=self.spool.read(), spool=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +100,7 @@ def too_large(kind: Kind | None, settings: SharedSettings) -> PageError:
 def admit(document: Document, settings: SharedSettings) -> Document:
     """The document with its kind, if that is one that may go to an extractor."""
     kind = document.kind or sniff(document.content_type, document.body)
-    if len(document.body) > size_limit(kind, settings):
+    if document.size > size_limit(kind, settings):
         raise too_large(kind, settings)
     if kind is None:
         raise unsupported(document.content_type)

@@ -5,7 +5,7 @@ import logging
 import secrets
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,8 @@ from pagetext_common.exchange import (
     Status,
     Unreachable,
 )
-from pagetext_common.urls import digest
+from pagetext_common.spool import Spool
+from pagetext_common.urls import digest, host_of
 from pagetext_retriever.document import Document
 from pagetext_retriever.jobs.failures import failure_of
 from pagetext_retriever.jobs.freshness import Freshness
@@ -34,14 +35,14 @@ from pagetext_retriever.jobs.reader import Reader
 from pagetext_retriever.jobs.updates import Updates, rewritten
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
+from pagetext_retriever.sources.visit import Fetcher
 from pagetext_retriever.store.access import OnChange, Store
 from pagetext_retriever.store.rows import Record
 from pagetext_retriever.version import Versions
 
 log = logging.getLogger(__name__)
 
-# Each of these holds a document in memory.
-_MOST_DOCUMENTS = 64
+_LOOK_FOR_PAUSE_SECONDS = 0.25
 # An answer from before a purge may reach a frontend just after it.
 _TELL_AGAIN_SECONDS = 0.5
 
@@ -55,10 +56,9 @@ class LocalRetriever:
             log.warning("%s", posing)
         self._settings, self._on_change = settings, on_change
         self._store, self._freshness = Store(folder, budget, on_change), Freshness(settings, Versions(rules))
-        self._reader = Reader(settings, rules)
-        updates = Updates(settings, rules, self._reader, self._store, self._freshness, self._job_of)
+        self._reader, self._fetcher = Reader(settings, rules), Fetcher(settings)
+        updates = Updates(settings, rules, self._reader, self._fetcher, self._store, self._freshness, self._job_of)
         self._jobs: Jobs = Jobs(settings, self._store, self._freshness, updates.run)
-        self._documents = 0
         self._new_epoch()
 
     async def process_startup(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
@@ -95,20 +95,14 @@ class LocalRetriever:
         replies = await asyncio.gather(*(self.article(Ask(url, 0)) for url in urls))
         return [reply.status is Status.PENDING and not reply.body for reply in replies]
 
-    async def extraction(self, url: str, content_type: str, body: bytes) -> Reply:
+    async def extraction(self, url: str, content_type: str, body: Spool) -> Reply:
         """A client's own document. It waits for an extractor like any job, but is not one."""
-        if self._documents >= _MOST_DOCUMENTS:
-            message = f"{_MOST_DOCUMENTS} documents already wait for an extractor. Send it again shortly."
-            return _refusal(Failure(Code.UNAVAILABLE, message, retry_after=1))
-        ticket = Ticket()
-        self._documents += 1
+        ticket, document = Ticket(), Document.spooled(url, content_type, body)
         try:
-            with ticket.awaited():
-                return Reply(Status.ARTICLE, await self._reader.extract(Document(url, content_type, body), ticket))
+            with closing(body), ticket.awaited():
+                return Reply(Status.ARTICLE, await self._reader.extract(document, ticket))
         except Exception as error:
             return _refusal(failure_of(error, self._settings))
-        finally:
-            self._documents -= 1
 
     async def snapshot(self, url: str) -> SavedDocument | None:
         record, snapshot = await asyncio.gather(self._store.get(url), self._store.snapshot(url))
@@ -151,15 +145,17 @@ class LocalRetriever:
             record = earlier.outcome.result().record
         if record and not refresh and (known := self._from_store(ask, record)):
             return known
-        job = self._jobs.join(url, refresh)
+        host_paused_by = self._fetcher.hosts.paused_by
+        if ask.wait and not earlier:
+            _refuse_longer_pause(host_paused_by(host_of(url)), ask.wait)
+        job = self._jobs.join(url, refresh, awaited=bool(ask.wait))
         if refresh:
             self._on_change([digest(url)])
         if ask.wait:
-            with job.ticket.awaited():
-                await asyncio.wait([job.outcome], timeout=ask.wait)
+            await _wait_for(job, ask.wait)
         if not job.outcome.done():
             await self._jobs.hand_off(job)
-            last_error = record and record.last_error
+            last_error = job.paused_by or host_paused_by(host_of(url)) or (record and record.last_error)
             # Released frontends know no `worse_copy`, and would take it for a dead retriever.
             told = last_error.to_json() if last_error and last_error.code is not Code.WORSE_COPY else b""
             return Reply(Status.PENDING, told)
@@ -190,6 +186,20 @@ class LocalRetriever:
             record = rewritten(url, record)
         provisional = busy or cache == "stale" or bool(record.last_error or record.retry_at)
         return Reply(Status.ARTICLE, record.entry, max_age, cache, provisional)
+
+
+async def _wait_for(job: Job, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    with job.ticket.awaited():
+        while not job.outcome.done() and (left := deadline - time.monotonic()) > 0:
+            _refuse_longer_pause(job.paused_by, left)
+            await asyncio.wait([job.outcome], timeout=min(left, _LOOK_FOR_PAUSE_SECONDS))
+
+
+def _refuse_longer_pause(pause: Failure | None, wait: float) -> None:
+    """A client that got `pending` would ask again and again for as long as the pause lasts."""
+    if pause and (pause.retry_after or 0) >= wait + 1:
+        raise PageError(pause.code, pause.message, pause.origin_status, pause.retry_after)
 
 
 def _refusal(failure: Failure) -> Reply:

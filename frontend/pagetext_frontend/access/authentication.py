@@ -10,6 +10,7 @@ from falcon.asgi import Request
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
+from pagetext_common.exchange import client_name
 from pagetext_frontend.access.callers import address_of, refuse_cross_site
 from pagetext_frontend.access.clients import Client
 from pagetext_frontend.api.refusals import Refusal
@@ -64,6 +65,7 @@ class Authenticator:
     def count(self, req: Request, name: str) -> Client:
         """One request of a client that has proved who it is. A refused request uses up nothing."""
         client, req.context.client = self.clients[name], name
+        client_name.set(name)
         for rate in client.rate:
             if not self._limiter.test(rate, name):
                 window = self._limiter.get_window_stats(rate, name)

@@ -7,9 +7,10 @@ from typing import Literal, Self
 from falcon.asgi import Request, Response
 from pydantic import BaseModel, Field
 
+from pagetext_common.spool import Spool
 from pagetext_frontend.access.authentication import Authenticator, matches
 from pagetext_frontend.api.mercury import MercuryArticle
-from pagetext_frontend.api.parsed_article import NoArticle, read
+from pagetext_frontend.api.parsed_article import NoArticle, read, spooled
 from pagetext_frontend.api.refusals import ErrorShape, Refusal
 from pagetext_frontend.api.requests import from_json, from_query
 from pagetext_frontend.api.routes import Route
@@ -56,7 +57,8 @@ class Feedbin:
     async def parse_html(self, req: Request, resp: Response, client: str, signature: str) -> None:
         """Feedbin's answer for the HTML in the body."""
         url = self._signed_url(req, client, signature)
-        await self._answer(resp, url, (await from_json(FeedbinDocument, req, self._articles.max_document_bytes)).body)
+        html = spooled((await from_json(FeedbinDocument, req, self._articles.max_document_bytes)).body)
+        await self._answer(resp, url, html)
 
     def _signed_url(self, req: Request, name: str, signature: str) -> str:
         encoded = from_query(FeedbinQuery, req).base64_url.strip().rstrip("=")
@@ -74,7 +76,7 @@ class Feedbin:
         self._access.count(req, name)
         return url
 
-    async def _answer(self, resp: Response, url: str, html: str | None) -> None:
+    async def _answer(self, resp: Response, url: str, html: Spool | None) -> None:
         try:
             resp.text = MercuryArticle.of(await read(self._articles, url, html=html)).model_dump_json()
         except NoArticle as error:

@@ -7,9 +7,10 @@ from urllib.parse import parse_qsl
 from falcon.asgi import Request, Response
 from pydantic import BaseModel, Field
 
+from pagetext_common.spool import Spool
 from pagetext_common.urls import host_of
 from pagetext_frontend.access.authentication import Authenticator
-from pagetext_frontend.api.parsed_article import NoArticle, ParsedArticle, read
+from pagetext_frontend.api.parsed_article import NoArticle, ParsedArticle, read, spooled
 from pagetext_frontend.api.refusals import ErrorShape, Refusal
 from pagetext_frontend.api.requests import TypedFormat, from_fields, from_json
 from pagetext_frontend.api.routes import Route
@@ -96,9 +97,10 @@ class Mercury:
         asked = await from_json(MercuryDocument, req, self._articles.max_document_bytes)
         if "form" not in asked.model_fields_set:
             asked.form = from_fields(MercuryOptions, _parameters(req)).form
-        await self._answer(resp, asked, asked.html)
+        html, asked.html = spooled(asked.html), ""
+        await self._answer(resp, asked, html)
 
-    async def _answer(self, resp: Response, asked: MercuryQuery, html: str | None) -> None:
+    async def _answer(self, resp: Response, asked: MercuryQuery, html: Spool | None) -> None:
         try:
             resp.text = MercuryArticle.of(await read(self._articles, asked.url, asked.form, html)).model_dump_json()
         except NoArticle as error:

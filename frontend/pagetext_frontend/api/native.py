@@ -1,15 +1,15 @@
 """pagetext's own API."""
 
-import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 
 from falcon import MEDIA_JSON
 from falcon.asgi import Request, Response
 
 from pagetext_common.errors import Code, Failure
-from pagetext_common.segments import Part, as_gzip, as_plain
+from pagetext_common.segments import Part
 from pagetext_frontend.access.authentication import Authenticator, bearer
 from pagetext_frontend.api import results, schemas
+from pagetext_frontend.api.bodies import read_body
 from pagetext_frontend.api.requests import (
     ArticleQuery,
     BatchRequest,
@@ -17,15 +17,14 @@ from pagetext_frontend.api.requests import (
     Options,
     from_json,
     from_query,
-    read_body,
 )
 from pagetext_frontend.api.results import Outcome, Pending
 from pagetext_frontend.api.routes import Route
+from pagetext_frontend.api.sending import send, stream
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.batch import Batch
 
 NDJSON = "application/x-ndjson"
-_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))", re.IGNORECASE)
 _STATUSES = {Code.UNAVAILABLE: 503, Code.INTERNAL: 500}
 
 
@@ -51,9 +50,9 @@ class Native:
         if NDJSON in req.accept.lower():
             resp.content_type = NDJSON
             resp.set_header("X-Accel-Buffering", "no")
-            resp.stream = _lines(asked.urls, batch)
+            stream(req, resp, _lines(asked.urls, batch))
         else:
-            _send(req, resp, results.results(asked.urls, await batch.complete()))
+            send(req, resp, results.results(asked.urls, await batch.complete()))
 
     async def article(self, req: Request, resp: Response, url: str = "") -> None:
         """The result for one percent-encoded URL."""
@@ -70,9 +69,9 @@ class Native:
         _send_one(req, resp, asked.url, outcome)
 
 
-async def _lines(urls: list[str], batch: Batch) -> AsyncIterator[bytes]:
+async def _lines(urls: list[str], batch: Batch) -> AsyncIterator[list[Part]]:
     async for indexes in batch.as_ready():
-        yield as_plain(part for index in indexes for part in results.line(index, urls[index], batch.outcomes[index]))
+        yield [part for index in indexes for part in results.line(index, urls[index], batch.outcomes[index])]
 
 
 def _send_one(req: Request, resp: Response, url: str, outcome: Outcome) -> None:
@@ -82,13 +81,4 @@ def _send_one(req: Request, resp: Response, url: str, outcome: Outcome) -> None:
         resp.status = _STATUSES.get(outcome.code, 422)
         if outcome.retry_after:
             resp.set_header("Retry-After", str(outcome.retry_after))
-    _send(req, resp, results.result(url, outcome))
-
-
-def _send(req: Request, resp: Response, parts: Iterable[Part]) -> None:
-    resp.append_header("Vary", "Accept-Encoding")
-    if _GZIP.search(req.get_header("Accept-Encoding", default="")):
-        resp.set_header("Content-Encoding", "gzip")
-        resp.data = as_gzip(parts)
-    else:
-        resp.data = as_plain(parts)
+    send(req, resp, results.result(url, outcome))

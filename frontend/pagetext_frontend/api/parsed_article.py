@@ -6,9 +6,11 @@ from typing import NamedTuple
 import orjson
 
 from pagetext_common.article import Format, Metadata
-from pagetext_common.errors import Failure
+from pagetext_common.errors import Failure, PageError
 from pagetext_common.segments import as_plain
+from pagetext_common.spool import Spool
 from pagetext_common.tasks import spawn
+from pagetext_frontend.api.refusals import Refusal
 from pagetext_frontend.api.requests import Options
 from pagetext_frontend.api.results import Found, Outcome, Pending
 from pagetext_frontend.lookup.articles import Articles
@@ -27,14 +29,21 @@ class ParsedArticle(NamedTuple):
         return ", ".join(self.about.authors) or None
 
 
-async def read(articles: Articles, url: str, form: Format = "html", html: str | None = None) -> ParsedArticle:
+def spooled(html: str) -> Spool:
+    try:
+        return Spool(html.encode())
+    except PageError as error:
+        raise Refusal(503, error.failure.message, {"Retry-After": "5"}) from None
+
+
+async def read(articles: Articles, url: str, form: Format = "html", html: Spool | None = None) -> ParsedArticle:
     """From `html` if the client sent the page itself."""
     options = Options(formats=[form])
     outcome: Outcome
     if html is None:
         outcome = await articles.one(url, options)
     else:
-        work = spawn(articles.extract(url, "text/html; charset=utf-8", html.encode(), options.wanted))
+        work = spawn(articles.extract(url, "text/html; charset=utf-8", html, options.wanted))
         await asyncio.wait([work], timeout=options.wait)
         outcome = work.result() if work.done() else Pending()
     if isinstance(outcome, Found):

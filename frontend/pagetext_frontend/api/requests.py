@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic_core import ErrorDetails
 
 from pagetext_common.article import FORMATS, Format
+from pagetext_frontend.api.bodies import read_body
 from pagetext_frontend.api.refusals import Refusal
 
 MOST_URLS = 100
@@ -62,21 +63,9 @@ _EXPECTED = {
 }
 
 
-async def read_body(req: Request, limit: int) -> bytes:
-    too_large = Refusal(413, f"body: over the limit of {limit:,} bytes.")
-    if (req.content_length or 0) > limit:
-        raise too_large
-    body = bytearray()
-    async for chunk in req.stream:
-        body += chunk
-        if len(body) > limit:
-            raise too_large
-    return bytes(body)
-
-
 async def from_json(model: type[M], req: Request, limit: int = MOST_JSON_BYTES) -> M:
     """The body is JSON whatever its Content-Type says, so that `curl -d` works."""
-    body = await read_body(req, limit)
+    body = (await read_body(req, limit)).read()
     try:
         return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8), strict=True)
     except ValidationError as error:

@@ -15,6 +15,7 @@ from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import Reply, Status, Unreachable
 from pagetext_common.logs import fields
+from pagetext_common.spool import Spool
 from pagetext_common.tasks import spawn
 from pagetext_common.urls import digest, host_of, normalise, refuse_denied
 from pagetext_frontend.api.requests import Options
@@ -88,12 +89,14 @@ class Articles:
     async def one(self, url: str, options: Options) -> Outcome:
         return (await self.start([url], options).complete())[0]
 
-    async def extract(self, url: str, content_type: str, body: bytes, wanted: tuple[Format, ...]) -> Outcome:
+    async def extract(self, url: str, content_type: str, body: Spool, wanted: tuple[Format, ...]) -> Outcome:
         try:
             key = normalise(url, self._settings.max_url_bytes)
             reply = await self._ring.call(key, lambda retriever: retriever.extraction(key, content_type, body))
         except PageError as error:
             return error.failure
+        finally:
+            body.close()
         if reply.status is Status.FAILURE:
             return Failure.from_json(reply.body)
         return Found("miss", *entry.render(key, reply.body, wanted))

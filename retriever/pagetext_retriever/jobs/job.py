@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pagetext_common.errors import Failure
 from pagetext_common.exchange import JobState, JobStatus
+from pagetext_common.urls import host_of
 from pagetext_retriever.jobs.gates import Ticket
 from pagetext_retriever.store.rows import Claim, Record
 
@@ -26,9 +27,9 @@ class Job:
     def __init__(self, url: str, refresh: bool = False, claim: Claim | None = None) -> None:
         self.url, self.refresh, self.claim = url, refresh, claim
         self.claim_written: asyncio.Future[bool | None] | None = None
-        self.ticket = Ticket()
+        self.ticket = Ticket(host_of(url))
         self.visited: list[str] = []
-        self.follows_another = False
+        self.follows: Job | None = None
         self.started = time.monotonic()
         self.outcome: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
 
@@ -39,6 +40,12 @@ class Job:
     @property
     def state(self) -> JobState:
         return "waiting" if self.ticket.gate else self.ticket.activity
+
+    @property
+    def paused_by(self) -> Failure | None:
+        """The answer of a host that it may not visit yet."""
+        gate = (self.follows or self).ticket.gate
+        return gate.paused_by if gate else None
 
     def status(self) -> JobStatus:
         gate, seconds = self.ticket.gate, round(time.monotonic() - self.started, 3)

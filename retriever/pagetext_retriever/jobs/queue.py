@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import get_args
@@ -9,6 +10,7 @@ from typing import get_args
 from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import JobState, JobStatus, Purge
 from pagetext_common.tasks import spawn
+from pagetext_common.urls import host_of
 from pagetext_retriever.jobs.failures import failure_of
 from pagetext_retriever.jobs.freshness import MOST_RETRIES, Freshness
 from pagetext_retriever.jobs.job import Job, Outcome
@@ -18,6 +20,7 @@ from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.store.access import Store
 from pagetext_retriever.store.rows import Claim
 
+_FEW_JOBS = 100
 _PURGED = Failure(Code.UNAVAILABLE, "An operator purged this page while it was being read. Ask again.", retry_after=1)
 
 
@@ -28,22 +31,23 @@ class Jobs:
         self._settings, self._store, self._freshness, self._work = settings, store, freshness, work
         self._running: dict[str, Job] = {}
         self._backing_off: dict[str, tuple[Claim, asyncio.TimerHandle]] = {}
+        self._of_host: Counter[str] = Counter()
         self.get = self._running.get
         for state in get_args(JobState):
             QUEUE_DEPTH.labels(state).set_function(partial(self._depth, state))
         RETRIES_WAITING.set_function(self._backing_off.__len__)
 
-    def join(self, url: str, refresh: bool = False) -> Job:
+    def join(self, url: str, refresh: bool = False, awaited: bool = False) -> Job:
         """The page's job, which is started if there is none. Raises PageError if the queue is full."""
         if job := self._running.get(url):
             if refresh and not job.refresh:
                 # The visit that starts last wins, so the earlier one need not end.
                 job.task.cancel()
                 job.refresh, job.visited, job.claim_written = True, [], None
-                job.task = spawn(self._run(job))
+                job.task = spawn(self._run(job, after=job.task))
             return job
-        if url not in self._backing_off and len(self._running) + len(self._backing_off) >= self._settings.queue_size:
-            message = f"The queue is full ({self._settings.queue_size:,} pages). Ask again shortly."
+        if url not in self._backing_off and not self._has_room(host_of(url), awaited):
+            message = f"The queue of {self._settings.queue_size:,} pages has no room for this one. Ask again shortly."
             raise PageError(Code.UNAVAILABLE, message, retry_after=self._settings.retry_seconds)
         return self._start(url, refresh)
 
@@ -61,12 +65,13 @@ class Jobs:
         if claim.url not in self._running:
             delay = max(0, claim.not_before - time.time())
             self._backing_off[claim.url] = claim, asyncio.get_running_loop().call_later(delay, self._start, claim.url)
+            self._count(claim.url, +1)
 
     def cancel(self, purge: Purge) -> list[str]:
         """Ends the jobs that a purge covers, and gives their URLs."""
         urls = [url for url in self._backing_off if purge.covers(url)]
         for url in urls:
-            self._backing_off.pop(url)[1].cancel()
+            self._end_back_off(url)
         for url, job in list(self._running.items()):
             if any(purge.covers(key_of(address)) for address in (url, *job.visited)):
                 job.task.cancel()
@@ -90,16 +95,33 @@ class Jobs:
         """Called from the metrics thread, hence the copy."""
         return sum(job.state == state for job in list(self._running.values()))
 
+    def _has_room(self, host: str, awaited: bool) -> bool:
+        """A tenth of the queue is kept for hosts with few jobs, and another for clients who wait."""
+        size = self._settings.queue_size
+        has_many = self._of_host[host] >= min(_FEW_JOBS, size // 10)
+        return len(self._running) + len(self._backing_off) < size - size // 10 * (has_many + (not awaited))
+
+    def _count(self, url: str, change: int) -> None:
+        self._of_host[host := host_of(url)] += change
+        if not self._of_host[host]:
+            del self._of_host[host]
+
+    def _end_back_off(self, url: str) -> Claim:
+        claim, timer = self._backing_off.pop(url)
+        timer.cancel()
+        self._count(url, -1)
+        return claim
+
     def _start(self, url: str, refresh: bool = False) -> Job:
-        claim = None
-        if url in self._backing_off:
-            claim, timer = self._backing_off.pop(url)
-            timer.cancel()
+        claim = self._end_back_off(url) if url in self._backing_off else None
+        self._count(url, +1)
         job = self._running[url] = Job(url, refresh or bool(claim and claim.refresh), claim)
         job.task = spawn(self._run(job))
         return job
 
-    async def _run(self, job: Job) -> None:
+    async def _run(self, job: Job, after: asyncio.Task[None] | None = None) -> None:
+        if after:
+            await asyncio.wait([after])  # It must have left its gates.
         try:
             outcome = await self._work(job)
         except Exception as error:
@@ -117,5 +139,6 @@ class Jobs:
 
     def _end(self, job: Job, outcome: Outcome) -> None:
         del self._running[job.url]
+        self._count(job.url, -1)
         job.outcome.set_result(outcome)
         job_ended(job.url, outcome.word, time.monotonic() - job.started)

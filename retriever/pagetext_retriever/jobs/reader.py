@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.urls import host_of
-from pagetext_retriever.document import Document, Redirect, admit, seconds_limit
+from pagetext_retriever.document import Document, Redirect, admit
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.jobs.gates import Ticket
 from pagetext_retriever.jobs.job import Job
-from pagetext_retriever.jobs.metrics import EXTRACT_SECONDS
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import Rule, SiteRules
 from pagetext_retriever.sources.source import Source
@@ -68,7 +67,7 @@ class Reader:
     async def extract(self, document: Document, ticket: Ticket) -> bytes:
         """A client's own document, for which nothing is fetched."""
         document = admit(document, self._settings)
-        result = await self._run(Task(document.url, document, self._rule(document.url)), ticket)
+        result = await self._extractors.run(Task(document.url, document, self._rule(document.url)), ticket)
         if isinstance(result, Redirect):
             raise PageError(Code.NO_CONTENT, f"The document only forwards to {result.location}. Ask for that address.")
         assert isinstance(result, bytes)
@@ -82,15 +81,9 @@ class Reader:
     ) -> bytes | Draft | Redirect:
         document = document and admit(document, self._settings)
         rule = self._rule(document.url if document else job.url)
-        return await self._run(Task(job.url, document, rule, so_far, job.visited), job.ticket, source.release)
-
-    async def _run(self, task: Task, ticket: Ticket, on_start: Callable[[], object] = bool) -> bytes | Draft | Redirect:
-        kind = task.document.kind if task.document else "html"
-        async with self._extractors.gate.slot(ticket):
-            ticket.activity = "extracting"
-            on_start()
-            with EXTRACT_SECONDS.labels(kind).time():
-                return await self._extractors.run(seconds_limit(kind, self._settings), task)
+        return await self._extractors.run(
+            Task(job.url, document, rule, so_far, job.visited), job.ticket, source.release
+        )
 
     def _rule(self, url: str) -> Rule:
         return self._rules.for_host(host_of(url))

@@ -39,13 +39,13 @@ class Sharing:
             self._first_there[key] = job
             job.outcome.add_done_callback(lambda _: self._first_there.pop(key, None))
         # Nobody waits for a job that is itself waiting, so there can be no circle.
-        elif leader is not job and not leader.follows_another:
-            job.follows_another = True
+        elif leader is not job and not leader.follows:
+            job.follows = leader
             try:
                 with leader.ticket.awaited() if job.ticket.clients else nullcontext():
                     await asyncio.wait([leader.outcome])
             finally:
-                job.follows_another = False
+                job.follows = None
         record = await self._store.get(key)
         if record and record.entry and not record.retry_at and self._freshness.seconds_left(record) > 0:
             raise Stored(key, record)

@@ -13,6 +13,7 @@ from pagetext_common.errors import Failure, PageError
 from pagetext_common.urls import digest, host_of
 from pagetext_retriever.jobs.failures import failure_of
 from pagetext_retriever.jobs.freshness import MOST_RETRIES, Freshness
+from pagetext_retriever.jobs.gates import Gate
 from pagetext_retriever.jobs.job import Job, Outcome
 from pagetext_retriever.jobs.keeping import objection
 from pagetext_retriever.jobs.reader import Copy, Reader
@@ -34,13 +35,16 @@ class Updates:
         settings: RetrieverSettings,
         rules: SiteRules,
         reader: Reader,
+        fetcher: Fetcher,
         store: Store,
         freshness: Freshness,
         job_of: Callable[[str], Job | None],
     ) -> None:
         self._settings, self._rules, self._reader = settings, rules, reader
         self._store, self._freshness, self._job_of = store, freshness, job_of
-        self._fetcher, self._sharing = Fetcher(settings), Sharing(store, freshness, job_of)
+        self._fetcher, self._sharing = fetcher, Sharing(store, freshness, job_of)
+        # A snapshot is in memory while it is read, so only a few are taken out at once.
+        self._replays = Gate(settings.extractors, "extractor")
 
     async def run(self, job: Job) -> Outcome:
         record = None if job.refresh else await self._store.get(job.url)
@@ -56,7 +60,7 @@ class Updates:
     async def _extract_again(self, job: Job) -> Record | None:
         """If the new version fails on the snapshot, the old article stays, and the next visit is a full one."""
         copy = None
-        async with self._fetcher.slots.slot(job.ticket):
+        async with self._replays.slot(job.ticket):
             if snapshot := await self._store.snapshot(job.url):
                 with suppress(PageError, DamagedEntry):
                     copy = await self._reader.read(job, Replay(snapshot))
@@ -79,14 +83,17 @@ class Updates:
         try:
             with self._fetcher.visit(job.ticket) as visit:
                 web = Web(visit, self._rules, validators)
-                copy = await self._reader.read(job, web, on_redirect)
+                try:
+                    copy = await self._reader.read(job, web, on_redirect)
+                except Stored as stored:
+                    return await self._borrow(job, web, stored)
+                snapshot = (
+                    await asyncio.to_thread(Snapshot.of, copy.first, web.steps) if self._settings.snapshots else None
+                )
         except Unchanged:
             return await self._renew(job)
-        except Stored as stored:
-            return await self._borrow(job, web, stored)
         except Exception as error:
             return await self._fail(job, failure_of(error, self._settings))
-        snapshot = await asyncio.to_thread(Snapshot.of, copy.first, web.steps) if self._settings.snapshots else None
         record = self._record(job.visited, entry=copy.entry, validators=web.validators, checked_at=time.time())
         if web.plain and not copy.interruption and job.url != copy.first == key_of(copy.first):
             await self._keep_target(job, copy, record, snapshot, started)

@@ -32,7 +32,7 @@ async def fetch_post(visit: Visit, url: str, request: str) -> Document:
         if response.location is None:
             if not response.succeeded:
                 raise challenge(response) or post_refusal(response.status) or refusal(response)
-            return Document(url, response.content_type, response.body, kind="post")
+            return Document(url, response.content_type, response.body.read(), kind="post")
         request = next_address(request, response.location, visit.settings)
     raise too_many_redirects(visit.settings)
 

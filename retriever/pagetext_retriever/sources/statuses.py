@@ -9,7 +9,7 @@ from http.client import responses
 
 from w3lib.encoding import html_to_unicode
 
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import Code, Failure, PageError
 from pagetext_retriever.extract.html.notices import BOT_WALL, CHALLENGE
 from pagetext_retriever.sources.transfer import Response
 
@@ -33,6 +33,12 @@ def retry_after(response: Response) -> int | None:
     return min(seconds, _LONGEST_PAUSE) if seconds > 0 else None
 
 
+def pause_failure(response: Response) -> Failure:
+    """What the host's other pages are told while its pause lasts."""
+    message = f"The site answered {response.status} and asked to be left alone for a while. Try again later."
+    return Failure(Code.HTTP_ERROR, message, response.status)
+
+
 def challenge(response: Response) -> PageError | None:
     """A bot wall, known by its vendor's header or by what a refusal says. Other pages are the extractor's to judge."""
     named = any(response.headers.get(name, "").lower() in _MITIGATIONS for name in _MITIGATION_HEADERS)
@@ -42,7 +48,7 @@ def challenge(response: Response) -> PageError | None:
 
 
 def _reads_as_challenge(response: Response) -> bool:
-    source = html_to_unicode(response.content_type, bytes(response.body))[1]
+    source = html_to_unicode(response.content_type, response.body.read())[1]
     # A bare "access denied" or "please wait" is as likely an outage, which is worth another try.
     return CHALLENGE.marks(source) or bool(
         CHALLENGE.said_in(unescape(" ".join(_MARKUP.sub(" ", source).split())[:2000]))

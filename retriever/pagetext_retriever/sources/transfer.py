@@ -1,6 +1,5 @@
 """One request and its response, with curl."""
 
-import io
 import socket
 import ssl
 from collections.abc import Sequence
@@ -13,10 +12,12 @@ import certifi
 import pycurl
 
 from pagetext_common.errors import Code, PageError
+from pagetext_common.spool import Spool
 from pagetext_common.urls import host_of
 from pagetext_retriever.document import SNIFF_BYTES, Kind, media_type, size_limit, sniff, too_large, unsupported
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.guard import may_dial, may_name
+from pagetext_retriever.sources.names import Names
 
 _ACCEPT = "Accept: text/html,application/xhtml+xml,application/pdf;q=0.9,text/plain;q=0.8,*/*;q=0.5"
 # Enough of a refusal to tell a wall from an error.
@@ -34,7 +35,7 @@ class Response:
     status: int = 0
     headers: dict[str, str] = field(default_factory=dict)
     """Names in lower case, values as Latin-1."""
-    body: bytes = b""
+    body: Spool = field(default_factory=Spool)
     seconds: float = 0
 
     @property
@@ -60,7 +61,6 @@ class _Receiver:
 
     def __init__(self, url: str, settings: RetrieverSettings) -> None:
         self.response = Response(url)
-        self.body = io.BytesIO()
         self.stopped: PageError | None = None
         self.refused = self.dialled = False
         self._settings = settings
@@ -86,12 +86,17 @@ class _Receiver:
 
     def write(self, chunk: bytes) -> int:
         response = self.response
-        before = self.body.tell()
-        size = before + self.body.write(chunk)
+        before = len(response.body)
+        size = before + len(chunk)
+        try:
+            response.body.write(chunk)
+        except PageError as error:
+            self.stopped = error
+            return 0
         if not response.succeeded:
             return len(chunk) if before < _REFUSAL_BYTES else 0
         if before < SNIFF_BYTES <= size:
-            self._kind = sniff(response.content_type, self.body.getvalue()[:SNIFF_BYTES])
+            self._kind = sniff(response.content_type, response.body.read(SNIFF_BYTES))
             if self._kind is None and not media_type(response.content_type).startswith("text/"):
                 self.stopped = unsupported(response.content_type)
         if size > size_limit(self._kind, self._settings):
@@ -101,7 +106,7 @@ class _Receiver:
     def met_trailing_bytes(self, fault: pycurl.error) -> bool:
         """curl reports bytes after the end of a whole compressed stream as a failure to write."""
         compressed = "content-encoding" in self.response.headers
-        return fault.args[0] == pycurl.E_WRITE_ERROR and compressed and not self.stopped and self.body.tell() > 0
+        return fault.args[0] == pycurl.E_WRITE_ERROR and compressed and not self.stopped and bool(self.response.body)
 
 
 class Transfers:
@@ -110,6 +115,7 @@ class Transfers:
     def __init__(self, settings: RetrieverSettings) -> None:
         self._settings = settings
         self._authorities = ssl.get_default_verify_paths().cafile or certifi.where()
+        self._names = Names(settings.connect_seconds)
         self._multi = pycurl.AsyncCurlMulti()
         self._multi.setopt(pycurl.M_MAXCONNECTS, settings.fetch_concurrency)
 
@@ -132,6 +138,8 @@ class Transfers:
     async def get(self, curl: pycurl.Curl, url: str, headers: Sequence[str], seconds: float) -> Response:
         if self._settings.fetch_proxy and not may_name(host_of(url), self._settings.fetch_allow_networks):
             raise _not_public(host_of(url))
+        if not self._settings.fetch_proxy and (addresses := await self._names.addresses_of(url)):
+            curl.setopt(pycurl.RESOLVE, [addresses])
         curl.setopt(pycurl.URL, url)
         by_name = {line.partition(":")[0].lower(): line for line in (_ACCEPT, *headers)}
         # As an option, a rule's cookie joins the site's own in one header.
@@ -147,9 +155,10 @@ class Transfers:
                 raise refusal
             # Of a redirect or a refusal the status is enough, whatever became of its body.
             if fault is None or receiver.response.status >= 300 or receiver.met_trailing_bytes(fault):
-                receiver.response.seconds, receiver.response.body = spent, receiver.body.getvalue()
+                receiver.response.seconds = spent
                 return receiver.response
-            if decoding and fault.args[0] == pycurl.E_BAD_CONTENT_ENCODING and not receiver.body.tell():
+            receiver.response.body.close()
+            if decoding and fault.args[0] == pycurl.E_BAD_CONTENT_ENCODING and not receiver.response.body:
                 # Browsers ignore a coding that they do not know. curl can only be told so beforehand.
                 curl.setopt(pycurl.ACCEPT_ENCODING, None)
                 decoding = False
@@ -184,8 +193,6 @@ class Transfers:
             return PageError(Code.TIMEOUT, f"{host} did not send the page in time ({limits}).")
         if number in _TLS_FAULTS and "reset by peer" not in detail:
             return PageError(Code.TLS_ERROR, f"No secure connection to {host} could be made: {detail}")
-        if number == pycurl.E_COULDNT_RESOLVE_HOST:
-            return PageError(Code.UNREACHABLE, f"The name {host} was not found. Check its spelling.")
         if number == pycurl.E_URL_MALFORMAT:
             return PageError(Code.INVALID_URL, f"The URL cannot be fetched: {detail}")
         if number == pycurl.E_BAD_CONTENT_ENCODING:

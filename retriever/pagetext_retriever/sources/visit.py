@@ -5,12 +5,13 @@ from contextlib import contextmanager
 
 import pycurl
 
+from pagetext_common import spool
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import host_of, is_within, normalise, refuse_denied, resolve
-from pagetext_retriever.jobs.gates import Gate, HostGates, Ticket
+from pagetext_retriever.jobs.gates import HostGates, SharedGate, Ticket
 from pagetext_retriever.jobs.metrics import FETCH_SECONDS
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.sources.statuses import retry_after
+from pagetext_retriever.sources.statuses import pause_failure, retry_after
 from pagetext_retriever.sources.transfer import Response, Transfers
 
 
@@ -19,7 +20,7 @@ class Fetcher:
         self.settings = settings
         self.transfers = Transfers(settings)
         self.hosts = HostGates(settings.host_concurrency)
-        self.slots = Gate(settings.fetch_concurrency, "fetch_slot", reserve=settings.fetch_concurrency // 4)
+        self.slots = SharedGate(settings.fetch_concurrency, "fetch_slot", spool.is_crowded)
 
     @contextmanager
     def visit(self, ticket: Ticket) -> Iterator["Visit"]:
@@ -29,12 +30,14 @@ class Fetcher:
                 yield visit
             finally:
                 visit.release()
+                for body in visit.bodies:
+                    body.close()
 
 
 class Visit:
     def __init__(self, fetcher: Fetcher, ticket: Ticket, curl: pycurl.Curl) -> None:
         self.settings, self._fetcher, self._ticket, self._curl = fetcher.settings, fetcher, ticket, curl
-        self._holds_slot = False
+        self.bodies: list[spool.Spool] = []
         self._seconds_left = self.settings.fetch_seconds
 
     def turn_page(self) -> None:
@@ -42,7 +45,7 @@ class Visit:
         self._seconds_left = self.settings.fetch_seconds
 
     async def request(self, url: str, headers: Sequence[str] = ()) -> Response:
-        """Its fetch slot stays taken until `release`, which bounds the bodies held."""
+        """Its fetch slot stays taken until `release`, so that fetching does not run far ahead of extraction."""
         host = host_of(url)
         refuse_denied(host, self.settings.deny_hosts)
         while True:
@@ -51,15 +54,15 @@ class Visit:
             gate = self._fetcher.hosts[host]
             async with gate.slot(self._ticket):
                 await self._fetcher.slots.enter(self._ticket)
-                self._holds_slot = True
-                if gate.paused:
+                if gate.paused_by:
                     continue
                 self._ticket.activity = "fetching"
                 with FETCH_SECONDS.time():
                     response = await self._fetcher.transfers.get(self._curl, url, headers, self._seconds_left)
+                self.bodies.append(response.body)
                 self._seconds_left -= response.seconds
                 if pause := retry_after(response):
-                    gate.pause(pause)
+                    gate.pause(pause, pause_failure(response))
                 return response
 
     def has_cookie_for(self, url: str) -> bool:
@@ -67,9 +70,7 @@ class Visit:
         return is_within(host_of(url).strip("[]"), {name.removeprefix("#HttpOnly_").strip(".") for name in domains})
 
     def release(self) -> None:
-        if self._holds_slot:
-            self._holds_slot = False
-            self._fetcher.slots.leave()
+        self._fetcher.slots.leave(self._ticket)
 
 
 def next_address(url: str, location: str, settings: RetrieverSettings) -> str:

@@ -60,4 +60,4 @@ class Web:
             raise refusal(response)
         if self._first_page:
             self.validators = Validators.of(url, headers, response.headers)
-        return Document(url, response.content_type, response.body, response.address_header("refresh"))
+        return Document.spooled(url, response.content_type, response.body, response.address_header("refresh"))

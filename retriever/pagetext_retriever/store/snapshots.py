@@ -15,7 +15,7 @@ Step = Document | Redirect | None
 
 # Level 6 saves a tenth more, and takes three times as long.
 _LEVEL = 2
-_DESCRIPTION = [each.name for each in fields(Document) if each.name != "body"]
+_DESCRIPTION = [each.name for each in fields(Document) if each.name not in ("body", "spool")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,9 @@ class Snapshot:
     @classmethod
     def of(cls, first: str, steps: Mapping[str, Step]) -> Self:
         def compressed(step: Step) -> Step:
-            return replace(step, body=zlib_ng.compress(step.body, _LEVEL)) if isinstance(step, Document) else step
+            if not isinstance(step, Document):
+                return step
+            return replace(step, body=zlib_ng.compress(step.loaded().body, _LEVEL), spool=None)
 
         return cls(first, {url: compressed(step) for url, step in steps.items()})
 

@@ -1,62 +1,115 @@
-"""Extraction runs in processes that can be killed, so that a page can only ever fail itself."""
+"""Extraction runs in processes that can be killed, so that a page can only ever fail itself.
+
+Slow tasks never hold every extractor. A task cannot be known to be slow until it runs, so each starts on trial. If it
+outlasts its trial it needs a slow slot, and with none free it is stopped, and starts again when there is one.
+"""
 
 import asyncio
-import multiprocessing
-import os
 from collections.abc import Callable
-from concurrent.futures.process import BrokenProcessPool
-from typing import TypeVar
-
-from pebble import ProcessExpired, ProcessPool
+from contextlib import nullcontext
+from dataclasses import replace
 
 from pagetext_common.errors import Code, PageError
-from pagetext_retriever.jobs.gates import Gate
+from pagetext_retriever.document import Redirect, seconds_limit
+from pagetext_retriever.extract.draft import Draft
+from pagetext_retriever.jobs.gates import Gate, Ticket
+from pagetext_retriever.jobs.metrics import EXTRACT_SECONDS
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.workers.limits import confine, then_shrink
+from pagetext_retriever.workers.process import Died, Extractor, OutOfTime
+from pagetext_retriever.workers.task import Task
 
-T = TypeVar("T")
+Result = bytes | Draft | Redirect
+
+# In seconds of CPU. PDFs and large pages are suspects: few of them line up at once, and their trial is short.
+_TRIAL, _SUSPECTS_TRIAL = 2.0, 0.5
+_SUSPECT_BYTES, _SURELY_SLOW_BYTES = 1 << 20, 8 << 20
+_LOOK_SECONDS = 0.1
+_STALLED_SECONDS = 30
+
+
+class _NoSlowSlot(Exception):
+    pass
 
 
 class Extractors:
     def __init__(self, settings: RetrieverSettings) -> None:
         self._settings = settings
-        self.gate = Gate(settings.extractors, "extractor")
-        # numpy's thread pool would take most of an extractor's address space.
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        self._context = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload(["pagetext_retriever.workers.preload"])
-        self._pool: ProcessPool | None = None
-        self._starting = asyncio.Lock()
+        self._all = Gate(settings.extractors, "extractor")
+        self._slow, self._suspects = (Gate(max(1, settings.extractors - 1), "extractor") for _ in range(2))
+        self._idle: list[Extractor] = []
+        self._busy: set[Extractor] = set()
 
-    async def run(self, seconds: float, work: Callable[[], T]) -> T:
-        """Call this while holding a slot of `gate`."""
+    async def run(self, task: Task, ticket: Ticket, on_start: Callable[[], object] = bool) -> Result:
+        size = task.document.size if task.document else 0
+        suspect = task.kind == "pdf" or size > _SUSPECT_BYTES
         try:
-            try:
-                return await self._attempt(seconds, work)
-            except (ProcessExpired, BrokenProcessPool):
-                return await self._attempt(seconds, work)  # Something else may have killed the extractor.
-        except TimeoutError:
-            raise PageError(Code.UNREADABLE, f"The document took over {seconds:g} s to extract.") from None
-        except (MemoryError, ProcessExpired):
-            limit = self._settings.extractor_memory_bytes.human_readable()
-            raise PageError(Code.UNREADABLE, f"The document crashed its extractor or needed over {limit}.") from None
+            if size <= _SURELY_SLOW_BYTES:
+                async with self._suspects.slot(ticket) if suspect else nullcontext():
+                    return await self._run(task, ticket, on_start, _SUSPECTS_TRIAL if suspect else _TRIAL)
+        except _NoSlowSlot:
+            pass
+        finally:
+            self._slow.leave(ticket)
+        async with self._slow.slot(ticket):
+            return await self._run(task, ticket, on_start, None)
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.stop()
-            self._pool.join()
+        for extractor in (*self._idle, *self._busy):
+            extractor.kill()
 
-    async def _attempt(self, seconds: float, work: Callable[[], T]) -> T:
-        async with self._starting:
-            # pebble gives up its whole pool when an idle extractor is killed.
-            if not (self._pool and self._pool.active):
-                self._pool = await asyncio.to_thread(self._new_pool)
-        return await asyncio.wrap_future(self._pool.schedule(then_shrink, [work], timeout=seconds))
+    async def _run(self, task: Task, ticket: Ticket, on_start: Callable[[], object], trial: float | None) -> Result:
+        async with self._all.slot(ticket):
+            ticket.activity = "extracting"
+            on_start()
+            try:
+                with EXTRACT_SECONDS.labels(task.kind).time():
+                    try:
+                        return await self._attempt(task, ticket, trial)
+                    except Died:  # Something else may have killed the extractor.
+                        return await self._attempt(task, ticket, trial)
+            except OutOfTime:
+                limit = f"{seconds_limit(task.kind, self._settings):g} s of CPU"
+                message = f"The document took over {limit} to extract. Open it in a browser instead."
+            except (MemoryError, Died):
+                limit = self._settings.extractor_memory_bytes.human_readable()
+                message = f"The document crashed its extractor or needed over {limit}. Open it in a browser instead."
+            raise PageError(Code.UNREADABLE, message)
 
-    def _new_pool(self) -> ProcessPool:
-        """Blocks until the extractors have loaded."""
-        self.close()
+    async def _attempt(self, task: Task, ticket: Ticket, trial: float | None) -> Result:
+        extractor, seconds = await self._take(), seconds_limit(task.kind, self._settings)
+        work = asyncio.create_task(
+            extractor.run(replace(task, document=task.document and task.document.loaded()), seconds)
+        )
+        try:
+            await self._watch(work, extractor, ticket, trial)
+            return work.result()
+        finally:
+            self._busy.discard(extractor)
+            if work.done() and isinstance(work.exception(), PageError | None):
+                self._idle.append(extractor)
+            else:
+                work.cancel()
+                extractor.kill()
+
+    async def _take(self) -> Extractor:
+        while self._idle and not self._idle[-1].is_alive:
+            self._idle.pop().kill()
         memory = int(self._settings.extractor_memory_bytes)
-        pool = ProcessPool(self._settings.extractors, initializer=confine, initargs=[memory], context=self._context)
-        pool.schedule(bool).result()
-        return pool
+        self._busy.add(extractor := self._idle.pop() if self._idle else await Extractor.start(memory))
+        return extractor
+
+    async def _watch(
+        self, work: asyncio.Task[Result], extractor: Extractor, ticket: Ticket, trial: float | None
+    ) -> None:
+        before = last = extractor.cpu_seconds()
+        stalled = 0.0
+        while not (await asyncio.wait([work], timeout=_LOOK_SECONDS))[0]:
+            now = extractor.cpu_seconds()
+            stalled, last = stalled + _LOOK_SECONDS if now == last else 0, now
+            if stalled > _STALLED_SECONDS:
+                raise PageError(Code.UNAVAILABLE, "The server is too busy to extract this. Ask again.", retry_after=1)
+            if trial and now - before > trial and not self._slow.is_held_by(ticket):
+                if self._slow.is_full:
+                    raise _NoSlowSlot
+                await self._slow.enter(ticket)
+                self._suspects.leave(ticket)

@@ -9,9 +9,8 @@ import warnings
 warnings.simplefilter("ignore")
 logging.disable()
 
-for module in ("workers.limits", "workers.task", "extract.pipeline", "extract.html.joining"):
+for module in ("workers.serving", "workers.task", "extract.pipeline", "extract.html.joining"):
     importlib.import_module(f"pagetext_retriever.{module}")
-importlib.import_module("pebble")
 importlib.import_module("pagetext_retriever.extract.html.choose.forest").shipped().prepare()
 importlib.import_module("pagetext_retriever.extract.finish.article").language_model()
 gc.freeze()

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from pagetext_common import entry
 from pagetext_common.urls import host_of
-from pagetext_retriever.document import Document, Redirect
+from pagetext_retriever.document import Document, Kind, Redirect
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.site_rules import Rule
 
@@ -22,6 +22,10 @@ class Task:
     so_far: Draft | None = None
     visited: Collection[str] = ()
     """The addresses of this visit. With none the document is a client's own, and leads nowhere."""
+
+    @property
+    def kind(self) -> Kind:
+        return (self.document and self.document.kind) or "html"
 
     def __call__(self) -> bytes | Draft | Redirect:
         """The finished entry where it can, so that a usual page costs one trip. The others ask for another fetch."""

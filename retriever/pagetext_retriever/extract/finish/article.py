@@ -10,6 +10,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from pagetext_common.article import Article
 from pagetext_common.errors import Code, PageError
 from pagetext_retriever.extract.draft import Draft
+from pagetext_retriever.extract.finish.inlined import without_large_pictures
 from pagetext_retriever.extract.finish.markdown import to_markdown
 from pagetext_retriever.extract.finish.sanitise import sanitise
 from pagetext_retriever.extract.finish.text import to_text
@@ -26,7 +27,7 @@ _NEIGHBOURS = ({"bs", "hr", "sr"}, {"id", "ms"}, {"da", "no"}, {"es", "gl", "an"
 
 
 def finish(draft: Draft) -> Article:
-    metadata, html = draft.metadata, sanitise(draft.html)
+    metadata, html = draft.metadata, without_large_pictures(sanitise(draft.html))
     text = to_text(html)
     if not text and not _MEDIA.search(html):
         raise PageError(Code.NO_CONTENT, "The document has no text.")

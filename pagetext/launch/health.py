@@ -1,0 +1,66 @@
+"""Whether a program answers, and the end of a frontend that has stopped answering."""
+
+import logging
+import os
+import signal
+import socket
+import time
+from contextlib import suppress
+
+import psutil
+
+from pagetext.launch.programs import Program
+from pagetext_common.logs import fields
+
+log = logging.getLogger(__name__)
+
+_FROZEN_SECONDS = 5
+
+
+def is_ready(program: Program) -> bool:
+    if program.socket is None:
+        return True
+    with suppress(OSError):
+        answer = _ask(program.socket, program.ready_path)
+        return program.ready_path is None or (answer[9:12] == b"200" and b"degraded" not in answer)
+    return False
+
+
+def kill_when_frozen(program: Program) -> None:
+    """nginx cannot tell a frozen frontend from one whose client waits 60 s. Once it is dead, nginx asks another."""
+    assert program.socket
+    silent: int | None = 0
+    """None while it starts."""
+    while True:
+        try:
+            _ask(program.socket, "/healthz")
+            silent = 0
+        except (TimeoutError, BlockingIOError) as error:
+            time.sleep(isinstance(error, BlockingIOError))  # Its backlog is full.
+            silent = None if silent is None else silent + 1
+            if silent == _FROZEN_SECONDS:
+                log.warning("a frozen frontend is killed", extra=fields(frontend=program.name))
+                _kill(program)
+                silent = None
+            continue
+        except OSError:
+            silent = None
+        time.sleep(1)
+
+
+def _ask(address: str, path: str | None) -> bytes:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(1)
+        connection.connect(address)
+        if path is None:
+            return b""
+        connection.sendall(f"GET {path} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+        with connection.makefile("rb") as stream:
+            return stream.read()
+
+
+def _kill(program: Program) -> None:
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error, OSError):
+            if process.cmdline()[1:] == program.command[1:]:
+                os.kill(process.pid, signal.SIGKILL)
