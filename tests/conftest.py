@@ -34,12 +34,10 @@ def authority():
 
 @pytest.fixture(scope="session", params=MODES)
 def server(request, tmp_path_factory, authority):
-    """Default settings, but for time limits, loopback allowed, and the tests' authority trusted."""
+    """Default settings, but for a shorter fetch, loopback allowed, and the tests' authority trusted."""
     folder = tmp_path_factory.mktemp(request.param)
     authority.cert_pem.write_to_path(folder / "ca.pem")
-    # Extractors yield the CPU to the tests that run beside them.
-    limits = {"fetch_seconds": 6, "extract_html_seconds": 60}
-    with Server(request.param, folder, env={"SSL_CERT_FILE": str(folder / "ca.pem")}, **limits) as running:
+    with Server(request.param, folder, env={"SSL_CERT_FILE": str(folder / "ca.pem")}, fetch_seconds=6) as running:
         yield running
 
 

@@ -57,7 +57,7 @@ class RetrieverSettings(SharedSettings):
     site_rules: Annotated[tuple[Path, ...], NoDecode, BeforeValidator(_rules_folders)] = ()
 
     extractors: int = Field(max(2, min(os.cpu_count() or 2, 4)), ge=1)
-    extract_html_seconds: Seconds = 10
+    extract_html_seconds: Seconds = 30
     extract_pdf_seconds: Seconds = 60
     extractor_memory_bytes: Size = ByteSize(1024 * MIB)
 

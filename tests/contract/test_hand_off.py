@@ -36,10 +36,12 @@ def test_a_long_list_is_handed_off_and_crawled_gently(launch, mode, origin):
 
 
 def test_a_slow_first_url_does_not_hold_back_a_streamed_second(server, origin):
+    server.one(origin.add("/first", story("first")))  # The extractors start within no fetch's time.
     hold = threading.Event()
     body = {"urls": [origin.add("/slow", Page(story("slow"), hold=hold)), origin.add("/fast", story("fast"))]}
     headers = {"Accept": "application/x-ndjson"}
     with server.http.stream("POST", "/1.0/articles", json=body, headers=headers) as answer:
+        assert answer.headers["Content-Encoding"] == "gzip"
         lines = map(json.loads, answer.iter_lines())
         assert next(lines)["index"] == 1
         hold.set()

@@ -1,8 +1,7 @@
-import zlib
 from contextlib import closing
 
 from tests.support.origin import Origin, redirect
-from tests.support.pages import pdf, story
+from tests.support.pages import endless_pdf, pdf, pdf_with_content, repeated, story
 from tests.support.server import code
 
 
@@ -34,30 +33,10 @@ def test_neither_a_redirect_nor_a_proxy_variable_gets_round_the_guard(launch, mo
         assert origin.connections == proxy.connections == 0
 
 
-def pdf_with_content(stream, pages=1):
-    numbers = range(4, 4 + pages)
-    kids = b" ".join(b"%d 0 R" % number for number in numbers)
-    leaf = b"%d 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 3 0 R>> endobj"
-    return b"""%%PDF-1.4
-1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[%b]/Count %d>> endobj
-%b
-3 0 obj <</Length %d/Filter[/FlateDecode/FlateDecode]>> stream
-%b
-endstream endobj
-trailer <</Root 1 0 R>>
-%%%%EOF""" % (kids, pages, b"\n".join(leaf % number for number in numbers), len(stream), stream)
-
-
-def repeated(chunk, times):
-    compressor = zlib.compressobj(1)
-    return zlib.compress(b"".join(compressor.compress(chunk) for _ in range(times)) + compressor.flush())
-
-
 def test_an_extractor_that_hangs_or_runs_out_of_memory_fails_its_own_page(launch, mode, origin):
     server = launch(mode, retrievers=1, extract_pdf_seconds=2, extractor_memory_bytes="700MiB")
     greedy = origin.add("/greedy", pdf_with_content(repeated(b" " * (1 << 20), 700)))
-    endless = origin.add("/endless", pdf_with_content(repeated(b"q Q " * (1 << 18), 4), pages=2000))
+    endless = origin.add("/endless", endless_pdf())
     results = server.batch([endless, greedy, *(origin.add(f"/{n}", story(n)) for n in range(8))], wait=60)
     assert [code(result) for result in results] == ["unreadable"] * 2 + ["ok"] * 8
     assert "took over 2 s" in results[0]["error"]["message"]

@@ -1,6 +1,7 @@
 """Small invented documents."""
 
 import io
+import zlib
 from html import escape
 
 from reportlab.pdfgen.canvas import Canvas
@@ -40,3 +41,27 @@ def pdf(lines=PARAGRAPHS, pages=1):
         canvas.showPage()
     canvas.save()
     return file.getvalue()
+
+
+def pdf_with_content(stream, pages=1):
+    numbers = range(4, 4 + pages)
+    kids = b" ".join(b"%d 0 R" % number for number in numbers)
+    leaf = b"%d 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 3 0 R>> endobj"
+    return b"""%%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[%b]/Count %d>> endobj
+%b
+3 0 obj <</Length %d/Filter[/FlateDecode/FlateDecode]>> stream
+%b
+endstream endobj
+trailer <</Root 1 0 R>>
+%%%%EOF""" % (kids, pages, b"\n".join(leaf % number for number in numbers), len(stream), stream)
+
+
+def repeated(chunk, times):
+    compressor = zlib.compressobj(1)
+    return zlib.compress(b"".join(compressor.compress(chunk) for _ in range(times)) + compressor.flush())
+
+
+def endless_pdf():
+    return pdf_with_content(repeated(b"q Q " * (1 << 18), 4), pages=2000)

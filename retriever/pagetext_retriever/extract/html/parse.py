@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
 from pagetext_common.errors import Code, PageError
 from pagetext_retriever.extract.html.diagrams import picture_diagrams
@@ -23,7 +23,8 @@ def parse(text: str, *, whole: bool = False) -> HtmlElement:
     `whole` keeps what only a site's rule reads, until `drop_unread`.
     """
     try:
-        mended = LexborHTMLParser(text.encode(errors="replace"))
+        # With events, each option of a select makes lexbor walk all the others.
+        mended = LexborHTMLParser(text.encode(errors="replace"), options=LexborDocumentOptions.WO_EVENTS)
     except SelectolaxError:
         raise MemoryError from None  # No markup is invalid to it.
     picture_diagrams(mended)

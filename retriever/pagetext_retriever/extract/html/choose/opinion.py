@@ -12,13 +12,15 @@ _DOUBTFUL = 0.5
 _FOR, _AGAINST = 0.4, 0.7
 """What the opinion adds to a block's log-odds, or takes from them."""
 _SHORTEST = 25
-_MOST_BLOCKS = 300
+_MOST_BLOCKS, _MOST_PIECES = 300, 10_000
 """trafilatura's time grows faster than a page does."""
 
 
 def reconsider(layout: Layout, scores: NDArray[np.float64]) -> NDArray[np.float64]:
     sizes = np.array([len(block.text) for block in layout.texts])
     if len(layout.blocks) > _MOST_BLOCKS or sizes @ np.minimum(scores, 1 - scores) < _DOUBTFUL * (sizes @ scores):
+        return scores
+    if sum(len(block.pieces) for block in layout.blocks) > _MOST_PIECES:
         return scores
     opinion = bare_extraction(layout.boxes[0].element, fast=True, include_comments=False)
     if not isinstance(opinion, Document) or not opinion.text:
