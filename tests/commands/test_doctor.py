@@ -1,3 +1,4 @@
+import subprocess
 from datetime import UTC, datetime
 
 import pytest
@@ -27,3 +28,14 @@ def test_it_looks_at_the_certificate_the_disk_and_the_extractor(authority, tmp_p
     )
     for hint in ("until 2020-01-02. Renew it.", "Lower PAGETEXT_CACHE_BYTES", "PAGETEXT_EXTRACTOR_MEMORY_BYTES"):
         assert hint in report.stdout
+
+
+def test_it_goes_on_where_memory_cannot_be_limited_and_names_a_plain_authority(tmp_path):
+    refusing = "import resource\ndef refuse(*_): raise ValueError\nresource.setrlimit = refuse\n"
+    (tmp_path / "sitecustomize.py").write_text(refusing)
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=ca -keyout key -out ca.pem"
+    subprocess.run(make.split(), cwd=tmp_path, capture_output=True, check=True)
+    env = {"PYTHONPATH": str(tmp_path), "XDG_DATA_HOME": "", "HOME": str(tmp_path)}
+    report = run("doctor", "serve", env=env, tier_ca_file=tmp_path / "ca.pem", cache_bytes="10MB")
+    for finding in ("refuses RLIMIT_AS", "a sample page is read", "no key usage", f"{tmp_path}/.local/share/pagetext"):
+        assert finding in report.stdout

@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 import termios
+import threading
 from contextlib import suppress
 
 import pytest
@@ -11,7 +12,7 @@ from pagetext.commands.inputs import gather
 from pagetext_common.errors import SetupError
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, pdf, story
-from tests.support.server import LOOPBACK, PAGETEXT, environment, run
+from tests.support.server import LOOPBACK, PAGETEXT, environment, run, until
 
 
 def test_urls_and_files_come_in_order_with_no_server_and_a_failure_is_told(origin, tmp_path):
@@ -78,3 +79,21 @@ def test_an_ambiguous_line_of_a_list_is_named(tmp_path, line):
     (tmp_path / "list").write_bytes(b"http://a/\n" + line)
     with pytest.raises(SetupError, match="line 2"):
         gather([], [str(tmp_path / "list")])
+
+
+def test_each_file_is_written_as_it_is_ready(origin, tmp_path):
+    urls = [origin.add("/slow", Page(story("slow"), hold=(hold := threading.Event()))), origin.add("/a", story("a"))]
+    command = [PAGETEXT, "get", "--output-dir", tmp_path, *urls]
+    with subprocess.Popen(command, env=environment(fetch_seconds=90, **LOOPBACK), stdout=subprocess.PIPE) as get:
+        until(lambda: list(tmp_path.glob("story-a-*.md")), 60)
+        hold.set()
+        assert [b"story-slow" in line for line in get.stdout] == [True, False]
+
+
+def test_a_file_past_the_limit_fails_alone_and_url_places_a_saved_one(server, tmp_path):
+    (tmp_path / "huge.pdf").write_bytes(b"%PDF-1.4" + b" " * (60 << 20))
+    (saved := tmp_path / "a.html").write_text(story("a").replace("<em>boat a</em>", '<a href="/boats">boat</a>'))
+    got = run("get", "--server", server.url, tmp_path / "huge.pdf", saved)
+    assert (got.returncode, "413" in got.stderr, got.stdout.startswith("# Story a")) == (1, True, True)
+    placed = run("get", "--server", server.url, saved, "--url", "https://gazette.example/a")
+    assert "(https://gazette.example/boats)" in placed.stdout

@@ -30,7 +30,8 @@ def limit_memory(size: int) -> bool:
 
 def serve(connection: socket.socket, memory: int) -> None:
     limit_memory(memory)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(10)  # Answers from the caches go first.
     connection.setblocking(True)
