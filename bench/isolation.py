@@ -63,7 +63,9 @@ def large_answers(report, server, origin):
 
 def large_documents(report, server, origin):
     long_page = page(head=f"<script>//{os.urandom(7_000_000).hex()}</script>").encode()
-    large_pdf = pdf().replace(b"\n%%EOF", b"\n%%EOF\n%" + os.urandom(20_000_000).hex().encode() + b"\n%%EOF")
+    objects, _, table = pdf().partition(b"\nxref\n")
+    objects += b"\n%" + os.urandom(20_000_000).hex().encode()
+    large_pdf = b"%b\nxref\n%bstartxref\n%d\n%%%%EOF" % (objects, table.partition(b"startxref")[0], len(objects) + 1)
     for name, count, body in (("100 pages of 14 MB", 100, long_page), ("40 PDFs of 40 MB", 40, large_pdf)):
         urls = [origin.add(f"/{count}/{n}", body, f"h{n}.localhost") for n in range(count)]
         with growth(report, server, name, 700):
