@@ -27,7 +27,7 @@ lock: $(BIN)/uv
 # Each entry is a command, and the Debian package that has it.
 programs:
 	@missing=; for entry in nginx:nginx memcached:memcached chromium:chromium chromedriver:chromium-driver \
-		npm:npm ip:iproute2 wrk:wrk; do \
+		chromium-headless-shell:chromium-headless-shell npm:npm ip:iproute2 wrk:wrk; do \
 		command -v $${entry%:*} >/dev/null || missing="$$missing $${entry#*:}"; done; \
 	[ -z "$$missing" ] || { $(SUDO) apt-get update -qq && \
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; }

@@ -17,7 +17,7 @@ MODES = ("serve", "cluster")
 def pytest_collection_modifyitems(items):
     """Tests that share a server run in one worker."""
     for item in items:
-        for name in {"server", "keyed"}.intersection(item.fixturenames):
+        for name in {"server", "keyed", "rendering"}.intersection(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(f"{name}-{item.callspec.params[name]}"))
 
 

@@ -30,6 +30,7 @@ class Metadata:
     page_count: int = 1
     paywalled: bool = False
     incomplete: bool = False
+    rendered: bool = False
     fetched_at: str | None = None
     last_error: dict[str, object] | None = None
 

@@ -24,8 +24,8 @@ KEEP_SECONDS = 30 * 24 * 3600
 
 CacheName = Literal["frontend", "retriever", "miss", "stale"]
 CACHE_WORDS: dict[CacheName, str] = {"retriever": "HIT", "stale": "STALE", "miss": "MISS"}
-JobState = Literal["waiting", "fetching", "extracting"]
-WaitingFor = Literal["host_slot", "retry_after", "fetch_slot", "extractor"]
+JobState = Literal["waiting", "fetching", "extracting", "rendering"]
+WaitingFor = Literal["host_slot", "retry_after", "fetch_slot", "extractor", "browser"]
 
 client_name: ContextVar[str] = ContextVar("client_name", default="")
 """Of the client whose request is being served, so that clients can take turns."""

@@ -32,6 +32,7 @@ def host_name(typed: str) -> str:
 
 
 CommaSeparated = BeforeValidator(_split)
+Hosts = Annotated[frozenset[Annotated[str, AfterValidator(host_name)]], NoDecode, CommaSeparated]
 Networks = Annotated[tuple[Annotated[Network, BeforeValidator(_network)], ...], NoDecode, CommaSeparated]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Switch = Annotated[bool, BeforeValidator(lambda value: str(value).strip())]
@@ -41,7 +42,7 @@ Size = Annotated[ByteSize, Field(gt=0)]
 class SharedSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="PAGETEXT_", env_ignore_empty=True, frozen=True)
 
-    deny_hosts: Annotated[frozenset[Annotated[str, AfterValidator(host_name)]], NoDecode, CommaSeparated] = frozenset()
+    deny_hosts: Hosts = frozenset()
     fresh_seconds: int = Field(86400, ge=1, le=10**8)
     # Encoded for the hop between the tiers, a URL may triple, and must fit nginx's 64 KB buffers.
     max_url_bytes: int = Field(8000, ge=100, le=16000)

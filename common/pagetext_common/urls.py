@@ -18,7 +18,7 @@ _TRACKING = re.compile(
 
 
 def normalise(typed: str, max_bytes: int) -> str:
-    """The URL as a browser would send it, less its fragment and tracking parameters."""
+    """The URL as a browser would send it, less tracking parameters, and less a fragment that is no route."""
     typed = typed.replace("\ufeff", "").strip()
     has_scheme = _SCHEME.match(typed) is not None
     try:
@@ -33,10 +33,16 @@ def normalise(typed: str, max_bytes: int) -> str:
         raise PageError(Code.INVALID_URL, "The URL holds a user name or password. Remove the part before the @.")
     address, mark, query = url.href.partition("#")[0].partition("?")
     kept = [pair for pair in query.split("&") if not _TRACKING.match(pair)]
-    key = address + mark + "&".join(kept) if kept else address
+    key = (address + mark + "&".join(kept) if kept else address) + route_of(url.href)
     if len(key) > max_bytes:
         raise PageError(Code.INVALID_URL, f"The URL is {len(key):,} bytes once encoded; the limit is {max_bytes:,}.")
     return key
+
+
+def route_of(url: str) -> str:
+    """Its fragment, if that is one by which a script tells its pages apart."""
+    fragment = url.partition("#")[2]
+    return f"#{fragment}" if fragment.startswith(("/", "!")) else ""
 
 
 def _not_a_url() -> PageError:

@@ -20,18 +20,26 @@ from pagetext.launch.programs import Host, find
 from pagetext.launch.settings import HostSettings, unknown_variables
 from pagetext.launch.start import listen_of, plan_of
 from pagetext.launch.supervision import private_dir
-from pagetext_common.errors import SetupError
+from pagetext_common.errors import PageError, SetupError
 from pagetext_common.exchange import Rejected, Unreachable
 from pagetext_common.settings import load
 from pagetext_frontend.lookup.ring import Member
 from pagetext_frontend.settings import FrontendSettings
+from pagetext_retriever.document import Document
+from pagetext_retriever.jobs.gates import Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
+from pagetext_retriever.sources.browser.chromium import has_own_network
+from pagetext_retriever.sources.browser.rendering import Browsers, CannotStart
+from pagetext_retriever.sources.validators import Validators
+from pagetext_retriever.sources.visit import Fetcher
+from pagetext_retriever.sources.web import Web
 
 _PROGRAMS = {"serve": (), "retriever": ("nginx",)}
 _SAMPLE = b"<title>Sample</title><article><p>" + b"This sentence stands in for an article. " * 20
 _FEWEST_OPEN_FILES = 8192
 _RENEW_DAYS = 14
+_SCRIPTED = b"<body><script>document.body.append(`${6 * 7} boats`)</script>"
 
 
 class Doubt(Exception):
@@ -79,6 +87,7 @@ def doctor(args: Namespace) -> int:
             exam.check("site rules", _site_rules)
             exam.check("memory limit", _memory_limit)
             exam.check("extraction", lambda: asyncio.run(_extraction()))
+            exam.check("browser", lambda: asyncio.run(_browser()))
     print(f"{exam.faults} to mend." if exam.faults else "Nothing to mend.")
     return 1 if exam.faults else 0
 
@@ -208,3 +217,32 @@ async def _extraction() -> str:
         hint = "Check PAGETEXT_EXTRACTOR_MEMORY_BYTES and the size and time limits, or install pagetext again."
         raise SetupError(f"a sample page fails. {error} {hint}") from None
     return "a sample page is read"
+
+
+async def _browser() -> str:
+    async def is_drawn(copy: object) -> bool:
+        return isinstance(copy, Document) and b"42 boats" in copy.loaded().body
+
+    if not (settings := load(RetrieverSettings)).browser:
+        return "none, so scripts are not run. PAGETEXT_BROWSER names one."
+    try:
+        with Fetcher(settings).visit(ticket := Ticket()) as visit:
+            sample, web = (
+                Document("https://example.com/", "text/html", _SCRIPTED),
+                Web(visit, SiteRules(), Validators()),
+            )
+            drawn = await is_drawn(await Browsers(settings).render(sample, web, ticket, is_drawn))
+    except CannotStart as error:
+        hint = (
+            "Its sandbox needs a user that is not root, and user namespaces. Failing those, set "
+            "PAGETEXT_BROWSER_SANDBOX=false."
+        )
+        advice = hint if settings.browser_sandbox else "Check PAGETEXT_BROWSER and PAGETEXT_BROWSER_MEMORY_BYTES."
+        raise SetupError(f"{settings.browser} did not start: {error.complaint}\n{advice}") from None
+    except PageError as error:
+        raise SetupError(f"a sample page fails. {error.failure.message}") from None
+    if not drawn:
+        raise SetupError(f"{settings.browser} ran no script. Name Chromium in PAGETEXT_BROWSER.")
+    if not settings.browser_sandbox:
+        raise Doubt("a sample page is rendered, but with no sandbox, so a flaw in Chromium would expose this user.")
+    return f"a sample page is rendered, {'in' if has_own_network() else 'without'} a network namespace"

@@ -91,6 +91,8 @@ def _extract(document: Document, settings: RetrieverSettings, site_rules: SiteRu
     draft = pipeline.draft(document, rule)
     if draft.moved_to:
         return draft.moved_to
+    if draft.is_thin:
+        note("judge", "the text is thin, so a server with PAGETEXT_BROWSER would render the page")
     if draft.wanted:
         note("paging", f"the article goes on at {draft.wanted}; only this page is explained")
     metadata = finish(draft).metadata

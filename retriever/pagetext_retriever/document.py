@@ -14,6 +14,7 @@ if TYPE_CHECKING:  # Extractors import this file, and are 15 MB smaller without 
     from pagetext_retriever.settings import RetrieverSettings
 
 Kind = Literal["html", "pdf", "text", "post"]
+Rendering = Literal["never", "if_thin", "always"]
 
 SNIFF_BYTES = 1024
 _HTML_START = re.compile(
@@ -38,6 +39,8 @@ class Document:
     """The Refresh header."""
     kind: Kind | None = None
     """Given by a source that knows it, or else by `admit`."""
+    rendered: bool = False
+    """It is the page as a browser drew it."""
     spool: Spool | None = None
     """Holds the whole of a document that may have to wait. `body` is then only its start."""
 

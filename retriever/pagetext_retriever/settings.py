@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Self
@@ -10,8 +11,9 @@ from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr
 from pydantic_settings import NoDecode
 
 from pagetext_common.errors import PageError
-from pagetext_common.settings import MIB, Networks, Seconds, SharedSettings, Size, Switch
-from pagetext_common.urls import normalise
+from pagetext_common.settings import MIB, Hosts, Networks, Seconds, SharedSettings, Size, Switch
+from pagetext_common.urls import is_within, normalise
+from pagetext_retriever.document import Rendering
 from pagetext_retriever.site_rules import SiteRules
 
 
@@ -29,6 +31,12 @@ def _rules_folders(typed: object) -> tuple[Path, ...]:
     folders = tuple(Path(name.strip()).expanduser().absolute() for name in names if name.strip())
     SiteRules.load(*folders)
     return folders
+
+
+def _program(typed: Path) -> Path:
+    if not (found := shutil.which(os.path.expanduser(str(typed).strip()))):  # noqa: PTH111
+        raise ValueError(f"{typed} is no program. On Debian: apt-get install chromium-headless-shell, and name that.")
+    return Path(found).absolute()
 
 
 def _proxy(typed: SecretStr) -> SecretStr:
@@ -61,6 +69,13 @@ class RetrieverSettings(SharedSettings):
     extract_pdf_seconds: Seconds = 60
     extractor_memory_bytes: Size = ByteSize(1024 * MIB)
 
+    browser: Annotated[Path, AfterValidator(_program)] | None = None
+    browser_sandbox: Switch = True
+    browsers: int = Field(2, ge=1)
+    browser_memory_bytes: Size = ByteSize(1024 * MIB)
+    render_hosts: Hosts = frozenset()
+    render_seconds: Seconds = 10
+
     failure_seconds: int = Field(600, ge=1)
     retry_seconds: int = Field(30, ge=1)
     cache_bytes: Size = Field(ByteSize(10 * 1024 * MIB), ge=MIB)
@@ -74,3 +89,12 @@ class RetrieverSettings(SharedSettings):
                 "private addresses, then say so with PAGETEXT_FETCH_PROXY_FILTERS=true."
             )
         return self
+
+    @model_validator(mode="after")
+    def _rendering_has_a_browser(self) -> Self:
+        if self.render_hosts and not self.browser:
+            raise ValueError("PAGETEXT_RENDER_HOSTS: nothing is rendered without a browser. Set PAGETEXT_BROWSER too.")
+        return self
+
+    def rendering_of(self, host: str) -> Rendering:
+        return "never" if not self.browser else "always" if is_within(host, self.render_hosts) else "if_thin"

@@ -16,6 +16,8 @@ from pagetext_common.urls import host_of, normalise, refuse_denied
         ("https://example.com/?utm_source=a", "https://example.com/"),
         ("https://example.com/?gclid_x=1&b&&", "https://example.com/?gclid_x=1&b&&"),
         ("https://bücher.example/é", "https://xn--bcher-kva.example/%C3%A9"),
+        ("https://example.com/?utm_source=a#/post/1", "https://example.com/#/post/1"),
+        ("https://example.com/#!post", "https://example.com/#!post"),
     ],
 )
 def test_spellings_of_a_url_share_a_key(typed, key):

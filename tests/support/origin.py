@@ -29,6 +29,7 @@ class Seen:
     host: str
     path: str
     headers: Message
+    body: bytes
 
 
 class _Server(ThreadingHTTPServer):
@@ -76,7 +77,11 @@ class Origin:
         self._server.server_close()
 
     def _respond(self, request):
-        seen = Seen(request.headers["Host"].rpartition(":")[0], request.path.removeprefix(self.prefix), request.headers)
+        host, sent = (
+            request.headers["Host"].rpartition(":")[0],
+            request.rfile.read(int(request.headers["Content-Length"] or 0)),
+        )
+        seen = Seen(host, request.path.removeprefix(self.prefix), request.headers, sent)
         with self._lock:
             self.seen.append(seen)
             self._active[seen.host] += 1
@@ -108,6 +113,9 @@ class Origin:
                 super().setup()
 
             def do_GET(self):
+                origin._respond(self)
+
+            def do_POST(self):
                 origin._respond(self)
 
             def log_message(self, *_):

@@ -38,6 +38,7 @@ class Article(TypedDict):
     page_count: int
     paywalled: bool
     incomplete: bool
+    rendered: bool
     fetched_at: str
     last_error: Failure | None
     html: NotRequired[str]

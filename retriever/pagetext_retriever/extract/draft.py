@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 
 from pagetext_common.article import Metadata
+from pagetext_common.errors import PageError
+
+
+class Shell(PageError):
+    """The page is empty until its scripts run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +28,10 @@ class Draft:
     """Where a site rule finds the whole article on one page."""
     moved_to: str | None = None
     """Where a page with no article of its own sends its reader."""
+    characters: int = 0
+    """Of a web page's text."""
+    is_thin: bool = False
+    """Whether its scripts might draw more."""
 
     @property
     def wanted(self) -> str:

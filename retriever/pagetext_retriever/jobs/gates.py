@@ -70,6 +70,10 @@ class Gate:
         return "retry_after" if self._pause else self._reason
 
     @property
+    def waiting(self) -> int:
+        return len(self._places)
+
+    @property
     def is_full(self) -> bool:
         return len(self._holders) >= self._slots
 

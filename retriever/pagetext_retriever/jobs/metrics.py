@@ -11,6 +11,8 @@ log = logging.getLogger(__name__)
 
 FETCH_SECONDS = Histogram("pagetext_fetch_seconds", "One request to a site.", buckets=SECONDS)
 EXTRACT_SECONDS = Histogram("pagetext_extract_seconds", "One task of an extractor.", ["kind"], buckets=SECONDS)
+RENDER_SECONDS = Histogram("pagetext_render_seconds", "One page in the browser.", buckets=SECONDS)
+RENDERS_WAITING = Gauge("pagetext_renders_waiting", "Pages that wait for a browser.")
 QUEUE_DEPTH = Gauge("pagetext_queue_depth", "Jobs that wait or run.", ["state"])
 RETRIES_WAITING = Gauge("pagetext_retries_waiting", "Claims that wait for their next try.")
 _JOBS = Counter("pagetext_jobs", "Jobs ended, by how or by an error's code.", ["outcome"])

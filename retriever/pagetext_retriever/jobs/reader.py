@@ -1,20 +1,26 @@
 """From a URL to an entry, in one loop: get a document from a source, extract, then finish or go on."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.urls import host_of
 from pagetext_retriever.document import Document, Redirect, admit
-from pagetext_retriever.extract.draft import Draft
+from pagetext_retriever.extract.draft import Draft, Shell
 from pagetext_retriever.jobs.gates import Ticket
 from pagetext_retriever.jobs.job import Job
+from pagetext_retriever.jobs.thin_pages import fuller
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import Rule, SiteRules
+from pagetext_retriever.sources.browser.rendering import Browsers
 from pagetext_retriever.sources.source import Source
 from pagetext_retriever.sources.visit import next_address, too_many_redirects
+from pagetext_retriever.sources.web import Web
 from pagetext_retriever.workers.pool import Extractors
-from pagetext_retriever.workers.task import Task
+from pagetext_retriever.workers.task import Task, Thin
+
+_DREW_NOTHING = "They ran, and drew no article. Open it in your browser."
+_NO_BROWSER = "Open it in your browser, or ask the operator to set PAGETEXT_BROWSER."
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +35,7 @@ class Copy:
 class Reader:
     def __init__(self, settings: RetrieverSettings, rules: SiteRules) -> None:
         self._settings, self._rules = settings, rules
-        self._extractors = Extractors(settings)
+        self._extractors, self._browsers = Extractors(settings), Browsers(settings)
 
     async def read(self, job: Job, source: Source, on_redirect: Callable[[str], Awaitable[None]] | None = None) -> Copy:
         """`on_redirect` is told where a redirect leads before the first page, and may end the reading by raising."""
@@ -67,7 +73,12 @@ class Reader:
     async def extract(self, document: Document, ticket: Ticket) -> bytes:
         """A client's own document, for which nothing is fetched."""
         document = admit(document, self._settings)
-        result = await self._extractors.run(Task(document.url, document, self._rule(document.url)), ticket)
+        try:
+            result = await self._extractors.run(Task(document.url, document, self._rule(document.url)), ticket)
+        except Shell as shell:
+            raise _with_advice(
+                shell, "Send it as a browser shows it, or ask a server with PAGETEXT_BROWSER for its URL."
+            ) from None
         if isinstance(result, Redirect):
             raise PageError(Code.NO_CONTENT, f"The document only forwards to {result.location}. Ask for that address.")
         assert isinstance(result, bytes)
@@ -81,9 +92,39 @@ class Reader:
     ) -> bytes | Draft | Redirect:
         document = document and admit(document, self._settings)
         rule = self._rule(document.url if document else job.url)
-        return await self._extractors.run(
-            Task(job.url, document, rule, so_far, job.visited), job.ticket, source.release
+        task = Task(job.url, document, rule, so_far, job.visited)
+        rendering = (
+            self._settings.rendering_of(host_of(document.url)) if document and isinstance(source, Web) else "never"
         )
+        try:
+            result = await self._extractors.run(replace(task, rendering=rendering), job.ticket, source.release)
+            if isinstance(result, Thin):
+                assert isinstance(source, Web)
+                return await self._extract_thin(task, result, source, job.ticket)
+        except Shell as shell:
+            raise _with_advice(shell, _DREW_NOTHING if self._settings.browser else _NO_BROWSER) from None
+        return result
+
+    async def _extract_thin(self, task: Task, thin: Thin, web: Web, ticket: Ticket) -> bytes | Draft | Redirect:
+        async def measure(copy: Document) -> int:
+            measured = await self._extractors.run(replace(task, document=copy, rendering="measure"), ticket)
+            assert isinstance(measured, Thin)
+            ticket.activity = "rendering"
+            return measured.characters
+
+        assert task.document
+        chosen = await fuller(task.document, thin.characters, self._browsers, web, ticket, measure)
+        result = (
+            chosen
+            if isinstance(chosen, Redirect)
+            else await self._extractors.run(replace(task, document=chosen), ticket)
+        )
+        assert not isinstance(result, Thin)
+        return result
 
     def _rule(self, url: str) -> Rule:
         return self._rules.for_host(host_of(url))
+
+
+def _with_advice(shell: Shell, advice: str) -> PageError:
+    return PageError(shell.failure.code, f"{shell.failure.message} {advice}")

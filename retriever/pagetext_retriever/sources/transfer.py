@@ -30,11 +30,29 @@ _ASCII = bytes(range(32, 127))
 
 
 @dataclass(slots=True)
+class Allowance:
+    bytes_left: int
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One that a page's script makes. Its answer may be of any type, within the allowance of that page."""
+
+    method: str
+    body: bytes
+    allowance: Allowance
+
+
+@dataclass(slots=True)
 class Response:
     url: str
     status: int = 0
     headers: dict[str, str] = field(default_factory=dict)
     """Names in lower case, values as Latin-1."""
+    lines: list[tuple[str, str]] = field(default_factory=list)
+    """The same, with those that repeat."""
+    is_public: bool = True
+    """Whether it came from a public address."""
     body: Spool = field(default_factory=Spool)
     seconds: float = 0
 
@@ -59,8 +77,8 @@ class Response:
 class _Receiver:
     """curl's callbacks for one transfer. They can only tell curl to stop, so the reason is kept here."""
 
-    def __init__(self, url: str, settings: RetrieverSettings) -> None:
-        self.response = Response(url)
+    def __init__(self, url: str, settings: RetrieverSettings, allowance: Allowance | None) -> None:
+        self.response, self._allowance = Response(url), allowance
         self.stopped: PageError | None = None
         self.refused = self.dialled = False
         self._settings = settings
@@ -80,9 +98,11 @@ class _Receiver:
         if line.startswith(b"HTTP/"):
             self.response.status = int(line.split()[1][:3])
             self.response.headers.clear()
+            self.response.lines.clear()
         elif b":" in line:
-            name, _, value = line.partition(b":")
-            self.response.headers[name.decode("latin-1").lower()] = value.strip().decode("latin-1")
+            name, _, value = line.decode("latin-1").partition(":")
+            self.response.lines.append((name.lower(), value.strip(" \t\r\n")))
+            self.response.headers.update(self.response.lines[-1:])
 
     def write(self, chunk: bytes) -> int:
         response = self.response
@@ -93,6 +113,11 @@ class _Receiver:
         except PageError as error:
             self.stopped = error
             return 0
+        if self._allowance:
+            self._allowance.bytes_left -= len(chunk)
+            if self._allowance.bytes_left < 0:
+                self.stopped = PageError(Code.TOO_LARGE, "The page's scripts ask for too much.")
+            return 0 if self.stopped else len(chunk)
         if not response.succeeded:
             return len(chunk) if before < _REFUSAL_BYTES else 0
         if before < SNIFF_BYTES <= size:
@@ -135,12 +160,17 @@ class Transfers:
         curl.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, round(self._settings.connect_seconds * 1000)))
         return closing(curl)
 
-    async def get(self, curl: pycurl.Curl, url: str, headers: Sequence[str], seconds: float) -> Response:
+    async def get(
+        self, curl: pycurl.Curl, url: str, headers: Sequence[str], seconds: float, request: Request | None = None
+    ) -> Response:
         if self._settings.fetch_proxy and not may_name(host_of(url), self._settings.fetch_allow_networks):
             raise _not_public(host_of(url))
         if not self._settings.fetch_proxy and (addresses := await self._names.addresses_of(url)):
             curl.setopt(pycurl.RESOLVE, [addresses])
         curl.setopt(pycurl.URL, url)
+        if request and request.method != "GET":
+            _set_method(curl, request)
+            headers = ["Expect:", "Content-Type:", *headers]  # curl would add both by itself.
         by_name = {line.partition(":")[0].lower(): line for line in (_ACCEPT, *headers)}
         # As an option, a rule's cookie joins the site's own in one header.
         curl.setopt(pycurl.COOKIE, by_name.pop("cookie", "").partition(":")[2].strip() or None)
@@ -148,7 +178,7 @@ class Transfers:
         curl.setopt(pycurl.HTTPHEADER, [line.encode("latin-1", "replace") for line in by_name.values()])
         spent, downgraded, decoding = 0.0, False, True
         while True:
-            receiver = _Receiver(url, self._settings)
+            receiver = _Receiver(url, self._settings, request.allowance if request else None)
             fault = await self._perform(curl, receiver, seconds - spent)
             spent += curl.getinfo(pycurl.TOTAL_TIME)
             if fault and self._settings.fetch_proxy and (refusal := _from_proxy(curl, fault)):
@@ -156,6 +186,8 @@ class Transfers:
             # Of a redirect or a refusal the status is enough, whatever became of its body.
             if fault is None or receiver.response.status >= 300 or receiver.met_trailing_bytes(fault):
                 receiver.response.seconds = spent
+                address = host_of(url) if self._settings.fetch_proxy else curl.getinfo(pycurl.PRIMARY_IP)
+                receiver.response.is_public = may_name(address, ())
                 return receiver.response
             receiver.response.body.close()
             if decoding and fault.args[0] == pycurl.E_BAD_CONTENT_ENCODING and not receiver.response.body:
@@ -200,6 +232,14 @@ class Transfers:
         if number == _HEADERS_TOO_LARGE:
             return PageError(Code.TOO_LARGE, f"{host} sent response headers past the limit of 100 KB each.")
         return PageError(Code.UNREACHABLE, f"The connection to {host} failed: {detail}")
+
+
+def _set_method(curl: pycurl.Curl, request: Request) -> None:
+    if request.method == "HEAD":
+        curl.setopt(pycurl.NOBODY, 1)
+    elif request.body or request.method in ("POST", "PUT"):
+        curl.setopt(pycurl.POSTFIELDS, request.body)
+    curl.setopt(pycurl.CUSTOMREQUEST, request.method)
 
 
 def _not_public(host: str) -> PageError:

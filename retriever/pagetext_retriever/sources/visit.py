@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 
 import pycurl
 
 from pagetext_common import spool
 from pagetext_common.errors import Code, PageError
-from pagetext_common.urls import host_of, is_within, normalise, refuse_denied, resolve
+from pagetext_common.urls import host_of, is_within, normalise, refuse_denied, resolve, route_of
 from pagetext_retriever.jobs.gates import HostGates, SharedGate, Ticket
 from pagetext_retriever.jobs.metrics import FETCH_SECONDS
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.statuses import pause_failure, retry_after
-from pagetext_retriever.sources.transfer import Response, Transfers
+from pagetext_retriever.sources.transfer import Request, Response, Transfers
 
 
 class Fetcher:
@@ -22,10 +23,16 @@ class Fetcher:
         self.hosts = HostGates(settings.host_concurrency)
         self.slots = SharedGate(settings.fetch_concurrency, "fetch_slot", spool.is_crowded)
 
+    @cached_property
+    def public_transfers(self) -> Transfers:
+        """With connections of their own, since one that is reused passes no guard."""
+        return Transfers(self.settings.model_copy(update={"fetch_allow_networks": ()}))
+
     @contextmanager
-    def visit(self, ticket: Ticket) -> Iterator["Visit"]:
-        with self.transfers.session() as curl:
-            visit = Visit(self, ticket, curl)
+    def visit(self, ticket: Ticket, *, public_only: bool = False) -> Iterator["Visit"]:
+        transfers = self.public_transfers if public_only and self.settings.fetch_allow_networks else self.transfers
+        with transfers.session() as curl:
+            visit = Visit(self, ticket, transfers, curl)
             try:
                 yield visit
             finally:
@@ -35,8 +42,9 @@ class Fetcher:
 
 
 class Visit:
-    def __init__(self, fetcher: Fetcher, ticket: Ticket, curl: pycurl.Curl) -> None:
-        self.settings, self._fetcher, self._ticket, self._curl = fetcher.settings, fetcher, ticket, curl
+    def __init__(self, fetcher: Fetcher, ticket: Ticket, transfers: Transfers, curl: pycurl.Curl) -> None:
+        self.settings, self.fetcher, self._ticket = fetcher.settings, fetcher, ticket
+        self._transfers, self._curl = transfers, curl
         self.bodies: list[spool.Spool] = []
         self._seconds_left = self.settings.fetch_seconds
 
@@ -44,33 +52,37 @@ class Visit:
         """Each page of an article has its own time, which its redirects share."""
         self._seconds_left = self.settings.fetch_seconds
 
-    async def request(self, url: str, headers: Sequence[str] = ()) -> Response:
+    async def request(self, url: str, headers: Sequence[str] = (), request: Request | None = None) -> Response:
         """Its fetch slot stays taken until `release`, so that fetching does not run far ahead of extraction."""
         host = host_of(url)
         refuse_denied(host, self.settings.deny_hosts)
         while True:
             # The host's slot comes first, so that a crowded host's jobs hold no fetch slots while they wait.
             self.release()
-            gate = self._fetcher.hosts[host]
+            gate = self.fetcher.hosts[host]
             async with gate.slot(self._ticket):
-                await self._fetcher.slots.enter(self._ticket)
+                await self.fetcher.slots.enter(self._ticket)
                 if gate.paused_by:
                     continue
                 self._ticket.activity = "fetching"
                 with FETCH_SECONDS.time():
-                    response = await self._fetcher.transfers.get(self._curl, url, headers, self._seconds_left)
+                    response = await self._transfers.get(self._curl, url, headers, self._seconds_left, request)
                 self.bodies.append(response.body)
                 self._seconds_left -= response.seconds
                 if pause := retry_after(response):
                     gate.pause(pause, pause_failure(response))
                 return response
 
+    def cookies(self) -> list[list[str]]:
+        """In the fields of a Netscape cookie file."""
+        return [line.split("\t") for line in self._curl.getinfo(pycurl.INFO_COOKIELIST)]
+
     def has_cookie_for(self, url: str) -> bool:
-        domains = (line.partition("\t")[0] for line in self._curl.getinfo(pycurl.INFO_COOKIELIST))
+        domains = (fields[0] for fields in self.cookies())
         return is_within(host_of(url).strip("[]"), {name.removeprefix("#HttpOnly_").strip(".") for name in domains})
 
     def release(self) -> None:
-        self._fetcher.slots.leave(self._ticket)
+        self.fetcher.slots.leave(self._ticket)
 
 
 def next_address(url: str, location: str, settings: RetrieverSettings) -> str:
@@ -82,7 +94,7 @@ def next_address(url: str, location: str, settings: RetrieverSettings) -> str:
     except PageError as error:
         raise PageError(Code.INVALID_URL, f"The page redirects to a bad address. {error.failure.message}") from None
     # A site that adds tracking parameters itself would loop if they were dropped.
-    return target.partition("#")[0]
+    return target.partition("#")[0] + route_of(target)
 
 
 def too_many_redirects(settings: RetrieverSettings) -> PageError:

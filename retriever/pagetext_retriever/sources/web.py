@@ -1,11 +1,15 @@
 """Documents from their sites. What each address gives is noted, for the snapshot."""
 
+from collections.abc import Sequence
+
 from pagetext_common.errors import PageError
-from pagetext_common.urls import host_of
+from pagetext_common.urls import host_of, route_of
 from pagetext_retriever.document import Document, Redirect
+from pagetext_retriever.jobs.gates import Ticket
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.posts import fetch_post, oembed_request
 from pagetext_retriever.sources.statuses import challenge, refusal
+from pagetext_retriever.sources.transfer import Request, Response
 from pagetext_retriever.sources.validators import Validators
 from pagetext_retriever.sources.visit import Visit
 from pagetext_retriever.store.snapshots import Step
@@ -18,7 +22,8 @@ class Unchanged(Exception):
 class Web:
     def __init__(self, visit: Visit, rules: SiteRules, stored: Validators) -> None:
         self._visit, self._rules, self._stored = visit, rules, stored
-        self._first_page = True
+        self.settings = visit.settings
+        self._first_page = self._from_public = True
         self.steps: dict[str, Step] = {}
         self.validators = Validators()
         self.plain = False
@@ -46,12 +51,38 @@ class Web:
     def release(self) -> None:
         self._visit.release()
 
+    def cookies(self) -> list[dict[str, object]]:
+        """This visit's, as a browser takes them."""
+        return [
+            {"name": name, "value": value, "path": path, "secure": secure == "TRUE", "httpOnly": domain[0] == "#"}
+            | {"domain": domain.removeprefix("#HttpOnly_")}
+            for domain, _, path, secure, _, name, value, *_ in self._visit.cookies()
+        ]
+
+    async def for_page(
+        self, page: str, url: str, headers: Sequence[str], request: Request, ticket: Ticket
+    ) -> tuple[Response, bytes]:
+        """A request of the last page's scripts. A public page reaches only public addresses, whatever is allowed."""
+        fetcher, host = self._visit.fetcher, host_of(url)
+        if pause := fetcher.hosts.paused_by(host):
+            raise PageError(pause.code, pause.message)
+        # A rule's headers may hold the operator's cookie, which another site's page must not be able to use.
+        ruled = self._rules.for_host(host).headers if host == host_of(page) else ()
+        cookies = [line.partition(":")[2].strip() for line in (*headers, *ruled) if line.lower().startswith("cookie:")]
+        with fetcher.visit(ticket, public_only=self._from_public) as visit:
+            response = await visit.request(url, [*headers, *ruled, f"Cookie: {'; '.join(cookies)}"], request)
+            return response, response.body.read()
+
     async def _fetch(self, url: str) -> Document | Redirect:
         headers = self._rules.for_host(host_of(url)).headers
-        conditions = self._stored.headers_for(url, headers) if self._first_page else []
+        # A copy that was read under other rules for rendering is not confirmed by a 304.
+        rendering = self.settings.rendering_of(host_of(url))
+        terms = headers if rendering == "never" else (*headers, rendering)
+        conditions = self._stored.headers_for(url, terms) if self._first_page else []
         response = await self._visit.request(url, [*headers, *conditions])
         if response.location is not None:
-            return Redirect(response.location)
+            return Redirect(response.location + ("" if "#" in response.location else route_of(url)))
+        self._from_public = response.is_public
         if response.status == 304 and conditions:
             raise Unchanged
         if error := challenge(response):
@@ -59,5 +90,5 @@ class Web:
         if not response.succeeded:
             raise refusal(response)
         if self._first_page:
-            self.validators = Validators.of(url, headers, response.headers)
+            self.validators = Validators.of(url, terms, response.headers)
         return Document.spooled(url, response.content_type, response.body, response.address_header("refresh"))

@@ -16,9 +16,9 @@ from pagetext_retriever.jobs.gates import Gate, Ticket
 from pagetext_retriever.jobs.metrics import EXTRACT_SECONDS
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.workers.process import Died, Extractor, OutOfTime
-from pagetext_retriever.workers.task import Task
+from pagetext_retriever.workers.task import Task, Thin
 
-Result = bytes | Draft | Redirect
+Result = bytes | Draft | Redirect | Thin
 
 # In seconds of CPU. PDFs and large pages are suspects: few of them line up at once, and their trial is short.
 _TRIAL, _SUSPECTS_TRIAL = 2.0, 0.5

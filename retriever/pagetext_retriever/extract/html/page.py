@@ -24,7 +24,7 @@ from pagetext_retriever.extract.html.paging import find_next_page, is_listing
 from pagetext_retriever.extract.html.parse import drop_unread, parse
 from pagetext_retriever.extract.html.paywalls import is_teaser, without_pitch
 from pagetext_retriever.extract.html.structured import fuller_body
-from pagetext_retriever.extract.html.walls import Signs, find_wall, has_mount
+from pagetext_retriever.extract.html.walls import Signs, find_wall, has_mount, is_thin
 from pagetext_retriever.site_rules import Rule
 
 
@@ -51,6 +51,7 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
         body = fuller_body(body, linked, base=base, clues=clues, id_prefix=id_prefix)
 
     wall = find_wall(root, signs, metadata, body)
+    thin, metadata.rendered = is_thin(source, body), document.rendered
     is_wall = wall is not None and wall.failure.code is not Code.NO_CONTENT
     if len(body.text) <= LONGEST_NOTICE:
         refresh = refresh or find_script_target(root, source, url, base, is_wall=is_wall)
@@ -61,7 +62,7 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
         video = video_body(root, source, linked, metadata, body)
         if declared := video or (post_body(root, source, metadata) if wall else None):
             trace.note("judge", "the article is what the page's head declares: a video or a short post")
-            body, wall = declared, None
+            body, wall, thin = declared, None, False
     if metadata.paywalled and not body.text and not body.has_media:
         raise PageError(Code.BLOCKED, "The article is for subscribers, and the page shows none of it.")
     if wall:
@@ -72,7 +73,7 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
         next_page = NextPage(ruled_next.partition("#")[0], (number or 1) + 1, sure=True)
     elif next_page and not number and is_listing(root, url, base, linked, body.text):
         next_page = None
-    return Draft(metadata, body.html, next_page, single_page)
+    return Draft(metadata, body.html, next_page, single_page, characters=len(body.text), is_thin=thin)
 
 
 def _choose_body(root: HtmlElement, rule: Rule, base: str, clues: Clues, id_prefix: str) -> Body:

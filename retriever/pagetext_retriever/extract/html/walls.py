@@ -13,6 +13,7 @@ from lxml.html import HtmlElement
 
 from pagetext_common.article import Metadata
 from pagetext_common.errors import Code, PageError
+from pagetext_retriever.extract.draft import Shell
 from pagetext_retriever.extract.html.body import Body
 from pagetext_retriever.extract.html.metadata.text import key, text_of, tidy
 from pagetext_retriever.extract.html.notices import (
@@ -48,6 +49,8 @@ _TITLE_PARTS = re.compile(r"\s[-–—·•»/]\s|::|[|｜‹]")
 _MOUNT = re.compile(
     r"""<(?:div|main)[^<>]{0,200}\bid=["']?(?:root|app|__next|__nuxt|___gatsby|svelte|mount|main|content|application|(?:react|vue|app)[-_]\w+)\b[^<>]{0,200}>\s*</|<app-root"""
 )
+_SCRIPT = re.compile(r"<script\b(?![^<>]{0,200}ld\+json)", re.IGNORECASE)
+_THIN, _THIN_BESIDE_MOUNT = 500, 1500
 _OWN_PROSE = etree.XPath("boolean((//h1|//h2|//p|//pre)[not(ancestor::*[self::header|self::footer|self::nav])])")
 
 
@@ -87,7 +90,7 @@ def find_wall(root: HtmlElement, signs: Signs, metadata: Metadata, body: Body) -
     if wall and points >= _ENOUGH_POINTS:
         return PageError(wall.code, wall.message)
     if _is_shell(root, signs, body):
-        return PageError(Code.NO_CONTENT, "The page is empty until its scripts run, and pagetext runs none.")
+        return Shell(Code.NO_CONTENT, "The page is empty until its scripts run.")
     return None
 
 
@@ -149,8 +152,14 @@ def has_mount(source: str) -> bool:
     return _MOUNT.search(source) is not None
 
 
+def is_thin(source: str, body: Body) -> bool:
+    if len(body.text) >= _THIN_BESIDE_MOUNT or not _SCRIPT.search(source):
+        return False
+    return len(body.text) < _THIN or has_mount(source)
+
+
 def _is_shell(root: HtmlElement, signs: Signs, body: Body) -> bool:
-    if len(body.text) > _LONGEST_SHELL or (body.has_media and not body.text) or "<script" not in signs.source:
+    if len(body.text) > _LONGEST_SHELL or (body.has_media and not body.text) or not _SCRIPT.search(signs.source):
         return False
     lines = [line for line in body.text.splitlines() if line != signs.headline or len(line) > 150]
     if signs.in_article and lines and not SCRIPT.touches(lines[0][:12]):

@@ -1,0 +1,1 @@
+"""Pages that need their scripts run, in a Chromium that has no network of its own."""

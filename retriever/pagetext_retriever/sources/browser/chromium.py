@@ -1,0 +1,122 @@
+"""One Chromium for one page, and the DevTools protocol over its pipe. Closing the pipe ends all its processes."""
+
+import asyncio
+import itertools
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+from typing import IO, Any
+
+from pagetext_retriever.settings import RetrieverSettings
+
+Json = dict[str, Any]
+
+# Interception does not see WebSockets, WebRTC, WebTransport or preconnects. These leave them nowhere to go.
+_NO_NETWORK = (
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+_OWN_NETWORK = ("unshare", "--user", "--map-current-user", "--net")
+_FLAGS = (
+    "--headless --remote-debugging-pipe --disable-gpu --disable-software-rasterizer --disable-dev-shm-usage "
+    "--no-first-run --disable-background-networking --disable-component-update --disable-breakpad --mute-audio "
+    # What a page loads only once it is scrolled into view is in view from the start.
+    "--window-size=1280,10000"
+).split()
+# Chromium wants its pipe as descriptors 3 and 4. It cannot start under RLIMIT_AS, and V8's own limit misses buffers.
+_LAUNCH = 'ulimit -c 0; ulimit -d "$0"; exec nice -n 10 "$@" 3<&0 4<&0 </dev/null'
+_INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH")
+
+
+class Gone(Exception):
+    """The browser, or the page's process, has ended."""
+
+
+class Refused(Exception):
+    """The browser answered a command with an error."""
+
+
+class Chromium:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, log: IO[bytes]) -> None:
+        self._reader, self._writer, self._log = reader, writer, log
+        self._numbers, self._gone = itertools.count(1), False
+        self._calls: dict[int, asyncio.Future[Json]] = {}
+        self.on_request: Callable[[Json], object] = bool
+
+    async def call(self, method: str, session: str | None = None, **params: object) -> Json:
+        if self._gone:
+            raise Gone
+        message = {"id": (number := next(self._numbers)), "method": method, "params": params}
+        self._writer.write(json.dumps(message | ({"sessionId": session} if session else {})).encode() + b"\0")
+        answer = self._calls[number] = asyncio.get_running_loop().create_future()
+        try:
+            reply = await answer
+        finally:
+            del self._calls[number]
+        if "result" not in reply:
+            raise Refused(method) if reply else Gone
+        return dict(reply["result"])
+
+    def complaint(self) -> str:
+        """The end of its own log. Ask only before a page is loaded, since the log may quote that."""
+        lines = os.pread(self._log.fileno(), 20_000, 0).decode(errors="replace").strip().splitlines()
+        return next((line for line in lines if "sandbox" in line), lines[-1] if lines else "It said nothing.")[:500]
+
+    async def listen(self) -> None:
+        with suppress(EOFError, OSError, ValueError, asyncio.LimitOverrunError):
+            while True:
+                # Unlike orjson, this reads the lone surrogates that a script's strings may hold.
+                message = json.loads((await self._reader.readuntil(b"\0"))[:-1])
+                if (answer := self._calls.get(message.get("id"))) and not answer.done():
+                    answer.set_result(message)
+                elif message.get("method") == "Fetch.requestPaused":
+                    self.on_request(message["params"])
+                elif message.get("method") == "Inspector.targetCrashed":
+                    break
+        self._gone = True
+        for answer in self._calls.values():
+            if not answer.done():
+                answer.set_result({})
+
+
+@cache
+def has_own_network() -> bool:
+    """Whether this user may give the browser an empty network namespace, as a second barrier."""
+    trial = [*_OWN_NETWORK, "true"]
+    return bool(shutil.which(trial[0])) and not subprocess.run(trial, capture_output=True, check=False).returncode
+
+
+@asynccontextmanager
+async def launched(settings: RetrieverSettings) -> AsyncIterator[Chromium]:
+    command = [
+        *("/bin/sh", "-c", _LAUNCH, str(settings.browser_memory_bytes // 1024)),
+        *(_OWN_NETWORK if await asyncio.to_thread(has_own_network) else ()),
+        *(str(settings.browser), *_FLAGS, *_NO_NETWORK, f"--user-agent={settings.user_agent}"),
+        *(() if settings.browser_sandbox else ("--no-sandbox",)),
+    ]
+    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    ours, theirs = socket.socketpair()
+    with theirs, tempfile.TemporaryFile() as log:
+        reader, writer = await asyncio.open_connection(sock=ours, limit=4 * settings.max_html_bytes + (1 << 20))
+        process = subprocess.Popen(
+            command, stdin=theirs.fileno(), stdout=log, stderr=log, env=environment, process_group=0
+        )
+        theirs.close()
+        listening = asyncio.create_task((chromium := Chromium(reader, writer, log)).listen())
+        try:
+            yield chromium
+        finally:
+            listening.cancel()
+            writer.transport.abort()
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+            await asyncio.to_thread(process.wait)

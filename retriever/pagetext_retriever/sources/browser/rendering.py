@@ -1,0 +1,157 @@
+"""One render: load the document in hand, watch its text until it settles, and give the page as it then stands."""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from pagetext_common.errors import Code, PageError
+from pagetext_common.spool import Spool
+from pagetext_retriever.document import Document, Redirect, admit
+from pagetext_retriever.jobs.gates import Gate, HostGates, Ticket
+from pagetext_retriever.jobs.metrics import RENDER_SECONDS, RENDERS_WAITING
+from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.sources.browser.chromium import Chromium, Gone, Refused, launched
+from pagetext_retriever.sources.browser.requests import Requests
+from pagetext_retriever.sources.web import Web
+
+log = logging.getLogger(__name__)
+
+Enough = Callable[[Document], Awaitable[bool]]
+
+_READ_PAGE = Path(__file__).with_name("read_page.js").read_text()
+# A closed shadow root could not be read.
+_OPEN_SHADOW_ROOTS = """{
+  const attach = Element.prototype.attachShadow;
+  Element.prototype.attachShadow = function (options) { return attach.call(this, { ...options, mode: "open" }); };
+}"""
+_START_SECONDS = 30
+_LOOK_SECONDS = 0.1
+_SETTLED_SECONDS, _QUIET_SECONDS = 0.5, 2
+
+
+class CannotStart(PageError):
+    complaint = ""
+    """The browser's own words, for the operator."""
+
+
+class Browsers:
+    def __init__(self, settings: RetrieverSettings) -> None:
+        self._settings, self._gate = settings, Gate(settings.browsers, "browser")
+        # However long their requests hang, browsers leave a slot of each host to other pages.
+        self._hosts = HostGates(max(1, settings.host_concurrency - 1))
+        RENDERS_WAITING.set_function(lambda: self._gate.waiting)
+
+    async def render(self, document: Document, web: Web, ticket: Ticket, enough: Enough) -> Document | Redirect:
+        """`enough` says whether a copy holds the article, so that the wait can end."""
+        async with self._gate.slot(ticket), launched(self._settings) as chromium:
+            ticket.activity = "rendering"
+            requests = Requests(chromium, document, web, ticket, self._hosts)
+            chromium.on_request = requests.take
+            try:
+                with RENDER_SECONDS.time():
+                    session = await _open_tab(chromium, web)
+                    return await _Tab(chromium, session, requests, self._settings).read(document.url, enough)
+            finally:
+                requests.cancel()
+
+
+async def _open_tab(chromium: Chromium, web: Web) -> str:
+    try:
+        async with asyncio.timeout(_START_SECONDS):
+            # Given to the browser and not the tab, this also holds for the page's workers.
+            await chromium.call("Fetch.enable")
+            with suppress(Refused):
+                await chromium.call("Storage.setCookies", cookies=web.cookies())
+            target = await chromium.call("Target.createTarget", url="about:blank")
+            session = str((await chromium.call("Target.attachToTarget", flatten=True, **target))["sessionId"])
+            await chromium.call("Inspector.enable", session)
+            await chromium.call("Page.enable", session)
+            await chromium.call("Page.addScriptToEvaluateOnNewDocument", session, source=_OPEN_SHADOW_ROOTS)
+            return session
+    except (Gone, Refused, TimeoutError):
+        error = CannotStart(
+            Code.UNAVAILABLE, "The server's browser did not start. Its operator can run pagetext doctor."
+        )
+        error.complaint = chromium.complaint()
+        log.error("the browser did not start: %s", error.complaint)
+        raise error from None
+
+
+class _Tab:
+    def __init__(self, chromium: Chromium, session: str, requests: Requests, settings: RetrieverSettings) -> None:
+        self._chromium, self._session, self._requests, self._settings = chromium, session, requests, settings
+        self._world = self._characters = 0
+        self._copy: Document | None = None
+
+    async def read(self, url: str, enough: Enough) -> Document | Redirect:
+        """A page that hangs or crashes after it has drawn its article still gives that."""
+        try:
+            async with asyncio.timeout(self._settings.render_seconds) as limit:
+                if await self._watch(url, enough, limit):
+                    assert self._copy
+                    return self._copy
+        except (TimeoutError, Gone, Refused) as error:
+            if self._copy and await enough(self._copy):
+                return self._copy
+            if not self._requests.leaves_for:
+                raise self._failure(error) from None
+        if self._requests.leaves_for:
+            return Redirect(self._requests.leaves_for)
+        assert self._copy
+        return self._copy
+
+    async def _watch(self, url: str, enough: Enough, limit: asyncio.Timeout) -> bool:
+        """True if the copy is known to be enough."""
+        frame = (await self._chromium.call("Page.navigate", self._session, url=url))["frameId"]
+        world = await self._chromium.call("Page.createIsolatedWorld", self._session, frameId=frame)
+        self._world, judged = world["executionContextId"], False
+        changed_at = busy_at = time.monotonic()
+        # A page that never rests is taken as it stands, a little before it would count as hung.
+        last_look = changed_at + 0.9 * ((limit.when() or 0) - asyncio.get_running_loop().time())
+        while time.monotonic() < last_look:
+            await asyncio.sleep(_LOOK_SECONDS)
+            if await self._look(self._characters if self._copy else None):
+                changed_at, judged = time.monotonic(), False
+            now, busy = time.monotonic(), bool(self._requests.in_flight)
+            busy_at = now if busy else busy_at
+            if not judged and now - changed_at >= (_QUIET_SECONDS if busy else _SETTLED_SECONDS):
+                await self._look(None)
+                assert self._copy
+                # Waiting for an extractor is not the page's time.
+                left, judged = (limit.when() or 0) - asyncio.get_running_loop().time(), True
+                limit.reschedule(None)
+                if await enough(self._copy):
+                    return True
+                limit.reschedule(asyncio.get_running_loop().time() + left)
+                last_look += time.monotonic() - now
+            elif judged and (self._requests.leaves_for or now - max(changed_at, busy_at) >= _QUIET_SECONDS):
+                break
+        await self._look(None)
+        return False
+
+    async def _look(self, known: int | None) -> bool:
+        """Takes a copy, unless the text's length is still close to `known`."""
+        expression = f"({_READ_PAGE})({json.dumps(known)}, {int(self._settings.max_html_bytes)})"
+        options = {"expression": expression, "contextId": self._world, "returnByValue": True}
+        seen = (await self._chromium.call("Runtime.evaluate", self._session, **options))["result"].get("value")
+        if seen is None:
+            raise Refused
+        if "html" in seen:
+            copy = Document.spooled(seen["url"], "text/html; charset=utf-8", Spool(seen["html"].encode()))
+            self._copy, self._characters = (
+                admit(replace(copy, kind="html", rendered=True), self._settings),
+                seen["characters"],
+            )
+        return "html" in seen
+
+    def _failure(self, error: Exception) -> PageError:
+        if isinstance(error, TimeoutError):
+            seconds = self._settings.render_seconds
+            return PageError(Code.TIMEOUT, f"The page's scripts did not finish in {seconds:g} s. Try again later.")
+        limit = self._settings.browser_memory_bytes.human_readable()
+        return PageError(Code.UNREADABLE, f"The page crashed the browser or needed over {limit}. Open it yourself.")
