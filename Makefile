@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(PATH):/usr/sbin
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
+APT_INSTALL := $(SUDO) sh -c 'apt-get update -qq && \
+	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$$@"' sh
 
 .PHONY: run test bench lint lock programs
 
@@ -12,6 +14,7 @@ test: lint programs
 	$(BIN)/pytest -q -n 5 --dist loadgroup $(ARGS)
 
 bench: .venv/installed programs
+	@[ -d /usr/share/nodejs/react-dom ] || $(APT_INSTALL) node-react node-react-dom
 	$(BIN)/python -m bench $(if $(PAGES),"$(PAGES)") $(ARGS)
 
 lint: .venv/installed
@@ -27,10 +30,9 @@ lock: $(BIN)/uv
 # Each entry is a command, and the Debian package that has it.
 programs:
 	@missing=; for entry in nginx:nginx memcached:memcached chromium:chromium chromedriver:chromium-driver \
-		chromium-headless-shell:chromium-headless-shell npm:npm ip:iproute2 wrk:wrk; do \
+		chromium-headless-shell:chromium-headless-shell npm:npm ip:iproute2 wrk:wrk newsboat:newsboat; do \
 		command -v $${entry%:*} >/dev/null || missing="$$missing $${entry#*:}"; done; \
-	[ -z "$$missing" ] || { $(SUDO) apt-get update -qq && \
-		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; }
+	[ -z "$$missing" ] || $(APT_INSTALL) $$missing
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

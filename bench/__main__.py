@@ -10,7 +10,20 @@ from bench import pages
 from bench.harness import Report
 from tests.support.namespace import INSIDE, isolated
 
-BENCHMARKS = ["warm", "cold", "growth", "footprint", "cold_batch", "hand_off", "isolation", "failures", "soak"]
+BENCHMARKS = [
+    "warm",
+    "cold",
+    "growth",
+    "footprint",
+    "cold_batch",
+    "hand_off",
+    "isolation",
+    "render",
+    "feeds",
+    "tags",
+    "failures",
+    "soak",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)

@@ -1,5 +1,6 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t pagetext .
-FROM python:3.11-slim-bookworm
+# Add --target browser for an image that renders pages.
+FROM python:3.11-slim-bookworm AS server
 
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends nginx memcached \
@@ -18,3 +19,14 @@ VOLUME /var/lib/pagetext
 EXPOSE 8000 8100
 ENTRYPOINT ["pagetext"]
 CMD ["cluster", "--host", "0.0.0.0"]
+
+FROM server AS browser
+USER root
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium-headless-shell \
+ && rm -rf /var/lib/apt/lists/*
+ENV PAGETEXT_BROWSER=/usr/bin/chromium-headless-shell
+USER 10001:10001
+
+# The last stage is the default.
+FROM server

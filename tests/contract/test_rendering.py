@@ -45,6 +45,7 @@ APPS = {
     "lazy content": """
         draw("<div style='height: 4000px'></div><div id='end'>…</div>");
         new IntersectionObserver(([seen]) => seen.isIntersecting && draw()).observe(root.lastChild);""",
+    "drawn at a scroll": """addEventListener("scroll", () => draw());""",
     "redirected data": """draw(await (await fetch("moved")).text());""",
 }
 

@@ -32,6 +32,11 @@ _OPEN_SHADOW_ROOTS = """{
 _START_SECONDS = 30
 _LOOK_SECONDS = 0.1
 _SETTLED_SECONDS, _QUIET_SECONDS = 0.5, 2
+# A page with less text than this is still loading, and may be quiet for twice as long.
+_BLANK_CHARACTERS = 200
+_SCROLL = (
+    'scrollTo(0, document.documentElement.scrollHeight); document.dispatchEvent(new Event("scroll", {bubbles: true}))'
+)
 
 
 class CannotStart(PageError):
@@ -119,6 +124,7 @@ class _Tab:
                 changed_at, judged = time.monotonic(), False
             now, busy = time.monotonic(), bool(self._requests.in_flight)
             busy_at = now if busy else busy_at
+            quiet = _QUIET_SECONDS * (2 if self._characters < _BLANK_CHARACTERS else 1)
             if not judged and now - changed_at >= (_QUIET_SECONDS if busy else _SETTLED_SECONDS):
                 await self._look(None)
                 assert self._copy
@@ -129,7 +135,8 @@ class _Tab:
                     return True
                 limit.reschedule(asyncio.get_running_loop().time() + left)
                 last_look += time.monotonic() - now
-            elif judged and (self._requests.leaves_for or now - max(changed_at, busy_at) >= _QUIET_SECONDS):
+                await self._chromium.call("Runtime.evaluate", self._session, expression=_SCROLL, contextId=self._world)
+            elif judged and (self._requests.leaves_for or now - max(changed_at, busy_at) >= quiet):
                 break
         await self._look(None)
         return False
