@@ -82,6 +82,21 @@ def _parser() -> argparse.ArgumentParser:
     formats = ("markdown", "text", "html", "json")
     get.add_argument("--format", type=str.lower, choices=formats, default="markdown", help="default: markdown")
     get.add_argument("--output-dir", type=Path, metavar="DIR", help="write one file for each article")
+    get.add_argument(
+        "--front-matter", action="store_true", help="put title, URL, authors, date and tags above Markdown"
+    )
+
+    feed = commands.add_parser("feed", help="print the address of a feed's full text, for a feed reader")
+    feed.add_argument("urls", nargs="*", metavar="URL", help="a feed, or a site that names one")
+    feed.add_argument(
+        "--opml", type=Path, metavar="FILE", help="print this subscription list with every address changed"
+    )
+    feed.add_argument(
+        "--max", type=_whole_number(1, 100), default=100, metavar="N", help="fill only the newest N entries"
+    )
+    feed.add_argument("--auto-tags", action="store_true", help="add each article's auto_tags as categories")
+    reached = "as the reader reaches it, with the key in PAGETEXT_KEY (default: %(default)s)"
+    feed.add_argument("--server", metavar="URL", default="http://127.0.0.1:8000", help=reached)
 
     check = commands.add_parser("check", parents=[remote], help="fetch a list of sources afresh and check their text")
     check.add_argument("file", type=Path, metavar="SOURCES.toml")
@@ -103,7 +118,11 @@ def _run(args: argparse.Namespace) -> int:
         from pagetext.commands.inputs import check_url_option, gather
 
         check_url_option(inputs := gather(args.sources, args.input), args.url)
-        return asyncio.run(get(inputs, args.format, args.output_dir, args.server, args.url))
+        return asyncio.run(get(inputs, args.format, args.output_dir, args.server, args.url, args.front_matter))
+    if args.command == "feed":
+        from pagetext.commands.feed import feed
+
+        return asyncio.run(feed(args.urls, args.opml, args.server, {"max": args.max, "auto_tags": args.auto_tags}))
     if args.command == "explain":
         from pagetext.commands.explain import explain
         from pagetext.commands.inputs import check_url_option, url_or_file

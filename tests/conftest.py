@@ -44,7 +44,11 @@ def server(request, tmp_path_factory, authority):
 @pytest.fixture(scope="session", params=MODES)
 def keyed(request, tmp_path_factory):
     """A server with the clients of tests/support/clients.toml. It has one frontend, so rates are exact."""
-    settings = {"clients_file": CLIENTS, "trusted_proxies": "127.0.0.9", "cors_origins": "https://Reader.example/"}
+    settings = {
+        "clients_file": CLIENTS,
+        "trusted_proxies": "127.0.0.9",
+        "cors_origins": "https://Reader.example/, moz-extension://0A-1b",
+    }
     with Server(request.param, tmp_path_factory.mktemp("keyed"), frontends=1, retrievers=1, **settings) as running:
         yield running
 

@@ -26,6 +26,7 @@ class Metadata:
     image: str | None = None
     favicon: str | None = None
     tags: list[str] = field(default_factory=list)
+    auto_tags: list[str] = field(default_factory=list)
     word_count: int = 0
     page_count: int = 1
     paywalled: bool = False

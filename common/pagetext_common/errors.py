@@ -29,6 +29,10 @@ class Code(StrEnum):
 
 _PASSING = {Code.UNREACHABLE, Code.TIMEOUT, Code.UNAVAILABLE, Code.INTERNAL}
 
+OPEN_IT = "Open it in your browser instead."
+TRY_LATER = "Try again later."
+REPORT_IT = "Try again, and if it lasts, ask the operator to look in the server's log."
+
 
 @dataclass(frozen=True, slots=True)
 class Failure:

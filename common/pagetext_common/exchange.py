@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Protocol, Self
 
 import orjson
 
+from pagetext_common import feed
 from pagetext_common.spool import Spool
 from pagetext_common.urls import host_of, is_within
 
@@ -78,7 +79,7 @@ class Purge(NamedTuple):
     host: str = ""
 
     def covers(self, key: str) -> bool:
-        return key == self.url or is_within(host_of(key), [self.host])
+        return key.removeprefix(feed.KEY_PREFIX) == self.url or is_within(host_of(key), [self.host])
 
 
 class SavedDocument(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 import ada_url
 
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import OPEN_IT, Code, PageError
 
 # In "example.com:8080/a" the colon opens a port, so that is no scheme.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
@@ -26,7 +26,10 @@ def normalise(typed: str, max_bytes: int) -> str:
     except ValueError:
         raise _not_a_url() from None
     if url.protocol not in ("http:", "https:"):
-        raise PageError(Code.INVALID_URL, f"Only http and https URLs can be fetched, not {url.protocol[:20]} URLs.")
+        raise PageError(
+            Code.INVALID_URL,
+            f"Only http and https URLs can be fetched, not {url.protocol[:20]} URLs. Send a web page's address.",
+        )
     if not has_scheme and not re.search(r"[.:]|^localhost$", url.host):
         raise _not_a_url()
     if url.username or url.password:
@@ -35,7 +38,10 @@ def normalise(typed: str, max_bytes: int) -> str:
     kept = [pair for pair in query.split("&") if not _TRACKING.match(pair)]
     key = (address + mark + "&".join(kept) if kept else address) + route_of(url.href)
     if len(key) > max_bytes:
-        raise PageError(Code.INVALID_URL, f"The URL is {len(key):,} bytes once encoded; the limit is {max_bytes:,}.")
+        raise PageError(
+            Code.INVALID_URL,
+            f"The URL is {len(key):,} bytes once encoded; the limit is {max_bytes:,}. Use a shorter one.",
+        )
     return key
 
 
@@ -66,6 +72,10 @@ def host_of(url: str) -> str:
     return (authority if authority.endswith("]") else authority.rsplit(":", 1)[0]).rstrip(".")
 
 
+def is_front_page(url: str) -> bool:
+    return not url.split("/", 3)[3]
+
+
 def is_within(host: str, domains: Collection[str]) -> bool:
     labels = host.split(".")
     return any(".".join(labels[start:]) in domains for start in range(len(labels)))
@@ -73,7 +83,9 @@ def is_within(host: str, domains: Collection[str]) -> bool:
 
 def refuse_denied(host: str, denied: Collection[str]) -> None:
     if is_within(host, denied):
-        raise PageError(Code.FORBIDDEN_ADDRESS, f"This server's operator has denied {host} (PAGETEXT_DENY_HOSTS).")
+        raise PageError(
+            Code.FORBIDDEN_ADDRESS, f"This server's operator has denied {host} (PAGETEXT_DENY_HOSTS). {OPEN_IT}"
+        )
 
 
 def digest(url: str) -> str:

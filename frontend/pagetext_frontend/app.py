@@ -11,6 +11,7 @@ import falcon
 import orjson
 from falcon.asgi import App, Request, Response
 
+from pagetext_common.errors import REPORT_IT
 from pagetext_common.logs import REQUEST_ID_HEADER
 from pagetext_common.tasks import spawn
 from pagetext_frontend import page
@@ -19,6 +20,7 @@ from pagetext_frontend.access.callers import refuse_foreign_host
 from pagetext_frontend.access.clients import Client
 from pagetext_frontend.api import openapi
 from pagetext_frontend.api.feedbin import Feedbin
+from pagetext_frontend.api.feeds import Feeds
 from pagetext_frontend.api.golden_hill import GoldenHill
 from pagetext_frontend.api.mercury import Mercury
 from pagetext_frontend.api.native import Native
@@ -48,6 +50,7 @@ def create_app(
     access, articles = Authenticator(settings, clients), Articles(settings, ring, memory)
     protocols = (
         Native(access, articles),
+        Feeds(settings, access, articles),
         Mercury(access, articles),
         Feedbin(access, articles),
         GoldenHill(access, articles),
@@ -78,7 +81,7 @@ def _add_routes(app: App[Request, Response], routes: list[Route], keyed: bool) -
     responders: defaultdict[str, dict[str, object]] = defaultdict(dict)
     for route in routes:
         responders[route.path][f"on_{route.method.lower()}"] = route.respond
-        if route.path in ("/healthz", "/readyz"):
+        if route.path in ("/healthz", "/readyz", "/1.0/feeds"):
             responders[route.path]["on_head"] = route.respond
     for path, methods in responders.items():
         app.add_route(path, SimpleNamespace(**methods))
@@ -107,10 +110,11 @@ async def _refuse(
     shape = shapes.get(req.uri_template or "", Refused)
     if isinstance(error, falcon.HTTPError):
         shape = Refused
-        error = Refusal(error.status_code, error.description or f"{error.title}.", dict(error.headers or {}))
+        message = f"{error.description or error.title + '.'} See /openapi.json for the routes and what they take."
+        error = Refusal(error.status_code, message, dict(error.headers or {}))
     elif not isinstance(error, Refusal):
         log.error("a request met a fault in pagetext", exc_info=error)
-        error = Refusal(500, "pagetext failed on this request. Its log has the details.")
+        error = Refusal(500, f"pagetext failed on this request. {REPORT_IT}")
     if resp:
         resp.status, resp.content_type = shape.status(error.status), falcon.MEDIA_JSON
         resp.set_headers(error.headers)

@@ -1,5 +1,6 @@
 """What an operator can set on a frontend."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -11,9 +12,11 @@ from pagetext_common.urls import resolve
 
 
 def _origin(typed: str) -> str:
+    if re.fullmatch(r"(?:chrome|moz|safari-web|ms-browser)-extension://[\w-]+/?", typed.lower()):
+        return typed.lower().removesuffix("/")
     url = resolve("about:blank", typed) or ""
     if typed != "*" and not (url.count("/") == 3 and url.endswith("/")):
-        raise ValueError(f"{typed!r} is not an origin such as https://reader.example")
+        raise ValueError(f"{typed!r} is not an origin such as https://reader.example or chrome-extension://ID")
     return url.removesuffix("/") or typed
 
 

@@ -16,7 +16,7 @@ from pagetext_common.errors import SetupError
 from pagetext_common.settings import load
 from pagetext_common.urls import resolve
 from pagetext_frontend.api.requests import MOST_URLS
-from pagetext_frontend.api.schemas import Result
+from pagetext_frontend.api.schemas import FeedAddress, Result
 
 _NDJSON = "application/x-ndjson"
 _LONGEST_PAUSE = 300
@@ -25,6 +25,7 @@ _LONGEST_PAUSE = 300
 class Api:
     def __init__(self, http: httpx.AsyncClient, refresh: bool = False, together: int = MOST_URLS) -> None:
         self._http, self._refresh, self._together = http, refresh, together
+        self.address = str(http.base_url).rstrip("/") + "/"
 
     async def articles(self, urls: Sequence[str], formats: list[str]) -> AsyncIterator[tuple[int, Result]]:
         """Each URL's last result, with its index, as it is ready. Up to 100 are asked for at a time."""
@@ -66,6 +67,14 @@ class Api:
         response = await self._send("POST", "1.0/extractions", "json", headers=headers, params=query, content=document)
         return cast(Result, orjson.loads(await response.aread()))
 
+    async def feed_addresses(self, urls: Sequence[str], options: dict[str, object]) -> list[FeedAddress]:
+        results = []
+        for start in range(0, len(urls), MOST_URLS):
+            body = {"urls": urls[start : start + MOST_URLS], **options}
+            response = await self._send("POST", "1.0/feed-addresses", "json", json=body)
+            results += orjson.loads(await response.aread())["results"]
+        return results
+
     async def purge(self, **target: str) -> int:
         response = await self._send("DELETE", "1.0/articles", "json", params=target)
         return int(orjson.loads(await response.aread())["purged"])
@@ -86,7 +95,7 @@ def _explain(response: httpx.Response) -> str:
     try:
         message = response.json()["error"]["message"]
     except (ValueError, LookupError, TypeError):
-        message = "It does not seem to be pagetext."
+        message = "It does not seem to be pagetext. Check --server."
     hint = " This command reads the key from PAGETEXT_KEY." if response.status_code == 401 else ""
     return f"The server answered {response.status_code}: {message}{hint}"
 
@@ -113,7 +122,8 @@ async def connect(server: str | None, *, afresh: bool = False) -> AsyncIterator[
         async with httpx.AsyncClient(base_url=base, headers=headers, timeout=httpx.Timeout(120, connect=10)) as http:
             yield Api(http, afresh)
     except httpx.TransportError as error:
-        raise SetupError(f"The server at {base} gave no answer: {str(error) or type(error).__name__}") from None
+        cause, advice = str(error) or type(error).__name__, "Start it, or name another with --server."
+        raise SetupError(f"The server at {base} gave no answer: {cause}. {advice}") from None
 
 
 @asynccontextmanager

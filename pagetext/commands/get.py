@@ -16,17 +16,26 @@ from pagetext.commands.inputs import address_of
 from pagetext.commands.terminal import as_line, as_text
 from pagetext_common.errors import SetupError
 from pagetext_common.files import read_bytes
+from pagetext_common.front_matter import with_front_matter
 from pagetext_common.markdown_text import heading
 from pagetext_frontend.api.schemas import Failed, Found, Result
 
-_EXTENSIONS = {"markdown": "md", "text": "txt", "html": "html", "json": "json"}
+_EXTENSIONS = {"markdown": "md", "front matter": "md", "text": "txt", "html": "html", "json": "json"}
 _URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+https?://\S++)++\s*", re.IGNORECASE)
 
 
 async def get(
-    inputs: Sequence[str | Path], form: str, output_dir: Path | None, server: str | None, url: str | None
+    inputs: Sequence[str | Path],
+    form: str,
+    output_dir: Path | None,
+    server: str | None,
+    url: str | None,
+    front_matter: bool,
 ) -> int:
+    if front_matter and form != "markdown":
+        raise SetupError("--front-matter is for Markdown. Leave out --format.")
     formats = ["html", "text", "markdown"] if form == "json" else [form]
+    form = "front matter" if front_matter else form
     early: dict[int, tuple[Result, Path | None]] = {}
     written = failures = 0
     async with connect(server) as api:
@@ -100,6 +109,8 @@ def _render(result: Found, form: str) -> str:
         return f'{head}<article dir="{article["direction"]}">\n{body}\n</article>\n'
     if form == "markdown":
         return (f"# {heading(title)}\n\n" if title else "") + article["markdown"].rstrip("\n") + "\n"
+    if form == "front matter":
+        return with_front_matter(article)
     if form == "text":
         return (f"{title}\n\n" if title else "") + article["text"] + "\n"
     return orjson.dumps(result).decode() + "\n"

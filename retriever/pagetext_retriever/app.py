@@ -8,7 +8,7 @@ import falcon
 import orjson
 from falcon.asgi import App, Request, Response
 
-from pagetext_common import metrics
+from pagetext_common import feed, metrics
 from pagetext_common.errors import PageError
 from pagetext_common.exchange import (
     CACHE_HEADER,
@@ -129,7 +129,8 @@ class _Routes:
     on_head_health = on_get_health
 
     def _key(self, url: str) -> str:
-        return normalise(url, self._settings.max_url_bytes)
+        prefix = feed.KEY_PREFIX if url.startswith(feed.KEY_PREFIX) else ""
+        return prefix + normalise(url.removeprefix(prefix), self._settings.max_url_bytes)
 
 
 async def _fault(_req: Request, _resp: Response | None, error: Exception, *_: Any, **__: Any) -> None:

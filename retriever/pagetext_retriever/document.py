@@ -13,7 +13,7 @@ if TYPE_CHECKING:  # Extractors import this file, and are 15 MB smaller without 
     from pagetext_common.settings import SharedSettings
     from pagetext_retriever.settings import RetrieverSettings
 
-Kind = Literal["html", "pdf", "text", "post"]
+Kind = Literal["html", "pdf", "text", "post", "feed"]
 Rendering = Literal["never", "if_thin", "always"]
 
 SNIFF_BYTES = 1024
@@ -22,6 +22,9 @@ _HTML_START = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _HTML_TAG = re.compile(rb"\s*<(?:!--|meta|title|script|div|p|h1|article|table|a)[\s>]", re.IGNORECASE)
+_FEED_START = re.compile(
+    rb"""(?:\xef\xbb\xbf)?\s*+(?:(?:<[?!][^>]*+>\s*+)*+<(?:rss|feed|rdf:RDF)\s|\{\s*"version"\s*:\s*"[^"]*jsonfeed\.org)"""
+)
 _PDF_START = re.compile(rb"%PDF-\d\.\d\s*(?:%|\d+ \d+ obj)")
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
@@ -72,6 +75,8 @@ def sniff(content_type: str, body: bytes) -> Kind | None:
         return "html"
     if head.lstrip().startswith(b"%PDF-") or (label not in _TEXT_TYPES and _PDF_START.search(head)):
         return "pdf"
+    if _FEED_START.match(head):
+        return None
     controls = 0 if head.startswith((b"\xff\xfe", b"\xfe\xff")) else len(_BINARY.findall(head))
     if controls > len(head) // 50 and "utf-16" not in content_type.lower():
         return None
@@ -80,10 +85,14 @@ def sniff(content_type: str, body: bytes) -> Kind | None:
     return "text" if label in _TEXT_TYPES or label in _EMPTY_LABELS else None
 
 
-def unsupported(content_type: str) -> PageError:
+def unsupported(content_type: str, head: bytes) -> PageError:
     label = media_type(content_type)
     named = f" (it is labelled {label})" if re.fullmatch(r"[\w.+-]{1,40}/[\w.+-]{1,80}", label) else ""
-    return PageError(Code.UNSUPPORTED_TYPE, f"The document is not HTML, PDF or plain text{named}.")
+    if _FEED_START.match(head) or re.search(r"(?:/|rss\+|atom\+|rdf\+)xml$|feed\+json$", label):
+        advice = "If it is a feed, subscribe to /1.0/feeds?url= with its address."
+    else:
+        advice = "Open it in your browser, or send the address of a page about it."
+    return PageError(Code.UNSUPPORTED_TYPE, f"The document is not HTML, PDF or plain text{named}. {advice}")
 
 
 def size_limit(kind: Kind | None, settings: SharedSettings) -> int:
@@ -97,7 +106,8 @@ def seconds_limit(kind: Kind | None, settings: RetrieverSettings) -> float:
 def too_large(kind: Kind | None, settings: SharedSettings) -> PageError:
     setting = "PAGETEXT_MAX_PDF_BYTES" if kind == "pdf" else "PAGETEXT_MAX_HTML_BYTES"
     limit = size_limit(kind, settings)
-    return PageError(Code.TOO_LARGE, f"The document is over {limit:,} bytes once decompressed ({setting}).")
+    advice = f"Open it at its own address, or ask the operator to raise {setting}."
+    return PageError(Code.TOO_LARGE, f"The document is over {limit:,} bytes once decompressed. {advice}")
 
 
 def admit(document: Document, settings: SharedSettings) -> Document:
@@ -106,5 +116,5 @@ def admit(document: Document, settings: SharedSettings) -> Document:
     if document.size > size_limit(kind, settings):
         raise too_large(kind, settings)
     if kind is None:
-        raise unsupported(document.content_type)
+        raise unsupported(document.content_type, document.body[:SNIFF_BYTES])
     return replace(document, kind=kind)

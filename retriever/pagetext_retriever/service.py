@@ -143,6 +143,8 @@ class LocalRetriever:
         record = await self._store.get(url)
         if earlier and earlier.outcome.done():  # It ended while the store was read.
             record = earlier.outcome.result().record
+        if record and record.is_feed and ask.wait and self._freshness.seconds_left(record) <= 0:
+            record = await self._renewed_feed(ask, record)
         if record and not refresh and (known := self._from_store(ask, record)):
             return known
         host_paused_by = self._fetcher.hosts.paused_by
@@ -165,6 +167,14 @@ class LocalRetriever:
         assert record
         return self._reply(url, record, "miss")
 
+    async def _renewed_feed(self, ask: Ask, stale: Record) -> Record | None:
+        """Given the stale copy, a reader would always be one poll behind. Half the wait is left for the entries."""
+        with suppress(PageError):
+            await _wait_for(job := self._jobs.join(ask.url, awaited=True), ask.wait / 2)
+            if job.outcome.done():
+                return job.outcome.result().record
+        return stale
+
     def _from_store(self, ask: Ask, record: Record) -> Reply | None:
         fresh = self._freshness.seconds_left(record) > 0
         if record.entry:
@@ -180,7 +190,7 @@ class LocalRetriever:
     def _reply(self, url: str, record: Record, cache: CacheName) -> Reply:
         busy = self._jobs.get(url) is not None
         max_age = 0 if busy else max(0, int(self._freshness.seconds_left(record)))
-        if record.last_error and not record.entry:
+        if record.last_error and not self._freshness.has_usable_copy(record):
             return Reply(Status.FAILURE, record.last_error.to_json(), max_age, cache)
         if self._freshness.is_outdated(record):
             record = rewritten(url, record)

@@ -1,6 +1,8 @@
 """The same behaviour is asked of both SDKs, each as it is packaged."""
 
+import ast
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from pagetext_frontend.api import schemas
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, story
 from tests.support.server import CLIENTS, Server
@@ -23,7 +26,11 @@ from pagetext_client import Client, PagetextError
 url, key, call, urls, options = json.loads(input())
 try:
     with Client(url, key) as client:
-        for result in getattr(client, call)(urls, **options):
+        if call == "snapshot":
+            found = client.snapshot(*urls)
+            sys.exit(print(json.dumps(found and [found.content_type.replace(" ", ""), found.body.decode()])))
+        ask = getattr(client, call)
+        for result in [ask(*urls, **options)] if call == "extraction" else ask(urls, **options):
             print(json.dumps(dataclasses.asdict(result)), flush=True)
 except PagetextError as error:
     print(json.dumps({"raised": error.code, "status": error.status}))
@@ -34,7 +41,12 @@ import { Client, PagetextError } from "pagetext-client";
 
 const [url, key, call, urls, options] = JSON.parse(readFileSync(0));
 try {
-  for await (const result of await new Client(url, key)[call](urls, options)) console.log(JSON.stringify(result));
+  const client = new Client(url, key), print = (value) => console.log(JSON.stringify(value));
+  if (call === "snapshot") {
+    const found = await client.snapshot(...urls);
+    print(found && [found.type.replace(" ", ""), await found.text()]);
+  } else if (call === "extraction") print(await client.extraction(...urls, options));
+  else for await (const result of await client[call](urls, options)) print(result);
 } catch (error) {
   if (!(error instanceof PagetextError)) throw error;
   console.log(JSON.stringify({ raised: error.code, status: error.status ?? null }));
@@ -110,3 +122,30 @@ def test_a_refusal_is_raised(sdk):
     assert list(sdk(["x"], key="wrong")) == [{"raised": "unauthorized", "status": 401}]
     assert list(sdk(["x"] * 101, key="once-secret", wait=30))[-1] == {"raised": "rate_limited", "status": 429}
     assert list(sdk(["x"], url=f"http://127.0.0.1:{free_port()}")) == [{"raised": "no_answer", "status": None}]
+
+
+def test_a_document_in_hand_is_extracted(sdk):
+    [result] = sdk(["https://a.example/", page("Écluse")], "extraction", formats=["text"])
+    assert (result["article"]["title"], result["article"]["text"][:8]) == ("Écluse", "The lock")
+    assert [result["error"]["code"] for result in sdk(["https://a.example/", "<p>"], "extraction")] == ["no_content"]
+    assert list(sdk(["x", "x"], "extraction", key="wrong")) == [{"raised": "unauthorized", "status": 401}]
+
+
+def test_an_operator_reads_a_snapshot(sdk, origin):
+    url, operator = origin.add("/a", story("é")), "operator's secret"
+    assert list(sdk([url], "snapshot", operator)) == [None]
+    assert [result["status"] for result in sdk([url])] == ["ok"]
+    assert list(sdk([url], "snapshot", operator)) == [["text/html;charset=utf-8", story("é")]]
+    assert list(sdk([url], "snapshot")) == [{"raised": "forbidden", "status": 403}]
+
+
+@pytest.mark.parametrize("name", ["Article", "Failure"])
+def test_both_have_the_fields_of_the_schema(name):
+    python = ast.parse((SOURCES / "python/pagetext_client/_results.py").read_text())
+    [declared] = [node for node in python.body if getattr(node, "name", "") == name]
+    typescript = (
+        (SOURCES / "typescript/src/results.ts").read_text().partition(f"interface {name} {{")[2].partition("}")[0]
+    )
+    expected = set(getattr(schemas, name).__annotations__)
+    assert {line.target.id for line in declared.body if isinstance(line, ast.AnnAssign)} == expected
+    assert set(re.findall(r"(\w+)\??:", typescript)) == expected

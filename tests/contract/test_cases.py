@@ -1,6 +1,7 @@
 """Every kind of fault in tests/cases, served by an origin."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,10 @@ def test_the_case_reads_as_expected(server, origin, folder):
     expect = case["expect"]
     assert result["status"] == expect.pop("status"), result
     assert code(result) == expect.pop("error_code", code(result))
+    if "error" in result:
+        assert re.search(r"\. (?:Open|Check|Try|Ask|Sign in|Look)\b", result["error"]["message"]), (
+            "it gives no next step"
+        )
     article = result.get("article")
     if article:
         article["rendered_markdown"] = render(article["markdown"])

@@ -112,3 +112,8 @@ def test_a_mistake_in_the_clients_file_stops_the_start(mode, tmp_path):
     refused = run(mode, "--data-dir", tmp_path, clients_file=tmp_path / "clients.toml")
     assert refused.returncode == 2
     assert "clients.five.rate" in refused.stderr
+
+
+def test_a_browser_extension_can_be_a_listed_origin(keyed):
+    answer = keyed.http.get("/healthz", headers={"Origin": "moz-extension://0a-1b"})
+    assert answer.headers["Access-Control-Allow-Origin"] == "moz-extension://0a-1b"

@@ -112,3 +112,18 @@ def test_a_token_needs_only_the_secret_and_the_clock(keyed, origin):
 def test_an_open_server_takes_any_credentials(server, origin):
     url = origin.add("/a", story("a"))
     assert server.http.get(signed(url, "any", "anyone")).json()["title"] == retrieve(server, url).json()["title"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "url={}?section=a%26b&amp;id=4+2&contentType=text",
+        "contentType=text&url={}?section=a%26b&id=4+2",
+        "url={}?section=a%26b&contentType=text&id=4+2&fetchAllPages=false",
+        "url={}%3Fsection%3Da%2526b%26id%3D4%2B2&contentType=text&other=1",
+    ],
+)
+def test_the_rest_of_an_unencoded_query_belongs_to_the_url(server, origin, query):
+    origin.add("/story.php?section=a%26b&id=4+2", story(42))
+    answer = server.http.get("/parser?" + query.format(origin.url("/story.php"))).json()
+    assert answer["content"].startswith("This is the account of boat 42")

@@ -1,12 +1,15 @@
 import json
 import subprocess
 import threading
+from contextlib import contextmanager
 
 import pytest
+from selenium.webdriver import ActionChains, Keys
 
 from tests.support.browser import chromium
+from tests.support.feeds import rss, served
 from tests.support.origin import Page
-from tests.support.pages import page, paragraphs, story
+from tests.support.pages import PARAGRAPHS, page, paragraphs, story
 from tests.support.server import until
 
 HOSTILE = """"><img src=x onerror="document.title='owned'"></iframe><script>alert(1)</script>"""
@@ -24,20 +27,47 @@ def find(browser, selector):
 
 def ask(browser, server, *urls, key=""):
     browser.get(server.url)
+    ask_again(browser, *urls, key=key)
+
+
+def ask_again(browser, *urls, key="", button="#read"):
     browser.execute_script("arguments[0].value = arguments[1]", find(browser, "#urls"), " \n\n".join(urls))
+    find(browser, "#key").clear()
     find(browser, "#key").send_keys(key)
-    find(browser, "#read").click()
+    find(browser, button).click()
+
+
+def says(browser, words):
+    until(lambda: words in find(browser, "#status").text)
+
+
+def texts(browser, selector):
+    return [element.text for element in browser.find_elements("css selector", selector)]
+
+
+@contextmanager
+def in_reader(browser):
+    browser.switch_to.frame(find(browser, "#reader"))
+    try:
+        until(lambda: texts(browser, "h1"))
+        yield
+    finally:
+        browser.switch_to.default_content()
+
+
+def long_page(title):
+    return page(title, paragraphs(f"{title} {n}. {PARAGRAPHS[n % 4]}" for n in range(120)))
 
 
 def test_results_arrive_one_by_one_and_can_be_read_in_each_view(browser, server, origin):
     hold = threading.Event()
     slow = origin.add("/slow", Page(story("slow"), hold=hold))
     ask(browser, server, slow, origin.add("/it's", story("a")), origin.url("/gone"))
-    until(lambda: find(browser, "#status").text == "2 of 3 done")
+    until(lambda: find(browser, "#status").text == "2 of 3 done, 1 failed")
     badges = browser.find_elements("css selector", "#results span")
     assert [badge.text for badge in badges] == ["pending…", "cache: miss", "not_found"]
     hold.set()
-    until(lambda: find(browser, "#status").text == "3 of 3 done")
+    until(lambda: find(browser, "#status").text == "3 of 3 done, 1 failed")
     find(browser, "[data-view=markdown]").click()
     assert "*boat a*" in find(browser, "#source").text
     find(browser, "[data-view=json]").click()
@@ -112,3 +142,139 @@ def test_another_sites_page_gets_nothing_fetched(browser, server, origin):
     browser.get(origin.add("/other", f"<script>{script}</script>", "other.localhost"))
     until(lambda: browser.title == "fulfilled,fulfilled")
     assert not origin.hits("/target")
+
+
+def test_choosing_a_row_by_keyboard_lets_keys_scroll_its_article(browser, server, origin):
+    ask(browser, server, origin.add("/a", long_page("Weir")))
+    says(browser, "1 of 1 done")
+    find(browser, "#results button").send_keys(Keys.ENTER)
+    assert browser.switch_to.active_element == find(browser, "#reader")
+
+    def scrolls():
+        ActionChains(browser).send_keys(Keys.PAGE_DOWN).perform()
+        with in_reader(browser):
+            return browser.execute_script("return scrollY")
+
+    until(scrolls, 10)
+
+
+def test_the_reader_links_the_original_marks_derived_tags_and_backs_pictures_in_dark_mode(browser, server, origin):
+    browser.execute_cdp_cmd(
+        "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": "dark"}]}
+    )
+    figure = '<figure><img src="plan.svg" width="900" height="600"></figure>'
+    url = origin.add(
+        "/a",
+        page(
+            body=paragraphs() + figure + paragraphs(["The end of it all. " * 9]),
+            head='<meta name="keywords" content="locks">',
+        ),
+    )
+    ask(browser, server, url)
+    says(browser, "1 of 1 done")
+    with in_reader(browser):
+        assert find(browser, "header a").get_attribute("href") == url
+        assert find(browser, "img").value_of_css_property("background-color") == "rgba(255, 255, 255, 1)"
+        assert texts(browser, ".tags li") == [
+            "locks",
+            *(f"{tag} auto" for tag in server.one(url)["article"]["auto_tags"]),
+        ]
+
+
+def test_a_failed_row_shows_its_whole_url_and_what_to_do(browser, server, origin):
+    server.one(gone := origin.url("/" + "long" * 40))
+    ask(browser, server, gone, origin.add("/down", Page(status=503)))
+    says(browser, "2 of 2 done, 2 failed")
+    assert browser.execute_script(
+        "const {scrollWidth, clientWidth} = arguments[0]; return scrollWidth <= clientWidth", find(browser, "bdi")
+    )
+    first, second = texts(browser, "#results li")
+    assert ("remembered" in first, "Retrying is unlikely" in first) == (True, True)
+    assert ("remembered" in second, "Retry in 30 s" in second) == (False, True)
+
+
+def test_a_refused_read_is_explained_and_leaves_the_screen_alone(browser, keyed, origin):
+    ask(browser, keyed, url := origin.add("/a", story("a")), key="“secret”")
+    says(browser, "1 of 1 done")
+    assert "set PAGETEXT_KEY" in find(browser, "#command").text
+    for urls, key, words in [
+        ([url], "wrong", "The key is wrong"),
+        ([url], "sec’ret", "Copy it again"),
+        ([url] * 101, "secret", "That is 101 links"),
+        (["only some words"], "secret", "No link was found"),
+    ]:
+        ask_again(browser, *urls, key=key)
+        says(browser, words)
+        assert texts(browser, "#results bdi") == ["Story a"]
+        assert find(browser, "#reader").is_displayed()
+
+
+PENDING = Page(
+    b'{"index":0,"url":"https://a.example/","status":"pending"}\n', headers={"Content-Type": "application/x-ndjson"}
+)
+LIMITED = Page(
+    '{"error":{"code":"rate_limited","message":"Ask again in 9 s."}}', 429, {"Content-Type": "application/json"}
+)
+CUT = Page([b'{"ind'], headers=PENDING.headers | {"Content-Length": "99"})
+
+
+@pytest.mark.parametrize("server", ["serve"], indirect=True)
+@pytest.mark.parametrize(
+    ("answers", "words"),
+    [
+        ([PENDING, LIMITED], "Ask again in 9 s"),
+        ([CUT], "connection to the server failed"),
+        ([PENDING, Page("<h1>Bad", 502)], "answered 502"),
+    ],
+)
+def test_rows_stop_pending_when_a_proxy_ends_the_request(browser, server, origin, answers, words):
+    left = iter(answers)
+    origin.add("/1.0/articles", lambda _: next(left))
+    browser.get(origin.add("/", server.http.get("/").text))
+    ask_again(browser, "https://a.example/")
+    says(browser, words)
+    assert texts(browser, "#results span") == ["not read"]
+
+
+def test_links_are_found_in_what_people_paste(browser, server, origin):
+    a, b = origin.add("/a", story("a")), origin.add("/Lock_(water)?x=1,2", story("b"))
+    lines = [
+        f"{a}, {b}",
+        f"{a},{b};",
+        f"1. {a}",
+        f"- {b} (a note)",
+        "Worth a look:",
+        f"<{a}>",
+        f"[{a}]({b})",
+        f"(see {a}).",
+        f"“{b}”",
+    ]
+    ask(browser, server, *lines)
+    says(browser, "10 of 10 done")
+    assert "".join(title[-1] for title in texts(browser, "#results bdi")) == "ababababab"
+
+
+def test_markdown_and_json_can_be_copied_and_downloaded_and_start_at_the_top(browser, server, origin, tmp_path):
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    ask(browser, server, origin.add("/a", long_page("Weir")), origin.add("/b", long_page("Mill race")))
+    says(browser, "2 of 2 done")
+    for view, name in (("markdown", "mill-race.md"), ("json", "mill-race.json")):
+        find(browser, f"[data-view={view}]").click()
+        assert browser.execute_script(
+            "arguments[0].scrollTop = 300; return arguments[0].scrollTop", find(browser, "#source")
+        )
+        find(browser, "#results li:last-child button").click()
+        assert find(browser, "#source").get_property("scrollTop") == 0
+        find(browser, "#copy-source").click()
+        assert find(browser, "#copy-source").text == "Copied"
+        find(browser, "#download").click()
+        until(lambda name=name: (tmp_path / name).exists() and "Mill race 119" in (tmp_path / name).read_text())
+
+
+def test_it_gives_a_feeds_signed_address(browser, keyed, origin):
+    browser.get(keyed.url)
+    ask_again(
+        browser, origin.add("/feed", served(rss([origin.add("/a", story("a"))]))), key="secret", button="#subscribe"
+    )
+    says(browser, "Subscribe")
+    assert "boat a" in keyed.http.get(find(browser, "#feeds code").text).text

@@ -4,16 +4,18 @@ import json
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Self
+from contextlib import contextmanager
+from typing import Any, Self
 
 import httpx
 
-from pagetext_client._results import Format, Result, read_result
+from pagetext_client._results import Format, Result, Snapshot, read_result
 
 _BATCH = 100
 # Handed off together: enough to keep a server busy, and well within its queue.
 _WINDOW = 2000
 _MOST_RETRIES = 3
+_CHECK = "Check the address, and that the server is running."
 
 
 class PagetextError(Exception):
@@ -67,6 +69,35 @@ class Client:
         for start in range(0, len(numbered), size):
             yield from self._follow(numbered[start : start + size], {"formats": formats, "refresh": refresh}, deadline)
 
+    def extraction(
+        self, url: str, document: bytes | str, *, content_type: str = "", formats: Sequence[Format] = ("html",)
+    ) -> Result:
+        """The result for a document that you hold. `url` only resolves its links: nothing is fetched or stored."""
+        if isinstance(formats, str):
+            raise TypeError("formats is a list, even of one item")
+        if isinstance(document, str):
+            document, content_type = (
+                document.encode(),
+                f"{content_type.partition(';')[0] or 'text/html'}; charset=utf-8",
+            )
+        query, headers = {"url": url, "formats": ",".join(formats)}, {"Content-Type": content_type}
+        with self._send(
+            "POST", "1.0/extractions", math.inf, params=query, headers=headers, content=document
+        ) as response:
+            try:
+                return read_result(json.loads(response.read()), 0)
+            except (ValueError, TypeError):
+                raise _refusal(response) from None
+
+    def snapshot(self, url: str) -> Snapshot | None:
+        """The bytes from which a stored article was extracted, if they are kept. The key must be an operator's."""
+        with self._send("GET", "1.0/snapshots", math.inf, params={"url": url}) as response:
+            if response.status_code == 200:
+                return Snapshot(content_type=response.headers["Content-Type"], body=response.read())
+            if (refusal := _refusal(response)).code == "not_found":
+                return None
+            raise refusal
+
     def _follow(self, todo: list[tuple[int, str]], options: dict[str, object], deadline: float) -> Iterator[Result]:
         hand_off, retries = len(todo) > _BATCH, 0
         while todo:
@@ -85,27 +116,37 @@ class Client:
             todo, hand_off, retries = again, False, retries + bool(pause)
 
     def _batch(self, batch: list[tuple[int, str]], options: dict[str, object], deadline: float) -> Iterator[Result]:
-        body, retries = {"urls": [url for _, url in batch], **options}, 0
+        with self._send(
+            "POST", "1.0/articles", deadline, json={"urls": [url for _, url in batch], **options}
+        ) as response:
+            if response.status_code != 200:
+                raise _refusal(response)
+            yield from _results(response, batch)
+
+    @contextmanager
+    def _send(self, method: str, path: str, deadline: float, **request: Any) -> Iterator[httpx.Response]:
+        """The first response that is not worth another try."""
+        retries = 0
         while True:
             try:
-                with self._http.stream("POST", "1.0/articles", json=body) as response:
-                    if response.status_code == 200:
-                        yield from _results(response, batch)
+                with self._http.stream(method, path, **request) as response:
+                    header = response.headers.get("Retry-After", "")
+                    pause = int(header) if header.isdecimal() else 1
+                    retries += response.status_code != 429
+                    is_last = retries > _MOST_RETRIES or time.monotonic() + pause > deadline
+                    if response.status_code not in (429, 503) or is_last:
+                        yield response
                         return
-                    response.read()
             except httpx.TransportError as error:
-                raise PagetextError(f"{self._http.base_url} gave no answer: {error!r}", "no_answer") from error
-            header = response.headers.get("Retry-After", "")
-            pause = int(header) if header.isdecimal() else 1
-            retries += response.status_code != 429
-            if response.status_code not in (429, 503) or retries > _MOST_RETRIES or time.monotonic() + pause > deadline:
-                raise _refusal(response)
+                raise PagetextError(
+                    f"{self._http.base_url} gave no answer: {error!r}. {_CHECK}", "no_answer"
+                ) from error
             time.sleep(pause)
 
 
 def _results(response: httpx.Response, batch: list[tuple[int, str]]) -> Iterator[Result]:
     if "ndjson" not in response.headers.get("Content-Type", ""):
-        raise PagetextError(f"{response.url} does not answer as pagetext does.", "no_answer", 200)
+        raise PagetextError(f"{response.url} does not answer as pagetext does. {_CHECK}", "no_answer", 200)
     rest, count = b"", 0
     # httpx's own iter_lines also splits at U+2028, which an article may hold.
     for chunk in response.iter_bytes():
@@ -114,12 +155,14 @@ def _results(response: httpx.Response, batch: list[tuple[int, str]]) -> Iterator
             count += 1
             yield read_result(fields, batch[fields["index"]][0])
     if count < len(batch):
-        raise PagetextError("The answer broke off.", "no_answer", 200)
+        raise PagetextError("The answer broke off. Ask again.", "no_answer", 200)
 
 
 def _refusal(response: httpx.Response) -> PagetextError:
     try:
-        error = response.json()["error"]
+        error = json.loads(response.read())["error"]
         return PagetextError(error["message"], error["code"], response.status_code)
     except (ValueError, LookupError, TypeError):
-        return PagetextError(f"{response.url} answered {response.status_code}.", "no_answer", response.status_code)
+        return PagetextError(
+            f"{response.url} answered {response.status_code}. {_CHECK}", "no_answer", response.status_code
+        )

@@ -1,6 +1,6 @@
 """What a server answers. Fields that a newer server adds are passed over."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeVar
 
 Format = Literal["html", "text", "markdown"]
@@ -32,6 +32,9 @@ class Article:
     text: str | None = None
     markdown: str | None = None
     last_error: "Failure | None" = None
+    standfirst: str | None = None
+    rendered: bool = False
+    auto_tags: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,11 +58,17 @@ class Result:
     last_error: Failure | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    content_type: str
+    body: bytes
+
+
 T = TypeVar("T", Article, Failure, Result)
 
 
 def _build(kind: type[T], json: dict[str, Any]) -> T:
-    return kind(**{field.name: json[field.name] for field in fields(kind) if field.name in json})
+    return kind(**{each.name: json[each.name] for each in fields(kind) if each.name in json})
 
 
 def read_result(json: dict[str, Any], index: int) -> Result:

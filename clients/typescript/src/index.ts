@@ -6,6 +6,7 @@ const BATCH = 100;
 // Handed off together: enough to keep a server busy, and well within its queue.
 const WINDOW = 2000;
 const MOST_RETRIES = 3;
+const CHECK = "Check the address, and that the server is running.";
 
 export interface Options {
   formats?: Format[];
@@ -13,6 +14,11 @@ export interface Options {
   /** Seconds in all, after which what is not done is `pending`. By default there is no limit. */
   wait?: number;
   signal?: AbortSignal;
+}
+
+export interface ExtractionOptions extends Pick<Options, "formats" | "signal"> {
+  /** By default a string is HTML, and bytes are known by what they hold. */
+  contentType?: string;
 }
 
 /** A whole request failed. `status` is undefined if the server gave no answer. */
@@ -27,11 +33,11 @@ export class PagetextError extends Error {
 type Asked = { index: number; url: string };
 
 export class Client {
-  readonly #endpoint: string;
+  readonly #base: string;
   readonly #headers: Record<string, string> = { Accept: "application/x-ndjson" };
 
   constructor(baseUrl = "http://127.0.0.1:8000", key?: string) {
-    this.#endpoint = `${baseUrl.trim().replace(/\/+$/, "")}/1.0/articles`;
+    this.#base = baseUrl.trim().replace(/\/+$/, "");
     if (key) this.#headers.Authorization = `Bearer ${key.trim()}`;
   }
 
@@ -48,6 +54,29 @@ export class Client {
     const numbered = urls.map((url, index) => ({ index, url }));
     // A refresh must be followed without a gap, or asking again would start another fetch.
     for (const window of split(numbered, options.refresh ? BATCH : WINDOW)) yield* this.#follow(window, options, deadline);
+  }
+
+  /** The result for a document that you hold. `url` only resolves its links: nothing is fetched or stored. */
+  async extraction(url: string, document: string | Blob | BufferSource, options: ExtractionOptions = {}): Promise<Result> {
+    const { formats = ["html"], contentType, signal } = options;
+    const type = typeof document === "string" ? `${contentType?.split(";")[0] ?? "text/html"}; charset=utf-8` : contentType;
+    const headers = { ...this.#headers, ...(type && { "Content-Type": type }) };
+    const path = `extractions?${new URLSearchParams({ url, formats: formats.join() })}`;
+    return this.#send(path, { method: "POST", headers, body: document, signal }, Infinity, async (response) => {
+      const answer = await response.json().catch(() => ({}));
+      if (!answer.status) throw refusal(response, answer);
+      return { ...answer, index: 0 };
+    });
+  }
+
+  /** The bytes from which a stored article was extracted, if they are kept. The key must be an operator's. */
+  async snapshot(url: string, { signal }: Pick<Options, "signal"> = {}): Promise<Blob | null> {
+    return this.#send(`snapshots?${new URLSearchParams({ url })}`, { signal }, Infinity, async (response) => {
+      if (response.status === 200) return response.blob();
+      const error = refusal(response, await response.json().catch(() => ({})));
+      if (error.code === "not_found") return null;
+      throw error;
+    });
   }
 
   async *#follow(todo: Asked[], options: Options, deadline: number): AsyncGenerator<Result> {
@@ -73,23 +102,42 @@ export class Client {
 
   async *#batch(batch: Asked[], { formats, refresh, wait, signal }: Options, deadline: number): AsyncGenerator<Result> {
     const body = JSON.stringify({ urls: batch.map(({ url }) => url), formats, refresh, wait });
+    const response = await this.#send("articles", { method: "POST", body, signal }, deadline, async (response) => {
+      if (response.status === 200 && response.headers.get("Content-Type")?.includes("ndjson")) return response;
+      throw refusal(response, await response.json().catch(() => ({})));
+    });
     try {
-      for (let retries = 0; ; ) {
-        const response = await fetch(this.#endpoint, { method: "POST", headers: this.#headers, body, signal });
-        const { status, headers } = response;
-        if (status === 200 && headers.get("Content-Type")?.includes("ndjson")) return yield* results(response, batch);
-        const { error } = await response.json().catch(() => ({}));
-        const pause = Number(headers.get("Retry-After")) || 1;
-        if (!(status === 429 || (status === 503 && retries++ < MOST_RETRIES)) || now() + pause > deadline) {
-          throw new PagetextError(error?.message ?? `${this.#endpoint} answered ${status}.`, error?.code ?? "no_answer", status);
-        }
-        await sleep(pause, signal);
-      }
+      yield* results(response, batch);
     } catch (error) {
-      // fetch reports every network fault as a TypeError.
-      throw error instanceof TypeError ? new PagetextError(`${this.#endpoint} gave no answer: ${error.message}`, "no_answer") : error;
+      throw this.#explained(error);
     }
   }
+
+  /** `read` is given the first response that is not worth another try. */
+  async #send<T>(path: string, request: RequestInit, deadline: number, read: (response: Response) => Promise<T>): Promise<T> {
+    try {
+      for (let retries = 0; ; ) {
+        const response = await fetch(`${this.#base}/1.0/${path}`, { headers: this.#headers, ...request });
+        const pause = Number(response.headers.get("Retry-After")) || 1;
+        const mayPass = response.status === 429 || (response.status === 503 && retries++ < MOST_RETRIES);
+        if (!mayPass || now() + pause > deadline) return await read(response);
+        await response.body?.cancel();
+        await sleep(pause, request.signal ?? undefined);
+      }
+    } catch (error) {
+      throw this.#explained(error);
+    }
+  }
+
+  #explained(error: unknown): unknown {
+    // fetch reports every network fault as a TypeError.
+    if (!(error instanceof TypeError)) return error;
+    return new PagetextError(`${this.#base} gave no answer: ${error.message}. ${CHECK}`, "no_answer");
+  }
+}
+
+function refusal({ url, status }: Response, { error }: { error?: { message?: string; code?: string } }): PagetextError {
+  return new PagetextError(error?.message ?? `${url} answered ${status}. ${CHECK}`, error?.code ?? "no_answer", status);
 }
 
 async function* results(response: Response, batch: Asked[]): AsyncGenerator<Result> {
@@ -108,7 +156,7 @@ async function* results(response: Response, batch: Asked[]): AsyncGenerator<Resu
   } finally {
     await reader.cancel().catch(() => {});
   }
-  if (count < batch.length) throw new PagetextError("The answer broke off.", "no_answer", 200);
+  if (count < batch.length) throw new PagetextError("The answer broke off. Ask again.", "no_answer", 200);
 }
 
 function* split<T>(items: T[], size: number): Generator<T[]> {

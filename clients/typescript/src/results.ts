@@ -12,13 +12,16 @@ export interface Article {
   language: string | null;
   direction: "ltr" | "rtl";
   excerpt: string | null;
+  standfirst: string | null;
   image: string | null;
   favicon: string | null;
   tags: string[];
+  auto_tags: string[];
   word_count: number;
   page_count: number;
   paywalled: boolean;
   incomplete: boolean;
+  rendered: boolean;
   fetched_at: string;
   last_error: Failure | null;
   html?: string;

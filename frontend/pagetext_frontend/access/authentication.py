@@ -44,7 +44,9 @@ class Authenticator:
         if secret and self.clients:
             names = [name for name, client in self.clients.items() if matches(secret, client.secret)]
             if not names:
-                raise unauthorized(f"The key in {header} is wrong.")
+                raise unauthorized(
+                    f"The key is wrong. Check it against the one that you were given, and send it in {header}."
+                )
             return self.count(req, names[0])
         # With no secret to show, a browser at a trusted address would be let in on behalf of any page.
         refuse_cross_site(req, self._settings.cors_origins)
@@ -54,13 +56,16 @@ class Authenticator:
         for network, name in self._narrowest_first:
             if address and address in network:
                 return self.count(req, name)
-        raise unauthorized(f"This server needs a key. Send it in {header}.")
+        raise unauthorized(f"This server needs a key. Get one from its operator, and send it in {header}.")
 
     def admit_operator(self, req: Request) -> None:
         client = self.admit(req, bearer(req))
         address = address_of(req, self._settings.trusted_proxies)
         if not (client.operator if client else address and address.is_loopback):
-            raise Refusal(403, "This is for operators: clients with operator = true, or loopback on an open server.")
+            raise Refusal(
+                403,
+                "This is for operators. Send the key of one (operator = true), or ask an open server from loopback.",
+            )
 
     def count(self, req: Request, name: str) -> Client:
         """One request of a client that has proved who it is. A refused request uses up nothing."""

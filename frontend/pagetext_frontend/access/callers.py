@@ -40,7 +40,9 @@ def refuse_cross_site(req: Request, allowed: Collection[str]) -> None:
     else:
         foreign = origin is not None and origin.partition("://")[2] != req.get_header("Host")
     if foreign and not (origin and (origin in allowed or "*" in allowed)):
-        raise Refusal(403, "Origin: another site's page needs a key, or to be listed in PAGETEXT_CORS_ORIGINS.")
+        raise Refusal(
+            403, "Origin: another site's page is refused. Send a key, or list that site in PAGETEXT_CORS_ORIGINS."
+        )
 
 
 def _parse(text: str) -> Address | None:

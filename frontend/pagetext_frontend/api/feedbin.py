@@ -65,14 +65,19 @@ class Feedbin:
         try:
             url = base64.b64decode(encoded + "=" * (-len(encoded) % 4), b"-_", validate=True).decode()
         except ValueError:
-            raise Refusal(400, "base64_url: not a URL in URL-safe base64.") from None
+            raise Refusal(
+                400, "base64_url: not a URL in base64. Encode the page's URL, with - and _ for + and /."
+            ) from None
         if not self._access.clients:
             self._access.admit(req, None)
             return url
         client = self._access.clients.get(name)
         expected = hmac.new(client.secret.encode() if client else b"", url.encode(), "sha1").hexdigest()
         if not (matches(signature.lower(), expected) and client):
-            raise Refusal(400, "The client is unknown, or the signature is wrong.")
+            raise Refusal(
+                400,
+                "The client is unknown, or the signature is wrong. Sign the URL with that client's secret.",
+            )
         self._access.count(req, name)
         return url
 

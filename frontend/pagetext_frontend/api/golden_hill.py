@@ -64,7 +64,7 @@ class GoldenHill:
         client = self._access.clients.get(asked.client_id.strip())
         secret = client.secret if client else ""
         if self._access.clients and not (matches(asked.client_secret.strip(), secret) and client):
-            raise Refusal(400, "client_id or client_secret is wrong.")
+            raise Refusal(400, "client_id or client_secret is wrong. Check both against the server's clients file.")
         resp.cache_control = ["no-store"]
         resp.text = Token(access_token=sign(secret, int(time.time()) + _TOKEN_SECONDS + 1)).model_dump_json()
 

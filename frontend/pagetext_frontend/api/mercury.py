@@ -1,5 +1,6 @@
 """Mercury Parser's API, as postlight/parser-api serves it."""
 
+import re
 from datetime import UTC, datetime
 from typing import Literal, Self
 from urllib.parse import parse_qsl
@@ -15,6 +16,9 @@ from pagetext_frontend.api.refusals import ErrorShape, Refusal
 from pagetext_frontend.api.requests import TypedFormat, from_fields, from_json
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.lookup.articles import Articles
+
+_PASTED_URL = re.compile(r"(?:^|&)url=(?!https?%3[Aa])([^&?]*+(?:\?|&amp;).*)")
+_OWN_PARAMETERS = {"contentType", "fetchAllPages", "headers"}
 
 
 class MercuryOptions(BaseModel):
@@ -108,9 +112,15 @@ class Mercury:
 
 
 def _parameters(req: Request) -> dict[str, str]:
-    """Many clients paste the URL in unencoded. Its + is then no space, and any later `url` is the page's own."""
+    """Many clients paste the URL in unencoded. Its + is then no space, and the rest of the query is the page's own."""
     query = req.query_string
-    return dict(reversed(parse_qsl(query.replace("+", "%2B") if "://" in query else query, keep_blank_values=True)))
+    if not (pasted := _PASTED_URL.search(query)):
+        return dict(reversed(parse_qsl(query.replace("+", "%2B") if "://" in query else query, keep_blank_values=True)))
+    # FreshRSS keeps its links as HTML.
+    first, *rest = re.split("&(?:amp;)*", pasted[1])
+    own = [pair for pair in rest if pair.partition("=")[0] in _OWN_PARAMETERS]
+    url = "&".join([first, *(pair for pair in rest if pair not in own)])
+    return dict(reversed(parse_qsl("&".join([query[: pasted.start()], *own])))) | {"url": url}
 
 
 def _in_utc(published: str) -> str:

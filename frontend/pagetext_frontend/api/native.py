@@ -1,12 +1,17 @@
 """pagetext's own API."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from typing import TypeVar
 
+import orjson
 from falcon import MEDIA_JSON
 from falcon.asgi import Request, Response
+from falcon.util.mediatypes import quality
 
 from pagetext_common.errors import Code, Failure
-from pagetext_common.segments import Part
+from pagetext_common.front_matter import with_front_matter
+from pagetext_common.segments import Part, as_plain
 from pagetext_frontend.access.authentication import Authenticator, bearer
 from pagetext_frontend.api import results, schemas
 from pagetext_frontend.api.bodies import read_body
@@ -18,13 +23,15 @@ from pagetext_frontend.api.requests import (
     from_json,
     from_query,
 )
-from pagetext_frontend.api.results import Outcome, Pending
+from pagetext_frontend.api.results import Found, Outcome, Pending
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.sending import send, stream
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.batch import Batch
 
-NDJSON = "application/x-ndjson"
+Q = TypeVar("Q", ArticleQuery, ExtractionQuery)
+
+NDJSON, MARKDOWN = "application/x-ndjson", "text/markdown"
 _STATUSES = {Code.UNAVAILABLE: 503, Code.INTERNAL: 500}
 
 
@@ -33,7 +40,7 @@ class Native:
         self._access, self._articles = access, articles
 
     def routes(self) -> list[Route]:
-        one = dict.fromkeys((200, 202, 422, 500, 503), schemas.Result)
+        one = {200: {MEDIA_JSON: schemas.Result, MARKDOWN: str}, **dict.fromkeys((202, 422, 500, 503), schemas.Result)}
         many = {200: {MEDIA_JSON: schemas.Results, NDJSON: schemas.Result}}
         return [
             Route("POST", "/1.0/articles", self.batch, many, body=BatchRequest),
@@ -58,15 +65,16 @@ class Native:
         """The result for one percent-encoded URL."""
         self._access.admit(req, bearer(req))
         asked = from_query(ArticleQuery, req, url)
-        _send_one(req, resp, asked.url, await self._articles.one(asked.url, asked))
+        asked, answer = _negotiated(req, resp, asked)
+        answer(req, resp, asked.url, await self._articles.one(asked.url, asked))
 
     async def extraction(self, req: Request, resp: Response) -> None:
         """The result for the document in the body. Nothing is fetched or cached."""
         self._access.admit(req, bearer(req))
-        asked = from_query(ExtractionQuery, req)
+        asked, answer = _negotiated(req, resp, from_query(ExtractionQuery, req))
         body = await read_body(req, self._articles.max_document_bytes)
         outcome = await self._articles.extract(asked.url, (req.content_type or "")[:200], body, asked.wanted)
-        _send_one(req, resp, asked.url, outcome)
+        answer(req, resp, asked.url, outcome)
 
 
 async def _lines(urls: list[str], batch: Batch) -> AsyncIterator[list[Part]]:
@@ -74,7 +82,25 @@ async def _lines(urls: list[str], batch: Batch) -> AsyncIterator[list[Part]]:
         yield [part for index in indexes for part in results.line(index, urls[index], batch.outcomes[index])]
 
 
-def _send_one(req: Request, resp: Response, url: str, outcome: Outcome) -> None:
+def _negotiated(req: Request, resp: Response, asked: Q) -> tuple[Q, Callable[[Request, Response, str, Outcome], None]]:
+    """Markdown is given only to a client that names it, and does not prefer JSON."""
+    resp.append_header("Vary", "Accept")
+    accept = req.accept.lower()
+    with suppress(ValueError):
+        if MARKDOWN in accept and 0 < quality(MARKDOWN, accept) >= quality(MEDIA_JSON, accept):
+            return asked.model_copy(update={"formats": ["markdown"]}), _send_markdown
+    return asked, send_one
+
+
+def _send_markdown(req: Request, resp: Response, url: str, outcome: Outcome) -> None:
+    if isinstance(outcome, Found):
+        resp.content_type = f"{MARKDOWN}; charset=utf-8"
+        send(req, resp, [with_front_matter(orjson.loads(as_plain([outcome.article]))).encode()])
+    else:
+        send_one(req, resp, url, outcome)
+
+
+def send_one(req: Request, resp: Response, url: str, outcome: Outcome) -> None:
     if isinstance(outcome, Pending):
         resp.status = 202
     elif isinstance(outcome, Failure):

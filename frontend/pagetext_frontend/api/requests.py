@@ -59,6 +59,8 @@ _EXPECTED = {
     "formats": "a list of any of html, text and markdown",
     "host": "one host name",
     "wait": "a number of seconds from 0 to 60",
+    "max": "a whole number from 1 to 100",
+    "auto_tags": "true or false",
     "refresh": "true or false",
 }
 

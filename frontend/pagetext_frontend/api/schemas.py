@@ -34,6 +34,7 @@ class Article(TypedDict):
     image: str | None
     favicon: str | None
     tags: list[str]
+    auto_tags: list[str]
     word_count: int
     page_count: int
     paywalled: bool
@@ -73,6 +74,17 @@ Result = Found | Failed | Pending
 
 class Results(TypedDict):
     results: list[Result]
+
+
+class FeedAddress(TypedDict):
+    url: str
+    path: NotRequired[str]
+    """Relative to the server's own address."""
+    error: NotRequired[Failure]
+
+
+class FeedAddresses(TypedDict):
+    results: list[FeedAddress]
 
 
 class Purged(TypedDict):

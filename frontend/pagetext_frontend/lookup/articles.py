@@ -9,10 +9,10 @@ from functools import lru_cache, partial
 from itertools import combinations, product, repeat, zip_longest
 from typing import NamedTuple
 
-from pagetext_common import entry
+from pagetext_common import entry, feed
 from pagetext_common.article import FORMATS, Format
 from pagetext_common.entry import DamagedEntry
-from pagetext_common.errors import Code, Failure, PageError
+from pagetext_common.errors import REPORT_IT, Code, Failure, PageError
 from pagetext_common.exchange import Reply, Status, Unreachable
 from pagetext_common.logs import fields
 from pagetext_common.spool import Spool
@@ -33,7 +33,7 @@ _SUFFIXES = {
     for size in range(len(FORMATS) + 1)
     for wanted in combinations(FORMATS, size)
 }
-
+_NEVER_REMEMBERED = -1
 
 Denied = tuple[frozenset[str], ...]
 
@@ -88,6 +88,14 @@ class Articles:
 
     async def one(self, url: str, options: Options) -> Outcome:
         return (await self.start([url], options).complete())[0]
+
+    async def feed(self, url: str, wait: float) -> Outcome:
+        """The memory would keep a feed for longer than it is fresh, so it is left out."""
+        if refusal := (page := self._identify(url, "")).refusal:
+            return refusal
+        batch, miss = Batch([None], wait), Miss(Page(feed.KEY_PREFIX + page.key, ""), [0], _NEVER_REMEMBERED)
+        spawn(self._ask(batch, miss, Options(formats=["text"], wait=wait)))
+        return (await batch.complete())[0]
 
     async def extract(self, url: str, content_type: str, body: Spool, wanted: tuple[Format, ...]) -> Outcome:
         try:
@@ -153,7 +161,7 @@ class Articles:
             outcome = error.failure
         except Exception:
             log.exception("a page met a fault in pagetext", extra=fields(key))
-            outcome = Failure(Code.INTERNAL, "pagetext failed on this page. Its log has the details.", retry_after=30)
+            outcome = Failure(Code.INTERNAL, f"pagetext failed on this page. {REPORT_IT}", retry_after=30)
         self._settle(batch, miss, outcome, self._denied())
 
     def _settle(self, batch: Batch, miss: Miss, outcome: Outcome, denied: Denied) -> None:

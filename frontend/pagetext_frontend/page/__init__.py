@@ -20,7 +20,8 @@ def _allow(source: str) -> str:
 
 @cache
 def _assemble() -> tuple[str, str]:
-    script, style, reader_style = map(_read, ("page.js", "page.css", "reader.css"))
+    script = "\n".join(map(_read, ("links.js", "viewer.js", "page.js")))
+    style, reader_style = map(_read, ("page.css", "reader.css"))
     # The reader's frame inherits the page's policy, and narrows it with its own.
     shared = (
         "default-src 'none'; base-uri 'none'; form-action 'none'; img-src http: https: data:; media-src http: https:"

@@ -1,75 +1,91 @@
-// What comes from a page is only ever set as text, but for the article's HTML, which goes in the sandboxed frame.
-const byId = (id) => document.getElementById(id);
-const endpoint = new URL("1.0/articles", location.href).href;
+// Asks the server, and lists the results.
+const MOST_URLS = 100;
+const address = (path) => new URL(path, location.href).href;
 let results = [];
 let chosen = null;
-let view = "reader";
-let asking = new AbortController();
-
-function element(tag, text = "", within = document) {
-  return Object.assign(within.createElement(tag), { textContent: text });
-}
+let reading = new AbortController();
 
 function say(text, failed = false) {
   Object.assign(byId("status"), { textContent: text, className: failed ? "error" : "" });
 }
 
+function advice({ error, cache }) {
+  const retry = error.retryable ? `Retry in ${error.retry_after ?? 1} s.` : "Retrying is unlikely to help.";
+  return cache === "miss" ? retry : `${retry} This failure is a remembered one: tick “Fetch again” to ask the site anew.`;
+}
+
 function drawResult(index) {
   const { url, status, cache, article, error, last_error: lastError } = results[index];
   const button = byId("results").children[index].firstChild;
-  const detail = article ? `${article.word_count} words · ${url}` : (error ?? lastError)?.message;
+  const [badge, ...details] = {
+    ok: () => [`cache: ${cache}`, `${article.word_count} words · ${url}`],
+    error: () => [error.code, error.message, advice(results[index])],
+    pending: () => ["pending…", lastError?.message],
+    stopped: () => ["not read", "The request stopped before this page was done. Press Read to ask again."],
+  }[status]();
   button.className = status;
   button.replaceChildren(
     element("bdi", article?.title ?? url),
-    element("span", error?.code ?? (cache ? `cache: ${cache}` : "pending…")),
-    element("small", detail),
+    element("span", badge),
+    ...details.map((detail) => element("small", detail)),
   );
 }
 
-function readerDocument(article) {
-  // A parsed document is inert: nothing in it loads or runs.
-  const page = new DOMParser().parseFromString("<!doctype html><body></body>", "text/html");
-  page.body.innerHTML = article.html;
-  for (const player of page.querySelectorAll("iframe")) {
-    player.replaceWith(Object.assign(element("a", "Open the embedded player", page), { href: player.src }));
-  }
-  for (const link of page.querySelectorAll('a[href^="#"]')) {
-    Object.assign(link, { href: `about:srcdoc${link.getAttribute("href")}`, target: "_self" });
-  }
-  const facts = [
-    article.authors.join(", "),
-    article.site_name,
-    article.published?.slice(0, 10),
-    article.paywalled && "the opening of a paid article",
-    article.incomplete && "later pages are missing",
-  ];
-  const header = element("header", "", page);
-  header.append(element("h1", article.title, page), element("p", facts.filter(Boolean).join(" · "), page));
-  page.body.prepend(header);
-  Object.assign(page.body, { lang: article.language ?? "", dir: article.direction });
-  return `<!doctype html><head>${byId("reader-head").innerHTML}</head>${page.body.outerHTML}`;
-}
-
-function drawChosen() {
-  const result = results[chosen];
-  const shown = result?.article ? view : "json";
-  for (const [index, item] of [...byId("results").children].entries()) item.firstChild.ariaPressed = index === chosen;
-  for (const button of document.querySelectorAll("nav button")) {
-    Object.assign(button, { ariaPressed: button.dataset.view === shown, disabled: !result?.article });
-  }
-  document.querySelector("nav").hidden = !result;
-  byId("empty").hidden = Boolean(result);
-  byId("source").hidden = !result || shown === "reader";
-  // A new frame each time: Chromium drops a change of srcdoc that comes while the last one is loading.
-  const frame = Object.assign(byId("reader").cloneNode(), { hidden: shown !== "reader" });
-  frame.srcdoc = frame.hidden ? "" : readerDocument(result.article);
-  byId("reader").replaceWith(frame);
-  byId("source").textContent = shown === "markdown" ? result.article.markdown : JSON.stringify(result, null, 2);
-}
-
-function choose(index) {
+function choose(index, options) {
   chosen = index;
-  drawChosen();
+  for (const [place, item] of [...byId("results").children].entries()) item.firstChild.ariaPressed = place === chosen;
+  show(results[chosen], options);
+}
+
+function reset(urls) {
+  results = urls.map((url) => ({ url, status: "pending" }));
+  byId("results").replaceChildren();
+  for (const index of results.keys()) {
+    byId("results").appendChild(element("li")).appendChild(element("button")).onclick = () => {
+      choose(index, { focus: true });
+      byId("viewing").scrollIntoView();
+    };
+    drawResult(index);
+  }
+  choose(null);
+}
+
+const having = (status) => [...results.keys()].filter((index) => results[index].status === status);
+
+function sayTotal() {
+  const failed = having("error").length;
+  say(`${results.length - having("pending").length} of ${results.length} done${failed ? `, ${failed} failed` : ""}`);
+}
+
+function typedUrls() {
+  const urls = findLinks(byId("urls").value);
+  if (!urls.length) throw new Error("No link was found. Paste at least one, such as https://example.com/story.");
+  if (urls.length > MOST_URLS) throw new Error(`That is ${urls.length} links. Paste at most ${MOST_URLS} at a time.`);
+  return urls;
+}
+
+function typedKey() {
+  // A secret is ASCII, so curly quotes around one can only have come from an editor.
+  const key = byId("key").value.trim().replace(/^[“”‘’„«»]\s*|\s*[“”‘’«»]$/g, "");
+  if (/[^ -~]/.test(key)) throw new Error("The key holds a character that no key has. Copy it again from where you got it.");
+  return key;
+}
+
+async function post(path, body, key, signal) {
+  const headers = { Accept: "application/x-ndjson", ...(key && { Authorization: `Bearer ${key}` }) };
+  const response = await fetch(address(path), { method: "POST", headers, body: JSON.stringify(body), signal });
+  if (response.ok && response.headers.get("Content-Type")?.includes("json")) return response;
+  const { error } = await response.json().catch(() => ({}));
+  if (response.status === 401) {
+    throw new Error(`${key ? "The key is wrong" : "This server needs a key"}. Put the one that you were given in the Key field.`);
+  }
+  const stranger = `Something in front of pagetext answered ${response.status}. Try again shortly, or tell the operator.`;
+  throw new Error(error?.message ?? stranger);
+}
+
+function sayFailure(error) {
+  const isCut = error instanceof TypeError || error instanceof SyntaxError;
+  say(isCut ? "The connection to the server failed. Check that it is running, and try again." : error.message, true);
 }
 
 async function* lines(response) {
@@ -81,68 +97,77 @@ async function* lines(response) {
   }
 }
 
-async function follow(options, key, signal) {
-  const waiting = () => [...results.keys()].filter((index) => results[index].status === "pending");
-  const headers = { Accept: "application/x-ndjson", ...(key && { Authorization: `Bearer ${key}` }) };
-  for (let open; (open = waiting()).length; ) {
-    const body = JSON.stringify({ ...options, urls: open.map((index) => results[index].url) });
-    const response = await fetch(endpoint, { method: "POST", headers, body, signal });
-    if (!response.ok) throw new Error((await response.json()).error.message);
+async function follow(response, ask, signal) {
+  for (let open = having("pending"); ; response = await ask(open.map((index) => results[index].url))) {
+    let heard = 0;
     for await (const { index, ...result } of lines(response)) {
       signal.throwIfAborted();
+      heard++;
       results[open[index]] = result;
       drawResult(open[index]);
       if (chosen === open[index] || (chosen === null && result.article)) choose(open[index]);
-      say(`${results.length - waiting().length} of ${results.length} done`);
+      sayTotal();
     }
+    if (heard < open.length) throw new TypeError("cut short");
+    if (!(open = having("pending")).length) return;
   }
 }
 
-function reset(urls) {
-  results = urls.map((url) => ({ url, status: "pending" }));
-  byId("results").replaceChildren();
-  for (const index of results.keys()) {
-    byId("results").appendChild(element("li")).appendChild(element("button")).onclick = () => {
-      choose(index);
-      byId("viewing").scrollIntoView();
-    };
-    drawResult(index);
-  }
-  choose(null);
+function showCommand(body, key) {
+  const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+  const authorization = key ? ' -H "Authorization: Bearer $PAGETEXT_KEY"' : "";
+  const line = `curl --compressed ${quote(address("1.0/articles"))}${authorization} -d ${quote(JSON.stringify(body))}`;
+  byId("curl").textContent = line;
+  byId("key-note").hidden = !key;
+  byId("command").hidden = false;
+  byId("copy").textContent = "Copy the curl line";
 }
+
+let newest = reading;
 
 byId("form").onsubmit = async (event) => {
   event.preventDefault();
-  asking.abort();
-  const { signal } = (asking = new AbortController());
-  const urls = byId("urls").value.split(/\n|\s(?=https?:\/\/)/i).map((url) => url.trim()).filter(Boolean);
-  const options = { formats: ["html", "markdown"], ...(byId("refresh").checked && { refresh: true }) };
-  const key = byId("key").value.trim();
-  const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
-  const authorization = key ? ' -H "Authorization: Bearer $PAGETEXT_KEY"' : "";
-  byId("curl").textContent = `curl --compressed ${quote(endpoint)}${authorization} -d ${quote(JSON.stringify({ urls, ...options }))}`;
-  byId("command").hidden = !urls.length;
-  byId("copy").textContent = "Copy the curl line";
-  reset(urls);
-  say(urls.length ? "Reading…" : "Paste at least one URL.");
+  // What is on screen stays, and goes on filling, until the server has taken the new request.
+  if (newest !== reading) newest.abort();
+  const own = (newest = new AbortController());
   try {
-    await follow(options, key, signal);
+    const [urls, key] = [typedUrls(), typedKey()];
+    const options = { formats: ["html", "markdown"], ...(byId("refresh").checked && { refresh: true }) };
+    const ask = (urls) => post("1.0/articles", { urls, ...options }, key, own.signal);
+    say("Reading…");
+    const response = await ask(urls);
+    reading.abort();
+    reading = own;
+    showCommand({ urls, ...options }, key);
+    reset(urls);
+    await follow(response, ask, own.signal);
   } catch (error) {
-    if (signal.aborted) return;
-    if (results.every(({ status }) => status === "pending")) reset([]);
-    say(error instanceof TypeError ? `The request could not be sent: ${error.message}` : error.message, true);
+    if (own.signal.aborted) return;
+    for (const index of reading === own ? having("pending") : []) {
+      results[index].status = "stopped";
+      drawResult(index);
+      if (index === chosen) choose(index);
+    }
+    sayFailure(error);
   }
 };
 
-for (const button of document.querySelectorAll("nav button")) {
-  button.onclick = () => {
-    view = button.dataset.view;
-    drawChosen();
-  };
-}
-
-byId("copy").onclick = () => {
-  // The newer clipboard API is missing on plain http, where a self-hosted server often is.
-  getSelection().selectAllChildren(byId("curl"));
-  byId("copy").textContent = document.execCommand("copy") ? "Copied" : "Selected: copy it with the keyboard";
+byId("subscribe").onclick = async () => {
+  try {
+    const answer = await (await post("1.0/feed-addresses", { urls: typedUrls() }, typedKey())).json();
+    const rows = answer.results.map(({ url, path, error }) => {
+      const row = element("li");
+      if (error) return Object.assign(row, { textContent: `${url}: ${error.message}` });
+      const [text, button] = [element("code", address(path)), element("button", "Copy the feed address")];
+      button.onclick = () => copy(text, button);
+      row.append(text, button);
+      return row;
+    });
+    byId("feeds").replaceChildren(...rows);
+    say("Subscribe to each address in your feed reader. Anyone who has one can read that feed.");
+  } catch (error) {
+    sayFailure(error);
+  }
 };
+
+byId("copy").onclick = () => copy(byId("curl"), byId("copy"));

@@ -7,7 +7,7 @@ import orjson
 from lxml.html import HtmlElement, tostring
 
 from pagetext_common.article import Metadata
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.extract.html.parse import parse
@@ -22,12 +22,12 @@ def read_post(body: bytes, url: str) -> Draft:
     answer = _strings(body)
     quote = parse(answer["html"]).find(".//blockquote") if answer.get("html", "").strip() else None
     if quote is None:
-        raise PageError(Code.UNREADABLE, "X's oEmbed endpoint answered with something other than a post.")
+        raise PageError(Code.UNREADABLE, f"X's oEmbed endpoint answered with something other than a post. {OPEN_IT}")
     paragraphs = quote.findall("p")
     pieces = quote.xpath("p//text() | p//br | p")
     text = " ".join("".join(piece if isinstance(piece, str) else " " for piece in pieces).split())
     if not text:
-        raise PageError(Code.NO_CONTENT, "The post has no text.")
+        raise PageError(Code.NO_CONTENT, f"The post has no text. {OPEN_IT}")
     author = " ".join(answer.get("author_name", "").split())
     language = paragraphs[0].get("lang", "").lower().partition("-")[0]
     metadata = Metadata(

@@ -8,11 +8,13 @@ from pagetext_retriever.store.rows import Record
 from pagetext_retriever.version import Versions
 
 MOST_RETRIES = 3
+_FEED_SECONDS, _FEED_STANDS_IN_SECONDS = 300, 24 * 3600
 
 
 class Freshness:
     def __init__(self, settings: RetrieverSettings, versions: Versions) -> None:
         self._settings, self.versions = settings, versions
+        self.feed_seconds = min(_FEED_SECONDS, settings.fresh_seconds)
 
     def seconds_left(self, record: Record) -> float:
         """For how long the record's article, or else its failure, may be given with no work behind it."""
@@ -23,8 +25,13 @@ class Freshness:
     def is_outdated(self, record: Record) -> bool:
         return record.version != self.versions.of(record.hosts)
 
+    def has_usable_copy(self, record: Record) -> bool:
+        """A feed has no place for `last_error`, so its readers are told of a failure that has lasted."""
+        has_lapsed = record.is_feed and record.failed_at > record.checked_at + _FEED_STANDS_IN_SECONDS
+        return bool(record.entry) and not has_lapsed
+
     def visit_due(self, record: Record) -> float:
-        failure, fresh = record.last_error, self._settings.fresh_seconds
+        failure, fresh = record.last_error, self.feed_seconds if record.is_feed else self._settings.fresh_seconds
         pause = (failure.retry_after or self._settings.failure_seconds) if failure else 0
         if not record.entry:
             return record.failed_at + pause

@@ -4,6 +4,7 @@ import asyncio
 import time
 from typing import NamedTuple
 
+from pagetext_common import feed
 from pagetext_common.errors import Failure
 from pagetext_common.exchange import JobState, JobStatus
 from pagetext_common.urls import host_of
@@ -26,6 +27,8 @@ class Job:
 
     def __init__(self, url: str, refresh: bool = False, claim: Claim | None = None) -> None:
         self.url, self.refresh, self.claim = url, refresh, claim
+        self.address, self.is_feed = url.removeprefix(feed.KEY_PREFIX), url.startswith(feed.KEY_PREFIX)
+        self.stored_feed = b""
         self.claim_written: asyncio.Future[bool | None] | None = None
         self.ticket = Ticket(host_of(url))
         self.visited: list[str] = []
@@ -49,4 +52,4 @@ class Job:
 
     def status(self) -> JobStatus:
         gate, seconds = self.ticket.gate, round(time.monotonic() - self.started, 3)
-        return JobStatus(self.url, self.state, gate.reason if gate else None, seconds)
+        return JobStatus(self.address, self.state, gate.reason if gate else None, seconds)

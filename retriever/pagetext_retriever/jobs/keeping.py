@@ -3,6 +3,7 @@
 from pagetext_common.article import Metadata
 from pagetext_common.entry import Opened
 from pagetext_common.errors import Code, Failure
+from pagetext_common.urls import is_front_page
 
 
 def objection(old: Opened, new: Opened, set_aside_before: int | None) -> Failure | None:
@@ -22,10 +23,6 @@ def _loss(old: Metadata, new: Metadata) -> str | None:
         return "shows a paywall"
     if new.word_count * 2 < old.word_count:
         return f"has {new.word_count:,} words, where it had {old.word_count:,}"
-    if _is_front_page(new.url) and not _is_front_page(old.url) and new.title != old.title:
+    if is_front_page(new.url) and not is_front_page(old.url) and new.title != old.title:
         return "leads to a site's front page"
     return None
-
-
-def _is_front_page(url: str) -> bool:
-    return not url.split("/", 3)[3]

@@ -73,7 +73,7 @@ class Jobs:
         for url in urls:
             self._end_back_off(url)
         for url, job in list(self._running.items()):
-            if any(purge.covers(key_of(address)) for address in (url, *job.visited)):
+            if any(purge.covers(key_of(address)) for address in (job.address, *job.visited)):
                 job.task.cancel()
                 self._end(job, Outcome("purged", failure=_PURGED))
                 urls.append(url)

@@ -39,7 +39,7 @@ class Reader:
 
     async def read(self, job: Job, source: Source, on_redirect: Callable[[str], Awaitable[None]] | None = None) -> Copy:
         """`on_redirect` is told where a redirect leads before the first page, and may end the reading by raising."""
-        url = first = job.url
+        url = first = job.address
         link: str | None = None
         so_far: Draft | None = None
         interruption, redirects = None, 0
@@ -55,7 +55,9 @@ class Reader:
                 step: Document | Redirect | Draft | bytes = await source.get(url)
                 if isinstance(step, Document):
                     first = first if so_far else url
-                    step = await self._extract(job, source, step, so_far)
+                    step = await (
+                        self._feed(job, source, step) if job.is_feed else self._extract(job, source, step, so_far)
+                    )
             except PageError as error:
                 if so_far is None:
                     raise
@@ -86,6 +88,14 @@ class Reader:
 
     def close(self) -> None:
         self._extractors.close()
+
+    async def _feed(self, job: Job, source: Source, document: Document) -> bytes | Redirect:
+        task = Task(job.url, replace(document, kind="feed"), Rule(), visited=job.visited, stored_feed=job.stored_feed)
+        result = await self._extractors.run(task, job.ticket, source.release)
+        assert isinstance(result, bytes | Redirect)
+        if isinstance(result, Redirect) and result.location in job.visited:
+            raise PageError(Code.UNSUPPORTED_TYPE, "The feed that this page names is a web page. Tell its publisher.")
+        return result
 
     async def _extract(
         self, job: Job, source: Source, document: Document | None, so_far: Draft | None

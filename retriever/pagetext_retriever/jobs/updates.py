@@ -54,6 +54,7 @@ class Updates:
                 return Outcome("extracted_again", record)
         # A 304 would keep an older extraction for ever.
         validators = record.validators if record and not self._freshness.is_outdated(record) else Validators()
+        job.stored_feed = record.entry if record and job.is_feed else b""
         del record  # Thousands of jobs may wait at the gates.
         return await self._visit(job, validators)
 
@@ -78,24 +79,25 @@ class Updates:
         return record
 
     async def _visit(self, job: Job, validators: Validators) -> Outcome:
-        on_redirect = None if job.refresh else partial(self._sharing.on_redirect, job)
+        on_redirect = None if job.refresh or job.is_feed else partial(self._sharing.on_redirect, job)
         started = time.time()
         try:
             with self._fetcher.visit(job.ticket) as visit:
-                web = Web(visit, self._rules, validators)
+                web = Web(visit, self._rules, validators, job.is_feed)
                 try:
                     copy = await self._reader.read(job, web, on_redirect)
                 except Stored as stored:
                     return await self._borrow(job, web, stored)
-                snapshot = (
-                    await asyncio.to_thread(Snapshot.of, copy.first, web.steps) if self._settings.snapshots else None
-                )
+                is_kept = self._settings.snapshots and not job.is_feed
+                snapshot = await asyncio.to_thread(Snapshot.of, copy.first, web.steps) if is_kept else None
         except Unchanged:
             return await self._renew(job)
         except Exception as error:
             return await self._fail(job, failure_of(error, self._settings))
         record = self._record(job.visited, entry=copy.entry, validators=web.validators, checked_at=time.time())
-        if web.plain and not copy.interruption and job.url != copy.first == key_of(copy.first):
+        if job.is_feed:
+            record = replace(record, is_feed=True)
+        elif web.plain and not copy.interruption and job.url != copy.first == key_of(copy.first):
             await self._keep_target(job, copy, record, snapshot, started)
         return await self._keep(job, record, snapshot, copy.interruption)
 
@@ -153,10 +155,12 @@ class Updates:
         self, job: Job, failure: Failure, shorter_text: int | None = None, interruption: Failure | None = None
     ) -> Outcome:
         old = await self._store.get(job.url)
+        if job.is_feed and failure.retryable:
+            failure = replace(failure, retry_after=max(failure.retry_after or 0, self._freshness.feed_seconds))
         cause = interruption or failure
         again = cause.retryable and job.claim is not None
         record = replace(
-            old if old and old.entry else self._record(job.visited or [job.url]),
+            old if old and old.entry else self._record(job.visited or [job.address]),
             last_error=failure,
             failed_at=time.time(),
             retry_at=self._freshness.next_try(cause, job.retries) if again else 0,

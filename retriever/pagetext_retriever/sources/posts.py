@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urlencode
 
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import host_of, refuse_denied
 from pagetext_retriever.document import Document
 from pagetext_retriever.sources.statuses import challenge, refusal
@@ -40,7 +40,11 @@ async def fetch_post(visit: Visit, url: str, request: str) -> Document:
 def post_refusal(status: int) -> PageError | None:
     """What the endpoint means by a status, where that differs from what any site would."""
     if status in (404, 410):
-        return PageError(Code.NOT_FOUND, "X has no such post: it was deleted, or never existed.", status)
+        return PageError(
+            Code.NOT_FOUND, "X has no such post: it was deleted, or never existed. Check the link.", status
+        )
     if status in (401, 403):
-        return PageError(Code.BLOCKED, "X withholds this post: its account may be protected or suspended.", status)
+        return PageError(
+            Code.BLOCKED, f"X withholds this post: its account may be protected or suspended. {OPEN_IT}", status
+        )
     return None

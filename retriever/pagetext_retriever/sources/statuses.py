@@ -9,7 +9,7 @@ from http.client import responses
 
 from w3lib.encoding import html_to_unicode
 
-from pagetext_common.errors import Code, Failure, PageError
+from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, Failure, PageError
 from pagetext_retriever.extract.html.notices import BOT_WALL, CHALLENGE
 from pagetext_retriever.sources.transfer import Response
 
@@ -59,7 +59,8 @@ def refusal(response: Response) -> PageError:
     status = response.status
     answered = f"The site answered {status} {responses.get(status, '')}".rstrip()
     if status in (404, 410):
-        return PageError(Code.NOT_FOUND, f"{answered}: there is no page at this address.", status)
+        return PageError(Code.NOT_FOUND, f"{answered}: there is no page at this address. Check the link.", status)
     if status == 401:
-        return PageError(Code.BLOCKED, f"{answered}: the page needs a sign-in.", status)
-    return PageError(Code.HTTP_ERROR, f"{answered}.", status, retry_after(response))
+        return PageError(Code.BLOCKED, f"{answered}: the page needs a sign-in. {OPEN_IT}", status)
+    advice = TRY_LATER if Failure(Code.HTTP_ERROR, "", status).retryable else OPEN_IT
+    return PageError(Code.HTTP_ERROR, f"{answered}. {advice}", status, retry_after(response))

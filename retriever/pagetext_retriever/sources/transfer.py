@@ -11,7 +11,7 @@ from urllib.parse import quote
 import certifi
 import pycurl
 
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, PageError
 from pagetext_common.spool import Spool
 from pagetext_common.urls import host_of
 from pagetext_retriever.document import SNIFF_BYTES, Kind, media_type, size_limit, sniff, too_large, unsupported
@@ -36,7 +36,7 @@ class Allowance:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """One that a page's script makes. Its answer may be of any type, within the allowance of that page."""
+    """For a feed, or of a page's script. Its answer may be of any type, within the allowance."""
 
     method: str
     body: bytes
@@ -116,14 +116,14 @@ class _Receiver:
         if self._allowance:
             self._allowance.bytes_left -= len(chunk)
             if self._allowance.bytes_left < 0:
-                self.stopped = PageError(Code.TOO_LARGE, "The page's scripts ask for too much.")
+                self.stopped = too_large(None, self._settings)
             return 0 if self.stopped else len(chunk)
         if not response.succeeded:
             return len(chunk) if before < _REFUSAL_BYTES else 0
         if before < SNIFF_BYTES <= size:
             self._kind = sniff(response.content_type, response.body.read(SNIFF_BYTES))
             if self._kind is None and not media_type(response.content_type).startswith("text/"):
-                self.stopped = unsupported(response.content_type)
+                self.stopped = unsupported(response.content_type, response.body.read(SNIFF_BYTES))
         if size > size_limit(self._kind, self._settings):
             self.stopped = too_large(self._kind, self._settings)
         return 0 if self.stopped else len(chunk)
@@ -216,22 +216,25 @@ class Transfers:
         return None
 
     def _explain(self, fault: pycurl.error, receiver: _Receiver) -> PageError:
-        number, detail = fault.args
+        number, detail = fault.args[0], fault.args[1].rstrip(".")
         host = host_of(receiver.response.url)
         if receiver.refused and not receiver.dialled:
             return _not_public(host)
         if number == pycurl.E_OPERATION_TIMEDOUT:
             limits = f"{self._settings.connect_seconds:g} s to connect, {self._settings.fetch_seconds:g} s in all"
-            return PageError(Code.TIMEOUT, f"{host} did not send the page in time ({limits}).")
+            return PageError(Code.TIMEOUT, f"{host} did not send the page in time ({limits}). {TRY_LATER}")
         if number in _TLS_FAULTS and "reset by peer" not in detail:
-            return PageError(Code.TLS_ERROR, f"No secure connection to {host} could be made: {detail}")
+            return PageError(
+                Code.TLS_ERROR,
+                f"No secure connection to {host} could be made: {detail}. Check the link, or tell the site.",
+            )
         if number == pycurl.E_URL_MALFORMAT:
-            return PageError(Code.INVALID_URL, f"The URL cannot be fetched: {detail}")
+            return PageError(Code.INVALID_URL, f"The URL cannot be fetched: {detail}. Check the link.")
         if number == pycurl.E_BAD_CONTENT_ENCODING:
-            return PageError(Code.UNREADABLE, f"{host} sent a page that cannot be decompressed.")
+            return PageError(Code.UNREADABLE, f"{host} sent a page that cannot be decompressed. {OPEN_IT}")
         if number == _HEADERS_TOO_LARGE:
-            return PageError(Code.TOO_LARGE, f"{host} sent response headers past the limit of 100 KB each.")
-        return PageError(Code.UNREACHABLE, f"The connection to {host} failed: {detail}")
+            return PageError(Code.TOO_LARGE, f"{host} sent response headers past the limit of 100 KB each. {OPEN_IT}")
+        return PageError(Code.UNREACHABLE, f"The connection to {host} failed: {detail}. {TRY_LATER}")
 
 
 def _set_method(curl: pycurl.Curl, request: Request) -> None:
@@ -243,7 +246,7 @@ def _set_method(curl: pycurl.Curl, request: Request) -> None:
 
 
 def _not_public(host: str) -> PageError:
-    hint = "The operator can allow its network with PAGETEXT_FETCH_ALLOW_NETWORKS."
+    hint = "Ask the operator to allow its network with PAGETEXT_FETCH_ALLOW_NETWORKS."
     return PageError(Code.FORBIDDEN_ADDRESS, f"{host} is not at a public address. {hint}")
 
 
@@ -251,8 +254,10 @@ def _from_proxy(curl: pycurl.Curl, fault: pycurl.error) -> PageError | None:
     """curl's own words would tell clients where the proxy is."""
     status = curl.getinfo(pycurl.HTTP_CONNECTCODE)
     if status == 403:
-        return PageError(Code.FORBIDDEN_ADDRESS, "This server's outbound proxy refuses that address.")
+        return PageError(Code.FORBIDDEN_ADDRESS, "This server's outbound proxy refuses that address. Ask its operator.")
     if status >= 300 or fault.args[0] in _PROXY_FAULTS:
         detail = f"answered {status}" if status >= 300 else "cannot be reached, or cannot reach the site"
-        return PageError(Code.UNREACHABLE, f"This server's outbound proxy {detail}.")
+        return PageError(
+            Code.UNREACHABLE, f"This server's outbound proxy {detail}. Try again later, or tell its operator."
+        )
     return None

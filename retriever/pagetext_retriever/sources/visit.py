@@ -7,7 +7,7 @@ from functools import cached_property
 import pycurl
 
 from pagetext_common import spool
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import host_of, is_within, normalise, refuse_denied, resolve, route_of
 from pagetext_retriever.jobs.gates import HostGates, SharedGate, Ticket
 from pagetext_retriever.jobs.metrics import FETCH_SECONDS
@@ -88,15 +88,20 @@ class Visit:
 def next_address(url: str, location: str, settings: RetrieverSettings) -> str:
     target = resolve(url, location)
     if target is None:
-        raise PageError(Code.INVALID_URL, "The page redirects to an address that is not an http or https URL.")
+        raise PageError(
+            Code.INVALID_URL, f"The page redirects to an address that is not an http or https URL. {OPEN_IT}"
+        )
     try:
         normalise(target, settings.max_url_bytes)
     except PageError as error:
-        raise PageError(Code.INVALID_URL, f"The page redirects to a bad address. {error.failure.message}") from None
+        cause = error.failure.message.partition(". ")[0]
+        raise PageError(Code.INVALID_URL, f"The page redirects to a bad address: {cause}. {OPEN_IT}") from None
     # A site that adds tracking parameters itself would loop if they were dropped.
     return target.partition("#")[0] + route_of(target)
 
 
 def too_many_redirects(settings: RetrieverSettings) -> PageError:
     limit = settings.max_redirects
-    return PageError(Code.TOO_MANY_REDIRECTS, f"The page redirects more than {limit} times, perhaps in a loop.")
+    return PageError(
+        Code.TOO_MANY_REDIRECTS, f"The page redirects more than {limit} times, perhaps in a loop. {OPEN_IT}"
+    )

@@ -9,10 +9,12 @@ from pagetext_retriever.jobs.gates import Ticket
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.posts import fetch_post, oembed_request
 from pagetext_retriever.sources.statuses import challenge, refusal
-from pagetext_retriever.sources.transfer import Request, Response
+from pagetext_retriever.sources.transfer import Allowance, Request, Response
 from pagetext_retriever.sources.validators import Validators
 from pagetext_retriever.sources.visit import Visit
 from pagetext_retriever.store.snapshots import Step
+
+_ACCEPT_FEEDS = "Accept: application/rss+xml,application/atom+xml,application/feed+json,application/xml;q=0.9,*/*;q=0.8"
 
 
 class Unchanged(Exception):
@@ -20,8 +22,8 @@ class Unchanged(Exception):
 
 
 class Web:
-    def __init__(self, visit: Visit, rules: SiteRules, stored: Validators) -> None:
-        self._visit, self._rules, self._stored = visit, rules, stored
+    def __init__(self, visit: Visit, rules: SiteRules, stored: Validators, for_feed: bool = False) -> None:
+        self._visit, self._rules, self._stored, self._for_feed = visit, rules, stored, for_feed
         self.settings = visit.settings
         self._first_page = self._from_public = True
         self.steps: dict[str, Step] = {}
@@ -79,7 +81,11 @@ class Web:
         rendering = self.settings.rendering_of(host_of(url))
         terms = headers if rendering == "never" else (*headers, rendering)
         conditions = self._stored.headers_for(url, terms) if self._first_page else []
-        response = await self._visit.request(url, [*headers, *conditions])
+        if self._for_feed:
+            any_type = Request("GET", b"", Allowance(self.settings.max_html_bytes))
+            response = await self._visit.request(url, [_ACCEPT_FEEDS, *headers, *conditions], any_type)
+        else:
+            response = await self._visit.request(url, [*headers, *conditions])
         if response.location is not None:
             return Redirect(response.location + ("" if "#" in response.location else route_of(url)))
         self._from_public = response.is_public

@@ -61,6 +61,7 @@ class Record:
     """When the retriever tries again by itself or, if it has given up, when an ask may start over."""
     shorter_text: int | None = None
     """The checksum of the text that the latest visit found, if that was set aside."""
+    is_feed: bool = False
     has_snapshot: bool = False
 
     def to_bytes(self, key: str) -> bytes:

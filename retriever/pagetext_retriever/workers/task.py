@@ -1,12 +1,17 @@
 """The one task of an extractor process. The serving process imports this, so the extractors load late."""
 
+import time
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
+import orjson
+
 from pagetext_common import entry
+from pagetext_common.article import Article, Metadata
 from pagetext_common.errors import PageError
+from pagetext_common.feed import Feed
 from pagetext_common.urls import host_of
 from pagetext_retriever.document import Document, Kind, Redirect, Rendering
 from pagetext_retriever.extract.draft import Draft, Shell
@@ -33,6 +38,8 @@ class Task:
     """The addresses of this visit. With none the document is a client's own, and leads nowhere."""
     rendering: Rendering | Literal["measure"] = "never"
     """With `measure`, any document comes back as Thin."""
+    stored_feed: bytes = b""
+    """The entry that a feed's new copy will replace."""
 
     @property
     def kind(self) -> Kind:
@@ -42,6 +49,8 @@ class Task:
         """The finished entry where it can, so that a usual page costs one trip. The others ask for another fetch."""
         from pagetext_retriever.extract.finish.article import finish
 
+        if self.kind == "feed":
+            return self._feed()
         page = self._page()
         if isinstance(page, Thin):
             return page
@@ -55,6 +64,19 @@ class Task:
         draft.metadata.incomplete |= draft.next_page is not None
         article = finish(draft)
         article.metadata.fetched_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return entry.pack(self.key, article, set(map(host_of, self.visited)))
+
+    def _feed(self) -> bytes | Redirect:
+        from pagetext_retriever.extract.feeds import read_feed
+
+        assert self.document
+        known = (
+            Feed.from_article(entry.render(self.key, self.stored_feed, ["text"])[0]).entries if self.stored_feed else []
+        )
+        feed = read_feed(self.document, {each.link: each.first_seen for each in known}, time.time())
+        if isinstance(feed, Redirect):
+            return feed
+        article = Article(Metadata(url=self.document.url), "", orjson.dumps(feed).decode(), "")
         return entry.pack(self.key, article, set(map(host_of, self.visited)))
 
     def _page(self) -> Draft | Thin | None:

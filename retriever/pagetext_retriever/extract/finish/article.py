@@ -8,7 +8,7 @@ from functools import cache
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from pagetext_common.article import Article
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.extract.finish.inlined import without_large_pictures
 from pagetext_retriever.extract.finish.markdown import to_markdown
@@ -30,7 +30,7 @@ def finish(draft: Draft) -> Article:
     metadata, html = draft.metadata, without_large_pictures(sanitise(draft.html))
     text = to_text(html)
     if not text and not _MEDIA.search(html):
-        raise PageError(Code.NO_CONTENT, "The document has no text.")
+        raise PageError(Code.NO_CONTENT, f"The document has no text. {OPEN_IT}")
     longest = sorted(text[:20_000].split("\n"), key=len, reverse=True)[:4]
     sample = " ".join(longest)[:_SAMPLE_CHARACTERS]
     metadata.language = _language(sample, metadata.language)
@@ -38,8 +38,12 @@ def finish(draft: Draft) -> Article:
     if directions["R"] + directions["AL"] > directions["L"]:
         metadata.direction = "rtl"
     metadata.excerpt = metadata.excerpt or _excerpt(text)
-    metadata.word_count = len(text.split() if text.isascii() else _UNSPACED_WORD.sub(" x ", text).split())
+    metadata.word_count = count_words(text)
     return Article(metadata, html, text, to_markdown(html))
+
+
+def count_words(text: str) -> int:
+    return len(text.split() if text.isascii() else _UNSPACED_WORD.sub(" x ", text).split())
 
 
 @cache

@@ -84,4 +84,6 @@ CHALLENGE, CONSENT, SIGN_IN, MISSING, OUTAGE, SCRIPT, FORWARDING, GATE, PITCH = 
     Notice(**_NOTICES[name])
     for name in ("challenge", "consent", "sign_in", "missing", "outage", "script", "forwarding", "gate", "pitch")
 )
-BOT_WALL = "The site answered with a bot check in place of the page. Send a browser's copy to POST /1.0/extractions."
+BOT_WALL = (
+    "The site answered with a bot check. Open the page in a browser; an app can send that copy to /1.0/extractions."
+)

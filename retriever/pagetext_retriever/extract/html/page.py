@@ -64,7 +64,10 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
             trace.note("judge", "the article is what the page's head declares: a video or a short post")
             body, wall, thin = declared, None, False
     if metadata.paywalled and not body.text and not body.has_media:
-        raise PageError(Code.BLOCKED, "The article is for subscribers, and the page shows none of it.")
+        raise PageError(
+            Code.BLOCKED,
+            "The article is for subscribers, and the page shows none of it. Sign in with your browser.",
+        )
     if wall:
         raise wall
 

@@ -6,7 +6,7 @@ from lxml import etree
 from lxml.html import HtmlElement, HTMLParser
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_retriever.extract.html.diagrams import picture_diagrams
 
 _SCRIPTS = 'script:not([type*="ld+json" i], [type^="math/" i], body [src]:empty)'
@@ -36,7 +36,7 @@ def parse(text: str, *, whole: bool = False) -> HtmlElement:
     parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
     root: HtmlElement = etree.fromstring(markup, parser)
     if parser.error_log.filter_from_fatals():
-        raise PageError(Code.UNREADABLE, "The page nests its elements more than 2,048 levels deep.")
+        raise PageError(Code.UNREADABLE, f"The page nests its elements more than 2,048 levels deep. {OPEN_IT}")
     return root
 
 

@@ -12,7 +12,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_common.article import Metadata
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_retriever.extract.draft import Shell
 from pagetext_retriever.extract.html.body import Body
 from pagetext_retriever.extract.html.metadata.text import key, text_of, tidy
@@ -37,10 +37,10 @@ class _Wall(NamedTuple):
 
 _WALLS = (
     _Wall(CHALLENGE, 450, Code.BLOCKED, BOT_WALL),
-    _Wall(MISSING, 400, Code.NOT_FOUND, "The site answered with a page that says there is nothing at this address."),
+    _Wall(MISSING, 400, Code.NOT_FOUND, "The site answered that there is nothing at this address. Check the link."),
     _Wall(OUTAGE, 400, Code.UNREACHABLE, "The site answered with a notice that it is down. Try again later."),
-    _Wall(CONSENT, 2000, Code.BLOCKED, "The site asks for consent to cookies before it shows the page."),
-    _Wall(SIGN_IN, 450, Code.BLOCKED, "The site asks for a sign-in before it shows the page."),
+    _Wall(CONSENT, 2000, Code.BLOCKED, f"The site asks for consent to cookies before it shows the page. {OPEN_IT}"),
+    _Wall(SIGN_IN, 450, Code.BLOCKED, f"The site asks for a sign-in before it shows the page. {OPEN_IT}"),
 )
 _ENOUGH_POINTS = 3
 _LONGEST_SHELL = 300

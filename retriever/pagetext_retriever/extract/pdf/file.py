@@ -40,7 +40,9 @@ class File:
             reason = "its pages are images, as in a scan, and would need OCR"
         else:
             reason = "its pages are blank, or are drawings or a scan that would need OCR"
-        return PageError(Code.NO_CONTENT, f"The PDF has no text to read: {reason}.")
+        return PageError(
+            Code.NO_CONTENT, f"The PDF has no text to read: {reason}. Open it in a PDF viewer, or run it through OCR."
+        )
 
 
 def read_file(body: bytes, url: str) -> File:
@@ -49,11 +51,13 @@ def read_file(body: bytes, url: str) -> File:
     except MemoryError:
         raise
     except PDFPasswordIncorrect:
-        raise PageError(Code.UNREADABLE, "The PDF needs a password.") from None
+        raise PageError(Code.UNREADABLE, "The PDF needs a password. Open it in a PDF viewer.") from None
     except PDFEncryptionError:
-        raise PageError(Code.UNREADABLE, "The PDF is encrypted, and needs a password or a certificate.") from None
+        raise PageError(
+            Code.UNREADABLE, "The PDF is encrypted, and needs a password or a certificate. Open it in a PDF viewer."
+        ) from None
     except Exception as error:  # Bad input surfaces from pdfminer as any built-in exception.
-        raise PageError(Code.UNREADABLE, "The PDF is damaged or was cut short.") from error
+        raise PageError(Code.UNREADABLE, "The PDF is damaged or was cut short. Look for another copy.") from error
 
 
 def _read(body: bytes, url: str) -> File:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.spool import Spool
 from pagetext_retriever.document import Document, Redirect, admit
 from pagetext_retriever.jobs.gates import Gate, HostGates, Ticket
@@ -161,4 +161,4 @@ class _Tab:
             seconds = self._settings.render_seconds
             return PageError(Code.TIMEOUT, f"The page's scripts did not finish in {seconds:g} s. Try again later.")
         limit = self._settings.browser_memory_bytes.human_readable()
-        return PageError(Code.UNREADABLE, f"The page crashed the browser or needed over {limit}. Open it yourself.")
+        return PageError(Code.UNREADABLE, f"The page crashed the browser or needed over {limit}. {OPEN_IT}")

@@ -1,0 +1,1 @@
+"""A feed in, the full-text feed out."""

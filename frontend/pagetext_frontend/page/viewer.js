@@ -1,0 +1,95 @@
+// Shows one result. What comes from a page is only ever set as text, but for its HTML, which goes in the sandboxed frame.
+const byId = (id) => document.getElementById(id);
+let viewed = null;
+let view = "reader";
+
+function element(tag, text = "", within = document) {
+  return Object.assign(within.createElement(tag), { textContent: text });
+}
+
+function tagList(article, page) {
+  const list = Object.assign(element("ul", "", page), { className: "tags" });
+  list.append(...article.tags.map((tag) => Object.assign(element("li", tag, page), { title: "The publisher's tag" })));
+  for (const tag of article.auto_tags ?? []) {
+    const item = Object.assign(element("li", `${tag} `, page), { className: "derived", title: "Derived from the text" });
+    list.appendChild(item).append(element("small", "auto", page));
+  }
+  return list;
+}
+
+function readerDocument(article) {
+  // A parsed document is inert: nothing in it loads or runs.
+  const page = new DOMParser().parseFromString("<!doctype html><body tabindex=0></body>", "text/html");
+  page.body.innerHTML = article.html;
+  for (const player of page.querySelectorAll("iframe")) {
+    player.replaceWith(Object.assign(element("a", "Open the embedded player", page), { href: player.src }));
+  }
+  for (const link of page.querySelectorAll('a[href^="#"]')) {
+    Object.assign(link, { href: `about:srcdoc${link.getAttribute("href")}`, target: "_self" });
+  }
+  const facts = [
+    article.authors.join(", "),
+    article.site_name,
+    article.published?.slice(0, 10),
+    article.paywalled && "the opening of a paid article",
+    article.incomplete && "later pages are missing",
+  ];
+  const byline = element("p", facts.filter(Boolean).map((fact) => `${fact} · `).join(""), page);
+  byline.append(Object.assign(element("a", "Open the original", page), { href: article.url, rel: "noreferrer" }));
+  const header = element("header", "", page);
+  header.append(element("h1", article.title, page), byline, tagList(article, page));
+  page.body.prepend(header);
+  Object.assign(page.body, { lang: article.language ?? "", dir: article.direction });
+  return `<!doctype html><head>${byId("reader-head").innerHTML}</head>${page.body.outerHTML}`;
+}
+
+const shownView = () => (viewed?.article ? view : "json");
+
+function show(result, { focus = false } = {}) {
+  viewed = result;
+  const shown = shownView();
+  for (const button of document.querySelectorAll("[data-view]")) {
+    Object.assign(button, { ariaPressed: button.dataset.view === shown, disabled: !result?.article });
+  }
+  document.querySelector("nav").hidden = !result;
+  byId("empty").hidden = Boolean(result);
+  byId("source").hidden = byId("saving").hidden = !result || shown === "reader";
+  // A new frame each time: Chromium drops a change of srcdoc that comes while the last one is loading.
+  const frame = Object.assign(byId("reader").cloneNode(), { hidden: shown !== "reader" });
+  frame.srcdoc = frame.hidden ? "" : readerDocument(result.article);
+  byId("reader").replaceWith(frame);
+  byId("source").textContent = shown === "markdown" ? result.article.markdown : JSON.stringify(result, null, 2);
+  byId("source").scrollTop = 0;
+  byId("copy-source").textContent = "Copy";
+  if (!focus) return;
+  (frame.hidden ? byId("source") : frame).focus({ preventScroll: true });
+  // Keys scroll only a document that was given the focus after it had loaded.
+  frame.onload = () => {
+    if (document.activeElement !== frame) return;
+    byId("viewing").focus({ preventScroll: true });
+    frame.focus({ preventScroll: true });
+  };
+}
+
+function copy(source, button) {
+  // The newer clipboard API is missing on plain http, where a self-hosted server often is.
+  getSelection().selectAllChildren(source);
+  button.textContent = document.execCommand("copy") ? "Copied" : "Selected: copy it with the keyboard";
+}
+
+for (const button of document.querySelectorAll("[data-view]")) {
+  button.onclick = () => {
+    view = button.dataset.view;
+    show(viewed);
+  };
+}
+
+byId("copy-source").onclick = () => copy(byId("source"), byId("copy-source"));
+
+byId("download").onclick = () => {
+  const name = viewed.article?.title?.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-").slice(0, 50) ?? "article";
+  const [extension, type] = shownView() === "json" ? ["json", "application/json"] : ["md", "text/markdown"];
+  const href = URL.createObjectURL(new Blob([byId("source").textContent], { type }));
+  Object.assign(element("a"), { href, download: `${name}.${extension}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+};

@@ -1,0 +1,57 @@
+"""`pagetext feed`: the address at which a reader subscribes to a feed's full text."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import parse_qs
+
+from lxml import etree
+
+from pagetext.commands.api import Api, connect
+from pagetext.commands.terminal import as_line
+from pagetext_common.errors import SetupError
+from pagetext_common.files import read_bytes
+from pagetext_retriever.extract.feeds.repair import decoded, well_formed
+
+
+async def feed(urls: Sequence[str], opml: Path | None, server: str, options: dict[str, object]) -> int:
+    if bool(urls) == bool(opml):
+        raise SetupError("Name either feeds, or a subscription list with --opml.")
+    async with connect(server) as api:
+        if opml:
+            return await _rewrite(api, opml, options)
+        addresses = await _addresses(api, urls, options)
+    print(*filter(None, addresses), sep="\n")
+    return int(None in addresses)
+
+
+async def _rewrite(api: Api, path: Path, options: dict[str, object]) -> int:
+    """Prints the list with each feed's address changed, and all else as it was."""
+    if (source := well_formed(decoded(read_bytes(path)), {"opml"})) is None:
+        raise SetupError(f"{path} is not OPML. Export the subscriptions from your reader, and name that file.")
+    root = etree.fromstring(source, etree.XMLParser(recover=True))
+    places = [
+        (each, name) for each in root.iter() for name, url in each.items() if name.lower() == "xmlurl" and url.strip()
+    ]
+    if not places:
+        raise SetupError(f"{path} lists no feed: no outline has an xmlUrl. Export it from your reader again.")
+    addresses = await _addresses(api, [outline.get(name, "") for outline, name in places], options)
+    for (outline, name), address in zip(places, addresses, strict=True):
+        if address:
+            outline.set(name, address)
+    sys.stdout.buffer.write(etree.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
+    return int(None in addresses)
+
+
+async def _addresses(api: Api, urls: Sequence[str], options: dict[str, object]) -> list[str | None]:
+    results = await api.feed_addresses(list(map(_unwrapped, urls)), options)
+    for result in results:
+        if "error" in result:
+            print(as_line(f"{result['url']}: {result['error']['message']}"), file=sys.stderr)
+    return [api.address + result["path"] if "path" in result else None for result in results]
+
+
+def _unwrapped(url: str) -> str:
+    """An address that is pagetext's already is made anew, as after a change of secret or server."""
+    address, _, query = url.strip().partition("?")
+    return parse_qs(query).get("url", [url])[0] if address.endswith("/1.0/feeds") else url

@@ -1,0 +1,55 @@
+"""From a fetched feed to the form in which it is stored. All but its entries' content is kept as it came."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from feedparser.datetimes import _parse_date
+
+from pagetext_common.errors import Code, PageError
+from pagetext_common.feed import MOST_FILLED, Feed
+from pagetext_common.urls import route_of
+from pagetext_retriever.document import Document, Redirect
+from pagetext_retriever.extract.feeds.discovery import find_feed
+from pagetext_retriever.extract.feeds.json_feed import read_json_feed
+from pagetext_retriever.extract.feeds.parsed import Parsed
+from pagetext_retriever.extract.feeds.repair import decoded
+from pagetext_retriever.extract.feeds.xml_feed import read_xml_feed
+
+
+def read_feed(document: Document, first_seen: Mapping[str, float], now: float) -> Feed | Redirect:
+    """A page that names its feed leads there. `first_seen` has the links of the copy before."""
+    text = decoded(document.body, document.content_type)
+    parsed = (read_json_feed if text.startswith("{") else read_xml_feed)(text, document.url)
+    if parsed is None:
+        if link := find_feed(text, document.url):
+            return Redirect(link)
+        advice = "Look on the site for a link marked RSS or Atom, and use that address."
+        raise PageError(Code.UNSUPPORTED_TYPE, f"This is not a feed, nor a page that names one. {advice}")
+    feed = parsed.feed
+    _drop_shared_links(parsed)
+    for entry in feed.entries:
+        entry.first_seen = first_seen.get(entry.link, now)
+    feed.newest = [place for place in _newest_first(parsed.dates) if feed.entries[place].link][:MOST_FILLED]
+    return feed
+
+
+def _drop_shared_links(parsed: Parsed) -> None:
+    """The site's own page is no entry's article. Nor is one page of which several entries name a part each."""
+    links = defaultdict(set)
+    for entry in parsed.feed.entries:
+        links[_page(entry.link)].add(entry.link)
+    for entry in parsed.feed.entries:
+        if _page(entry.link) == parsed.site or len(links[_page(entry.link)]) > 1:
+            entry.link = ""
+
+
+def _page(link: str) -> str:
+    return link.partition("#")[0] + route_of(link)
+
+
+def _newest_first(dates: list[str]) -> list[int]:
+    """An entry with no date stays beside the one before it."""
+    moments: list[tuple[int, ...]] = [(10_000,)]
+    for date in dates:
+        moments.append(tuple(_parse_date(date[:100]) or moments[-1]))
+    return sorted(range(len(dates)), key=moments[1:].__getitem__, reverse=True)

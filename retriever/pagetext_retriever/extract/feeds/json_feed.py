@@ -1,0 +1,55 @@
+"""JSON Feed."""
+
+import json
+from html import escape
+from typing import Any
+
+from pagetext_common.errors import Code, PageError
+from pagetext_common.feed import Feed
+from pagetext_common.urls import resolve
+from pagetext_retriever.extract.feeds.parsed import Parsed, absolute, new_entry
+
+# These would send the reader back to the short feed.
+_DROPPED = ("feed_url", "hubs")
+_ADDRESSES = ("url", "external_url", "home_page_url", "next_url", "image", "banner_image", "icon", "favicon")
+
+
+def read_json_feed(text: str, url: str) -> Parsed | None:
+    try:
+        top = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        if "jsonfeed.org" not in text[:1000]:
+            return None
+        raise PageError(Code.UNREADABLE, "The feed is not valid JSON. Tell its publisher.") from None
+    items = top.pop("items", None) or []
+    if not isinstance(items, list) or not (
+        "jsonfeed.org" in _text(top, "version") or (items and top.keys() & {"title", "version"})
+    ):
+        return None
+    _make_absolute(top, url)
+    head = json.dumps({name: value for name, value in top.items() if name not in _DROPPED} | {"items": []})
+    entries = []
+    for item in items:
+        _make_absolute(item, url)
+        own_id = _text(item, "id") if _text(item, "id").startswith("http") else ""
+        link = resolve(url, _text(item, "url") or _text(item, "external_url") or own_id)
+        texts = (_text(item, "content_html"), escape(_text(item, "content_text")), escape(_text(item, "summary")))
+        entries.append(entry := new_entry(link, (each.encode(errors="replace").decode() for each in texts)))
+        entry.start = json.dumps(item)
+    dates = [_text(item, "date_published") or _text(item, "date_modified") for item in items]
+    return Parsed(
+        Feed("json", head.removesuffix("]}"), entries, "]}", []), dates, resolve(url, _text(top, "home_page_url"))
+    )
+
+
+def _text(table: Any, name: str) -> str:
+    return value if isinstance(table, dict) and isinstance(value := table.get(name), str) else ""
+
+
+def _make_absolute(table: Any, base: str) -> None:
+    for name in _ADDRESSES:
+        if address := _text(table, name):
+            table[name] = absolute(base, address)
+    if isinstance(table, dict) and isinstance(attachments := table.get("attachments"), list):
+        for attachment in attachments:
+            _make_absolute(attachment, base)

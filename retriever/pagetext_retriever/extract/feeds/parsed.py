@@ -1,0 +1,36 @@
+"""What reading any dialect of feed gives."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
+from pagetext_common.feed import Entry, Feed
+from pagetext_common.urls import resolve
+from pagetext_retriever.extract.finish.article import count_words
+
+_BLOCK = re.compile(r"<(?=/?(?:p|div|br|li|h\d|td|tr|blockquote|pre|figcaption)\b)", re.IGNORECASE)
+
+
+class Parsed(NamedTuple):
+    feed: Feed
+    dates: list[str]
+    """Of each entry, as the feed spells them."""
+    site: str | None
+
+
+def new_entry(link: str | None, texts: Iterable[str]) -> Entry:
+    """`texts` are its summary and its content, as HTML."""
+    entry = Entry(link=link or "")
+    for html in filter(None, texts):
+        tree = LexborHTMLParser(_BLOCK.sub(" <", html))
+        tree.strip_tags(["script", "style"])
+        entry.words = max(entry.words, count_words(tree.text()))
+        entry.has_media |= any(node.attrs.get("width") != "1" for node in tree.css("img, video, audio, iframe"))
+    return entry
+
+
+def absolute(base: str, address: str) -> str:
+    """The feed will be read at another address. One that does not depend on that keeps its spelling."""
+    return address if re.match(r"\s*[A-Za-z][\w+.-]*:", address) else resolve(base, address) or address
