@@ -5,7 +5,7 @@ SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 APT_INSTALL := $(SUDO) sh -c 'apt-get update -qq && \
 	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$$@"' sh
 
-.PHONY: run test bench lint lock programs
+.PHONY: run test bench lint lock programs word-table
 
 run: .venv/installed
 	$(BIN)/pagetext serve $(ARGS)
@@ -26,6 +26,13 @@ lint: .venv/installed
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --group dev -o requirements.lock $(ARGS)
+
+# In an environment of its own, since torch is large.
+word-table:
+	$(PYTHON) -m venv .venv-word-table
+	.venv-word-table/bin/pip install -q --upgrade pip
+	.venv-word-table/bin/pip install -q --group word-table -e .
+	.venv-word-table/bin/python -m training.word_table $(ARGS)
 
 # Each entry is a command, and the Debian package that has it.
 programs:

@@ -37,6 +37,15 @@ class Opened(NamedTuple):
     def text_checksum(self) -> int:
         return self.formats[_ROWS["text"] - 1].crc
 
+    def text_start(self, characters: int) -> str:
+        """About that many or more. The rest stays compressed."""
+        from pydantic_core import from_json  # Extractors import this file, and are smaller without pydantic.
+
+        segment, name = self.formats[_ROWS["text"] - 1], b',"text":'
+        start = zlib_ng.decompressobj(-15).decompress(segment.deflated, len(name) + 1 + 4 * characters)
+        json = start.removeprefix(name).decode(errors="ignore")
+        return str(from_json(json, allow_partial="trailing-strings"))
+
     def pack(self, url: str) -> bytes:
         segments = [deflate(orjson.dumps(self.metadata).removesuffix(b"}")), *self.formats]
         visited = " ".join(sorted(self.hosts)).encode()

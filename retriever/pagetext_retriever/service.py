@@ -38,6 +38,8 @@ from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.visit import Fetcher
 from pagetext_retriever.store.access import OnChange, Store
 from pagetext_retriever.store.rows import Record
+from pagetext_retriever.tags.tagger import Tagger
+from pagetext_retriever.tags.vocabulary import Vocabulary
 from pagetext_retriever.version import Versions
 
 log = logging.getLogger(__name__)
@@ -57,7 +59,10 @@ class LocalRetriever:
         self._settings, self._on_change = settings, on_change
         self._store, self._freshness = Store(folder, budget, on_change), Freshness(settings, Versions(rules))
         self._reader, self._fetcher = Reader(settings, rules), Fetcher(settings)
-        updates = Updates(settings, rules, self._reader, self._fetcher, self._store, self._freshness, self._job_of)
+        self._tagger = Tagger(Vocabulary(settings.vocabulary))
+        updates = Updates(
+            settings, rules, self._reader, self._fetcher, self._store, self._freshness, self._tagger, self._job_of
+        )
         self._jobs: Jobs = Jobs(settings, self._store, self._freshness, updates.run)
         self._new_epoch()
 
@@ -100,7 +105,8 @@ class LocalRetriever:
         ticket, document = Ticket(), Document.spooled(url, content_type, body)
         try:
             with closing(body), ticket.awaited():
-                return Reply(Status.ARTICLE, await self._reader.extract(document, ticket))
+                record = Record(entry=await self._reader.extract(document, ticket))
+                return Reply(Status.ARTICLE, self._tagger.tagged(url, record).entry)
         except Exception as error:
             return _refusal(failure_of(error, self._settings))
 
@@ -192,6 +198,9 @@ class LocalRetriever:
         max_age = 0 if busy else max(0, int(self._freshness.seconds_left(record)))
         if record.last_error and not self._freshness.has_usable_copy(record):
             return Reply(Status.FAILURE, record.last_error.to_json(), max_age, cache)
+        if (tagged := self._tagger.tagged(url, record)) is not record:
+            self._store.amend(url, record, tagged)
+            record = tagged
         if self._freshness.is_outdated(record):
             record = rewritten(url, record)
         provisional = busy or cache == "stale" or bool(record.last_error or record.retry_at)

@@ -15,6 +15,7 @@ from pagetext_common.settings import MIB, Hosts, Networks, Seconds, SharedSettin
 from pagetext_common.urls import is_within, normalise
 from pagetext_retriever.document import Rendering
 from pagetext_retriever.site_rules import SiteRules
+from pagetext_retriever.tags.vocabulary import Vocabulary
 
 
 def _endpoint(typed: str) -> str:
@@ -31,6 +32,12 @@ def _rules_folders(typed: object) -> tuple[Path, ...]:
     folders = tuple(Path(name.strip()).expanduser().absolute() for name in names if name.strip())
     SiteRules.load(*folders)
     return folders
+
+
+def _vocabulary(typed: Path) -> Path:
+    """Read here too, so that a mistake stops the start before any program runs."""
+    Vocabulary(path := Path(str(typed).strip()).expanduser().absolute())
+    return path
 
 
 def _program(typed: Path) -> Path:
@@ -63,6 +70,7 @@ class RetrieverSettings(SharedSettings):
     queue_size: int = Field(10_000, ge=1)
     x_oembed_url: Annotated[str, AfterValidator(_endpoint)] = "https://publish.x.com/oembed"
     site_rules: Annotated[tuple[Path, ...], NoDecode, BeforeValidator(_rules_folders)] = ()
+    vocabulary: Annotated[Path, AfterValidator(_vocabulary)] | None = None
 
     extractors: int = Field(max(2, min(os.cpu_count() or 2, 4)), ge=1)
     extract_html_seconds: Seconds = 30

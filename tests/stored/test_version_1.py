@@ -44,6 +44,7 @@ def test_an_old_data_dir_gives_every_article_whole_with_no_visit(launch, mode):
     for result, old in zip(results, ARTICLES.values(), strict=True):
         assert without_time(old).items() <= result["article"].items()
         assert result["article"]["last_error"] is None
+        assert bool(result["article"]["auto_tags"]) == (old["word_count"] >= 50)
     assert not (server.data_dir / OLD[mode]).exists()
 
 

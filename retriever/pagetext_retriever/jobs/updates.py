@@ -27,6 +27,7 @@ from pagetext_retriever.sources.web import Unchanged, Web
 from pagetext_retriever.store.access import Store
 from pagetext_retriever.store.rows import Record
 from pagetext_retriever.store.snapshots import Snapshot
+from pagetext_retriever.tags.tagger import Tagger
 
 
 class Updates:
@@ -38,9 +39,10 @@ class Updates:
         fetcher: Fetcher,
         store: Store,
         freshness: Freshness,
+        tagger: Tagger,
         job_of: Callable[[str], Job | None],
     ) -> None:
-        self._settings, self._rules, self._reader = settings, rules, reader
+        self._settings, self._rules, self._reader, self._tagger = settings, rules, reader, tagger
         self._store, self._freshness, self._job_of = store, freshness, job_of
         self._fetcher, self._sharing = fetcher, Sharing(store, freshness, job_of)
         # A snapshot is in memory while it is read, so only a few are taken out at once.
@@ -70,12 +72,12 @@ class Updates:
             return None
         if copy:
             fetched_at = entry.unpack(record.entry).metadata.fetched_at
-            record = replace(record, entry=copy.entry, retry_at=time.time() if copy.interruption else 0)
+            record = replace(record, entry=copy.entry, tagged_by="", retry_at=time.time() if copy.interruption else 0)
             record = rewritten(job.url, record, fetched_at=fetched_at)
         else:
             record = rewritten(job.url, replace(record, validators=Validators()))
         record = replace(record, version=self._freshness.versions.of(record.hosts), shorter_text=None)
-        await self._store.save(job.url, record)
+        await self._store.save(job.url, record := self._tagger.tagged(job.url, record))
         return record
 
     async def _visit(self, job: Job, validators: Validators) -> Outcome:
@@ -116,7 +118,7 @@ class Updates:
                 new, retry_at=self._freshness.next_try(interruption, MOST_RETRIES if gave_up else job.retries)
             )
             interruption = None if gave_up else interruption
-        await self._store.save(job.url, new, snapshot)
+        await self._store.save(job.url, new := self._tagger.tagged(job.url, new), snapshot)
         return Outcome("ok", new, interruption=interruption)
 
     async def _keep_target(self, job: Job, copy: Copy, new: Record, snapshot: Snapshot | None, started: float) -> None:
@@ -129,14 +131,14 @@ class Updates:
         visited = job.visited[len(job.visited) - 1 - job.visited[::-1].index(key) :]
         record = self._record(visited, entry=new.entry, validators=new.validators, checked_at=new.checked_at)
         own = snapshot and Snapshot(key, {url: step for url, step in snapshot.steps.items() if url in visited})
-        await self._store.save(key, rewritten(key, record), own)
+        await self._store.save(key, self._tagger.tagged(key, rewritten(key, record)), own)
 
     async def _borrow(self, job: Job, web: Web, stored: Stored) -> Outcome:
         """The target's article, which turns stale when the target's does."""
         theirs, way = stored.record, self._record(job.visited)
         hosts, addresses = sorted({*theirs.hosts, *way.hosts}), sorted({*theirs.addresses, *way.addresses})
         version = theirs.version if self._freshness.is_outdated(theirs) else self._freshness.versions.of(hosts)
-        record = replace(theirs, hosts=hosts, addresses=addresses, version=version, has_snapshot=False)
+        record = replace(theirs, hosts=hosts, addresses=addresses, version=version, tagged_by="", has_snapshot=False)
         if snapshot := await self._store.snapshot(stored.key):
             steps = {job.visited[-1]: snapshot.steps.get(stored.key), **snapshot.steps}
             snapshot = Snapshot(snapshot.first, {**Snapshot.of("", web.steps).steps, **steps})

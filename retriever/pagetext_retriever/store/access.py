@@ -79,6 +79,10 @@ class Store:
 
         return self._call(write)
 
+    def amend(self, url: str, old: Record, new: Record) -> None:
+        """Saves `new`, unless the page has changed or gone since `old` was read."""
+        self._call(lambda: self._tables.records([url]) == [old] and self._tables.save(Write(digest(url), new)))
+
     def claim(self, claim: Claim) -> asyncio.Future[bool | None]:
         return self._ask(self._claim, claim)
 

@@ -61,6 +61,9 @@ class Record:
     """When the retriever tries again by itself or, if it has given up, when an ask may start over."""
     shorter_text: int | None = None
     """The checksum of the text that the latest visit found, if that was set aside."""
+    tag_ids: Sequence[str] = ()
+    tagged_by: str = ""
+    """Digests of what chose those ids, and of what named them in the entry."""
     is_feed: bool = False
     has_snapshot: bool = False
 

@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pagetext_common import entry
+from pagetext_common.article import Article, Metadata
+from pagetext_retriever.store.rows import Record
+from pagetext_retriever.tags.tagger import Tagger
+from pagetext_retriever.tags.vocabulary import Vocabulary
+from tests.support.subjects import BEES, FOOTBALL
+
+SHIPPED, URL = Tagger(Vocabulary()), "https://a.example/"
+
+
+def tags(text, tagger=SHIPPED, **metadata):
+    choices = tagger.choose(Metadata(url=URL, **{"word_count": 50} | metadata), text)
+    return tagger.vocabulary.names([choice.id for choice in choices], ())
+
+
+@pytest.mark.parametrize(
+    ("text", "shelf", "topic"),
+    [
+        (FOOTBALL, "sports", "football"),
+        (
+            "Les électeurs ont voté dimanche, et le candidat de l’opposition conteste le scrutin.",
+            "politics",
+            "elections",
+        ),
+        ("Das Weltraumteleskop fand einen Planeten in einer fernen Galaxie.", "science", "space"),
+        ("Врачи сообщили о новой вакцине против гриппа.", "health", "infections"),
+        ("央行宣布降息，银行贷款和存款利率随之下降。", "business", "banking"),
+        ("भारतीय टीम ने क्रिकेट मैच जीता, गेंदबाज ने पांच विकेट लिए", "sports", "cricket"),
+        ("Knead the DOUGH, add butter and flour, and bake the bread in a hot oven.", "food", "baking"),
+    ],
+)
+def test_a_text_in_any_common_language_gets_its_shelf_first_and_its_topic(text, shelf, topic):
+    found = tags(text)
+    assert (found[0], topic in found, 3 <= len(found) <= 6) == (shelf, True, True)
+
+
+def test_a_short_or_unknown_text_gets_none():
+    assert tags(FOOTBALL, word_count=49) == tags("ᚠᚢᚦ ᚨᚱᚲ 12345 " * 30) == []
+
+
+def test_a_publishers_tag_that_is_an_alias_is_evidence():
+    assert "gambling" not in tags(FOOTBALL, tags=["odds and ends"])
+    assert {"sports", "gambling"} <= set(tags(FOOTBALL, tags=[" BETTING"]))
+
+
+def test_a_new_entry_needs_only_a_few_words_even_ones_that_the_table_lacks(tmp_path):
+    (path := tmp_path / "v.toml").write_text(
+        """[topics.bees]
+        shelf = "home"
+        words = ["bees", "hive", "honey"]
+        [topics.own]
+        shelf = "programming"
+        words = ["zorblax", "c++"]"""
+    )
+    tagger = Tagger(Vocabulary(path))
+    assert "bees" in tags(BEES, tagger)
+    assert "bees" in tags("Los apicultores recogen la miel de las abejas en la colmena.", tagger)
+    assert "own" in set(tags("Notes on Zorblax.", tagger)) & set(tags("Notes on C++.", tagger))
+    assert not {"bees", "own"} & set(tags(FOOTBALL, tagger))
+
+
+def stored(text):
+    return Record(entry=entry.pack(URL, Article(Metadata(url=URL, word_count=50), "", text, ""), []))
+
+
+def test_renaming_reads_no_text(tmp_path):
+    (path := tmp_path / "v.toml").write_text('shelves.food.name = "Eating"')
+    record = replace(SHIPPED.tagged(URL, stored(FOOTBALL)), tag_ids=["shelves.food"])
+    assert SHIPPED.tagged(URL, record) is record
+    assert entry.unpack(Tagger(Vocabulary(path)).tagged(URL, record).entry).metadata.auto_tags == ["Eating"]
+
+
+@given(st.text('a"\\\n\x01é語😀'), st.integers(1, 20))
+def test_the_start_of_a_stored_text_is_read_wherever_it_is_cut(text, characters):
+    start = entry.unpack(stored(text).entry).text_start(characters)
+    assert text.startswith(start)
+    assert len(start) >= min(len(text), characters // 2 - 1)
