@@ -1,5 +1,6 @@
 """A retriever reached over HTTP, through its nginx."""
 
+import asyncio
 import base64
 import ssl
 from collections.abc import Callable, Iterable, Sequence
@@ -38,6 +39,7 @@ _CACHES: dict[bytes | None, CacheName] = {word.encode(): name for name, word in 
 _STATUSES = {status.value: status for status in Status}
 _ESCAPES = [quote(chr(number), safe=":/") for number in range(128)]
 _APP_IS_DOWN = (502, 504)
+_FROZEN_SECONDS = 3
 
 
 class _Garbled(Unreachable):
@@ -47,6 +49,7 @@ class _Garbled(Unreachable):
 class RemoteRetriever:
     def __init__(self, address: Address, token: str | None = None) -> None:
         self._connections = Connections(address)
+        self._silence: asyncio.Timeout | None = None
         host = address.host if address.port else "localhost"
         self._headers = f"Host: [{host}]\r\n" if ":" in host else f"Host: {host}\r\n"
         if token:
@@ -89,11 +92,18 @@ class RemoteRetriever:
         return [JobStatus(**job) for job in orjson.loads((await self._call("GET /1.0/queue")).body)]
 
     async def probe(self) -> Policy:
+        """It may wait behind a burst of asks, so any answer from the retriever itself gives it more time."""
         try:
-            policy = orjson.loads((await self._call("GET /1.0/policy")).body)
+            async with asyncio.timeout(_FROZEN_SECONDS) as self._silence:
+                policy = orjson.loads((await self._call("GET /1.0/policy")).body)
             return Policy(frozenset(policy["deny_hosts"]), policy.get("epoch", ""))
+        except TimeoutError:
+            self.abort()
+            raise Unreachable(f"no answer in {_FROZEN_SECONDS} s") from None
         except (ValueError, LookupError, TypeError):
             raise Rejected("what answers there is not a pagetext retriever") from None
+        finally:
+            self._silence = None
 
     def abort(self) -> None:
         self._connections.abort()
@@ -107,6 +117,8 @@ class RemoteRetriever:
             raise Rejected("it refuses this frontend's PAGETEXT_TIER_TOKEN")
         if response.status not in _STATUSES:
             raise (Unreachable if response.status in _APP_IS_DOWN else _Garbled)(f"it answered {response.status}")
+        if self._silence and not self._silence.expired() and response.headers.get(_CACHE_HEADER) != b"HIT":
+            self._silence.reschedule(asyncio.get_running_loop().time() + _FROZEN_SECONDS)
         return response
 
     async def _exchange(self, requests: list[bytes], body: Callable[[], Iterable[bytes]] = tuple) -> list[Response]:

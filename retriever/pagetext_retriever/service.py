@@ -208,11 +208,13 @@ class LocalRetriever:
 
 
 async def _wait_for(job: Job, seconds: float) -> None:
-    deadline = time.monotonic() + seconds
+    """It looks for a pause ever less often, since thousands may be waiting."""
+    deadline, step = time.monotonic() + seconds, _LOOK_FOR_PAUSE_SECONDS
     with job.ticket.awaited():
         while not job.outcome.done() and (left := deadline - time.monotonic()) > 0:
             _refuse_longer_pause(job.paused_by, left)
-            await asyncio.wait([job.outcome], timeout=min(left, _LOOK_FOR_PAUSE_SECONDS))
+            await asyncio.wait([job.outcome], timeout=min(left, step))
+            step = min(2 * step, 16 * _LOOK_FOR_PAUSE_SECONDS)
 
 
 def _refuse_longer_pause(pause: Failure | None, wait: float) -> None:

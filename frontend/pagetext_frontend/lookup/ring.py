@@ -19,7 +19,6 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _PROBE_EVERY = 0.5
-_PROBE_SECONDS = 3
 # A retriever that starts along with this frontend is not reported as down meanwhile.
 _START_SECONDS = 10
 _UP = Gauge("pagetext_retriever_up", "Whether the retriever answers this frontend.", ["retriever"])
@@ -49,12 +48,7 @@ class Member:
 
     async def probe(self) -> None:
         """Only a probe tells a frozen retriever from a slow page."""
-        try:
-            async with asyncio.timeout(_PROBE_SECONDS):
-                denied, self.epoch = await self.retriever.probe()
-        except TimeoutError:
-            self.retriever.abort()
-            raise Unreachable(f"no answer in {_PROBE_SECONDS} s") from None
+        denied, self.epoch = await self.retriever.probe()
         if denied != self.denied:  # The same object is quicker to look up by.
             self.denied = denied
 

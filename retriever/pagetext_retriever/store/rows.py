@@ -61,7 +61,7 @@ class Record:
     """When the retriever tries again by itself or, if it has given up, when an ask may start over."""
     shorter_text: int | None = None
     """The checksum of the text that the latest visit found, if that was set aside."""
-    tag_ids: Sequence[str] = ()
+    tag_ids: Sequence[str] = field(default_factory=list)
     tagged_by: str = ""
     """Digests of what chose those ids, and of what named them in the entry."""
     is_feed: bool = False
