@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(PATH):/usr/sbin
+# The tests start Python hundreds of times.
+unexport PYTHONDONTWRITEBYTECODE
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 APT_INSTALL := $(SUDO) sh -c 'apt-get update -qq && \
 	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$$@"' sh
@@ -11,7 +13,7 @@ run: .venv/installed
 	$(BIN)/pagetext serve $(ARGS)
 
 test: lint programs
-	$(BIN)/pytest -q -n 5 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -q -n 4 --dist loadgroup $(ARGS)
 
 bench: .venv/installed programs
 	@[ -d /usr/share/nodejs/react-dom ] || $(APT_INSTALL) node-react node-react-dom

@@ -28,10 +28,10 @@ class Report:
 
 
 @contextmanager
-def running(mode, **options):
+def running(mode, frontends=2, retrievers=2, **options):
     with (
         tempfile.TemporaryDirectory() as folder,
-        Server(mode, folder, **options) as server,
+        Server(mode, folder, frontends=frontends, retrievers=retrievers, **options) as server,
         closing(Origin()) as origin,
     ):
         yield server, origin

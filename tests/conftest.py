@@ -17,7 +17,7 @@ MODES = ("serve", "cluster")
 def pytest_collection_modifyitems(items):
     """Tests that share a server run in one worker."""
     for item in items:
-        for name in {"server", "keyed", "rendering"}.intersection(item.fixturenames):
+        for name in {"server", "keyed", "narrow", "brief", "rendering"}.intersection(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(f"{name}-{item.callspec.params[name]}"))
 
 
@@ -37,7 +37,8 @@ def server(request, tmp_path_factory, authority):
     """Default settings, but for a shorter fetch, loopback allowed, and the tests' authority trusted."""
     folder = tmp_path_factory.mktemp(request.param)
     authority.cert_pem.write_to_path(folder / "ca.pem")
-    with Server(request.param, folder, env={"SSL_CERT_FILE": str(folder / "ca.pem")}, fetch_seconds=6) as running:
+    env = {"SSL_CERT_FILE": str(folder / "ca.pem")}
+    with Server(request.param, folder, env=env, frontends=2, retrievers=2, fetch_seconds=6) as running:
         yield running
 
 
@@ -49,7 +50,24 @@ def keyed(request, tmp_path_factory):
         "trusted_proxies": "127.0.0.9",
         "cors_origins": "https://Reader.example/, moz-extension://0A-1b",
     }
-    with Server(request.param, tmp_path_factory.mktemp("keyed"), frontends=1, retrievers=1, **settings) as running:
+    with Server(request.param, tmp_path_factory.mktemp("keyed"), **settings) as running:
+        yield running
+
+
+@pytest.fixture(scope="session", params=MODES)
+def narrow(request, tmp_path_factory):
+    """One retriever with low limits, and a name of its own."""
+    limits = {"host_concurrency": 1, "extract_pdf_seconds": 2, "extractor_memory_bytes": "700MiB"}
+    agent = "reader/1 (+https://reader.example)"
+    with Server(request.param, tmp_path_factory.mktemp("narrow"), user_agent=agent, **limits) as running:
+        yield running
+
+
+@pytest.fixture(scope="session", params=MODES)
+def brief(request, tmp_path_factory):
+    """What it stores is stale, and tried again, after a second."""
+    settings = {"fresh_seconds": 1, "failure_seconds": 1, "retry_seconds": 1}
+    with Server(request.param, tmp_path_factory.mktemp("brief"), **settings) as running:
         yield running
 
 

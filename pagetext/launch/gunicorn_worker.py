@@ -57,9 +57,7 @@ def run(bind: str, build: Callable[[ExitStack], object], tls: tuple[Path, Path] 
 
         def load(self) -> object:
             app = build(resources)
-            # A batch makes thousands of short-lived objects, and hardly any cycles.
             gc.freeze()
-            gc.set_threshold(20_000)
             return app
 
     gasgi.ASGIProtocol = ClientConnection

@@ -1,8 +1,6 @@
 """Whether a program answers, and the end of a frontend that has stopped answering."""
 
 import logging
-import os
-import signal
 import socket
 import time
 from contextlib import suppress
@@ -15,6 +13,8 @@ from pagetext_common.logs import fields
 log = logging.getLogger(__name__)
 
 _FROZEN_SECONDS = 5
+# One that still asks for the CPU may only be short of it.
+_BUSY_SECONDS = 30
 
 
 def is_ready(program: Program) -> bool:
@@ -38,9 +38,7 @@ def kill_when_frozen(program: Program) -> None:
         except (TimeoutError, BlockingIOError) as error:
             time.sleep(isinstance(error, BlockingIOError))  # Its backlog is full.
             silent = None if silent is None else silent + 1
-            if silent == _FROZEN_SECONDS:
-                log.warning("a frozen frontend is killed", extra=fields(frontend=program.name))
-                _kill(program)
+            if silent and silent >= _FROZEN_SECONDS and _kill(program, even_if_busy=silent >= _BUSY_SECONDS):
                 silent = None
             continue
         except OSError:
@@ -59,8 +57,16 @@ def _ask(address: str, path: str | None) -> bytes:
             return stream.read()
 
 
-def _kill(program: Program) -> None:
+def _kill(program: Program, even_if_busy: bool) -> bool:
+    statuses = {}
     for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error, OSError):
+        with suppress(psutil.Error):
             if process.cmdline()[1:] == program.command[1:]:
-                os.kill(process.pid, signal.SIGKILL)
+                statuses[process] = process.status()
+    if psutil.STATUS_RUNNING in statuses.values() and not even_if_busy:
+        return False
+    log.warning("a frozen frontend is killed", extra=fields(frontend=program.name))
+    for process in statuses:
+        with suppress(psutil.Error):
+            process.kill()
+    return True

@@ -1,14 +1,19 @@
+import gc
 import os
-
-import psutil
+from pathlib import Path
 
 from pagetext_common.spool import Spool
 
 
+def nameless_files():
+    return sum(os.path.realpath(link).endswith("(deleted)") for link in Path("/proc/self/fd").iterdir())
+
+
 def test_what_waits_in_memory_is_bounded_in_bytes():
-    files, content = psutil.Process().num_fds(), os.urandom(1 << 20)
+    gc.collect()  # Earlier tests' spools count until they are collected.
+    files, content = nameless_files(), os.urandom(1 << 20)
     spools = [Spool(content) for _ in range(80)]
-    assert psutil.Process().num_fds() - files == 16
+    assert nameless_files() - files == 16
     assert all(spool.read() == b"".join(spool.chunks()) == content for spool in spools)
     spools.clear()
-    assert Spool(content) and psutil.Process().num_fds() == files
+    assert Spool(content) and nameless_files() == files

@@ -12,7 +12,7 @@ from tests.support.server import code, until
 
 
 def test_a_paused_host_takes_only_its_share_and_says_so(launch, mode, origin):
-    server = launch(mode, retrievers=1, queue_size=40, fresh_seconds=1)
+    server = launch(mode, queue_size=40, fresh_seconds=1)
     server.one(kept := origin.add("/kept", story("kept")))
     hold = threading.Event()
     origin.fallback = Page(status=429, headers={"Retry-After": "3600"}, hold=hold)
@@ -35,7 +35,7 @@ def test_a_paused_host_takes_only_its_share_and_says_so(launch, mode, origin):
 
 
 def test_books_and_slow_sites_leave_room_for_other_pages(launch, mode, origin):
-    server = launch(mode, retrievers=1, extractors=2, fetch_concurrency=16, fetch_seconds=100, extract_pdf_seconds=100)
+    server = launch(mode, extractors=2, fetch_concurrency=16, fetch_seconds=100, extract_pdf_seconds=100)
     origin.fallback = Page(hold=threading.Event())
     with ThreadPoolExecutor() as client:
         books = [origin.add(f"/book{n}", endless_pdf()) for n in range(3)]

@@ -86,15 +86,15 @@ def test_a_failed_feed_has_the_error_of_a_single_url(server, origin):
     assert poll(server, urls[1], max=101).status_code == 400
 
 
-def test_a_stale_feed_is_asked_for_conditionally_before_the_answer_and_outlasts_a_failure(launch, mode, origin):
-    server, links = launch(mode, frontends=1, retrievers=1, fresh_seconds=1), stories(origin, range(2))
+def test_a_stale_feed_is_asked_for_conditionally_before_the_answer_and_outlasts_a_failure(brief, origin):
+    links = stories(origin, range(2))
     url = origin.add(
         "/feed", lambda seen: Page(status=304) if seen.headers["If-None-Match"] else served(rss(links[:1]), ETag='"1"')
     )
 
     def poll_that_visits():
         before = origin.hits("/feed")
-        return until(lambda: (answer := poll(server, url)) and origin.hits("/feed") > before and contents(answer))
+        return until(lambda: (answer := poll(brief, url)) and origin.hits("/feed") > before and contents(answer))
 
     assert list(poll_that_visits()) == list(poll_that_visits()) == ["id-0"]
     assert [seen.headers["If-None-Match"] for seen in origin.seen if seen.path == "/feed"] == [None, '"1"']
@@ -102,8 +102,8 @@ def test_a_stale_feed_is_asked_for_conditionally_before_the_answer_and_outlasts_
     assert list(poll_that_visits()) == ["id-0", "id-1"]
     origin.add("/feed", Page(status=503))
     assert list(poll_that_visits()) == ["id-0", "id-1"]
-    assert server.http.delete("/1.0/articles", params={"url": url}).json() == {"purged": 1}
-    assert code(poll(server, url).json()) == "http_error"
+    assert brief.http.delete("/1.0/articles", params={"url": url}).json() == {"purged": 1}
+    assert code(poll(brief, url).json()) == "http_error"
 
 
 def test_a_signed_address_opens_its_one_feed_and_holds_no_secret(keyed, origin):

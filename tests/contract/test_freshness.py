@@ -13,7 +13,9 @@ VALIDATORS = {"ETag": 'W/"v|1"', "Last-Modified": "Mon, 01 Jan 2024 10:00:00 GMT
 @pytest.fixture(scope="module", params=["serve", "cluster"])
 def server(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("freshness")
-    with Server(request.param, folder, fresh_seconds=2, failure_seconds=2, retry_seconds=2, fetch_seconds=5) as running:
+    with Server(
+        request.param, folder, frontends=2, fresh_seconds=2, failure_seconds=2, retry_seconds=2, fetch_seconds=5
+    ) as running:
         yield running
 
 

@@ -10,7 +10,7 @@ from tests.support.server import code, until
 
 
 def test_a_long_list_is_handed_off_and_crawled_gently(launch, mode, origin):
-    server = launch(mode, retrievers=1)
+    server = launch(mode)
     hold = threading.Event()
     crowded = [origin.add(f"/{n}", Page(story(n), hold=hold, delay=0.01), "crowded.localhost") for n in range(120)]
     others = [origin.add(f"/o{n}", story(n), f"h{n}.localhost") for n in range(31)]
@@ -48,44 +48,41 @@ def test_a_slow_first_url_does_not_hold_back_a_streamed_second(server, origin):
         assert [(line["index"], code(line)) for line in lines] == [(0, "ok")]
 
 
-def test_a_waiting_client_goes_before_handed_off_work(launch, mode, origin):
-    server = launch(mode, retrievers=1, host_concurrency=1)
+def test_a_waiting_client_goes_before_handed_off_work(narrow, origin):
     hold = threading.Event()
     urls = [origin.add(f"/{n}", Page(story(n), hold=hold)) for n in range(10)]
     for url in urls:
-        server.one(url, wait=0)
+        narrow.one(url, wait=0)
     marker = origin.add("/new", story("new"))
     with ThreadPoolExecutor(1) as client:
-        waited = client.submit(server.batch, [urls[9], marker])
-        until(lambda: len(server.jobs()) == 11)
+        waited = client.submit(narrow.batch, [urls[9], marker])
+        until(lambda: len(narrow.jobs()) == 11)
         hold.set()
         assert [code(result) for result in waited.result()] == ["ok", "ok"]
     assert {seen.path for seen in origin.seen[1:3]} == {"/9", "/new"}
 
 
-def test_the_host_limit_holds_at_each_hop_of_a_redirect(launch, mode, origin):
-    server = launch(mode, retrievers=1, host_concurrency=2, user_agent="reader/1 (+https://reader.example)")
+def test_the_host_limit_holds_at_each_hop_of_a_redirect(narrow, origin):
     targets = [origin.add(f"/{n}", Page(story(n), delay=0.1), "target.localhost") for n in range(10)]
-    results = server.batch([origin.add(f"/r{n}", redirect(url), f"s{n}.localhost") for n, url in enumerate(targets)])
+    results = narrow.batch([origin.add(f"/r{n}", redirect(url), f"s{n}.localhost") for n, url in enumerate(targets)])
     assert {code(result) for result in results} == {"ok"}
-    assert origin.busiest["target.localhost"] == 2
+    assert origin.busiest["target.localhost"] == 1
     assert {seen.headers["User-Agent"] for seen in origin.seen} == {"reader/1 (+https://reader.example)"}
 
 
-def test_retry_after_pauses_that_host_alone(launch, mode, origin):
-    server = launch(mode, retrievers=1)
-    busy = server.one(origin.add("/busy", Page(status=429, headers={"Retry-After": "5"}), "busy.localhost"))["error"]
+def test_retry_after_pauses_that_host_alone(narrow, origin):
+    busy = narrow.one(origin.add("/busy", Page(status=429, headers={"Retry-After": "5"}), "busy.localhost"))["error"]
     assert (busy["code"], busy["retryable"], busy["retry_after"]) == ("http_error", True, 5)
     later = origin.add("/later", story("later"), "busy.localhost")
-    server.one(later, wait=0)
-    assert [(job["url"], job["waiting_for"]) for job in server.jobs()] == [(later, "retry_after")]
-    assert code(server.one(origin.add("/other", story("other")))) == "ok"
-    assert code(server.one(later)) == "ok"
+    narrow.one(later, wait=0)
+    assert [(job["url"], job["waiting_for"]) for job in narrow.jobs()] == [(later, "retry_after")]
+    assert code(narrow.one(origin.add("/other", story("other")))) == "ok"
+    assert code(narrow.one(later)) == "ok"
     assert [seen.path for seen in origin.seen] == ["/busy", "/other", "/later"]
 
 
 def test_a_full_queue_refuses_new_work_and_drops_none(launch, mode, origin):
-    server = launch(mode, retrievers=1, queue_size=3, fetch_concurrency=1, retry_seconds=1)
+    server = launch(mode, queue_size=3, fetch_concurrency=1, retry_seconds=1)
     hold = threading.Event()
     urls = [origin.add(f"/{n}", Page(story(n), hold=hold), f"h{n}.localhost") for n in range(4)]
     assert [code(server.one(url, wait=0)) for url in [*urls, urls[0]]] == ["pending"] * 3 + ["unavailable", "pending"]
@@ -104,7 +101,7 @@ def test_a_full_queue_refuses_new_work_and_drops_none(launch, mode, origin):
 
 
 def test_the_disk_budget_evicts_the_least_recently_used(launch, mode, origin):
-    server = launch(mode, retrievers=1, cache_bytes="2MiB", memory_cache_bytes="16MiB")
+    server = launch(mode, cache_bytes="2MiB", memory_cache_bytes="16MiB")
     text = {"Content-Type": "text/plain"}
     urls = [origin.add(f"/{n}", Page(os.urandom(50_000).hex(" ", 8), headers=text)) for n in range(24)]
     server.one(urls[0])

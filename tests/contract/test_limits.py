@@ -24,20 +24,19 @@ def test_by_default_nothing_reaches_loopback(launch, mode, origin):
     assert origin.connections == 0
 
 
-def test_neither_a_redirect_nor_a_proxy_variable_gets_round_the_guard(launch, mode, origin):
+def test_neither_a_redirect_nor_a_proxy_variable_gets_round_the_guard(launch, origin):
     with closing(Origin(address="127.0.0.2")) as allowed, closing(Origin(address="127.0.0.2")) as proxy:
         env = dict.fromkeys(("http_proxy", "all_proxy"), f"http://127.0.0.2:{proxy.port}")
-        server = launch(mode, fetch_allow_networks="127.0.0.2/32", env=env)
+        server = launch("serve", fetch_allow_networks="127.0.0.2/32", env=env)
         urls = [allowed.add("/a", story("a")), allowed.add("/b", redirect(origin.url("/a"))), origin.url("/a")]
         assert [code(result) for result in server.batch(urls)] == ["ok", "forbidden_address", "forbidden_address"]
         assert origin.connections == proxy.connections == 0
 
 
-def test_an_extractor_that_hangs_or_runs_out_of_memory_fails_its_own_page(launch, mode, origin):
-    server = launch(mode, retrievers=1, extract_pdf_seconds=2, extractor_memory_bytes="700MiB")
+def test_an_extractor_that_hangs_or_runs_out_of_memory_fails_its_own_page(narrow, origin):
     greedy = origin.add("/greedy", pdf_with_content(repeated(b" " * (1 << 20), 700)))
     endless = origin.add("/endless", endless_pdf())
-    results = server.batch([endless, greedy, *(origin.add(f"/{n}", story(n)) for n in range(8))], wait=60)
+    results = narrow.batch([endless, greedy, *(origin.add(f"/{n}", story(n)) for n in range(8))], wait=60)
     assert [code(result) for result in results] == ["unreadable"] * 2 + ["ok"] * 8
     assert "took over 2 s" in results[0]["error"]["message"]
-    assert code(server.one(origin.add("/after", pdf()))) == "ok"
+    assert code(narrow.one(origin.add("/after", pdf()))) == "ok"

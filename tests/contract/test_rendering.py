@@ -12,7 +12,7 @@ from tests.support.server import Server, code, until
 @pytest.fixture(scope="module", params=MODES)
 def rendering(request, tmp_path_factory):
     settings = BROWSER | {"render_hosts": "always.localhost", "deny_hosts": "denied.localhost", "render_seconds": 40}
-    with Server(request.param, tmp_path_factory.mktemp("rendering"), frontends=1, retrievers=1, **settings) as server:
+    with Server(request.param, tmp_path_factory.mktemp("rendering"), **settings) as server:
         yield server
 
 

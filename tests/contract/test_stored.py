@@ -72,26 +72,25 @@ def test_a_purge_of_a_host_takes_its_subdomains_and_cancels_their_jobs(server, o
 
 
 def test_a_purge_names_the_retriever_that_it_missed(launch):
-    server = launch("cluster", frontends=1)
+    server = launch("cluster", retrievers=2)
     server.supervisorctl("stop", "retriever-2")
     answer = purge(server, host="a.example")
     assert answer.status_code == 503
     assert "retriever-2" in answer.text and "retriever-1" not in answer.text
 
 
-def test_short_links_share_a_visit_but_cannot_plant_a_page(launch, mode, origin):
-    server = launch(mode, frontends=1, retrievers=1)
+def test_short_links_share_a_visit_but_cannot_plant_a_page(narrow, origin):
     target = origin.add("/a", story("a"))
     shorts = [origin.add(f"/s{n}", redirect(target), f"s{n}.localhost") for n in range(50)]
-    assert {result["article"]["url"] for result in server.batch(shorts)} == {target}
-    assert server.one(target)["cache"] == "retriever"
+    assert {result["article"]["url"] for result in narrow.batch(shorts)} == {target}
+    assert narrow.one(target)["cache"] == "retriever"
     assert origin.hits("/a") == 1
-    server.one(shorts[0], refresh=True)
+    narrow.one(shorts[0], refresh=True)
     assert origin.hits("/a") == 2
 
     victim = origin.add("/b", lambda seen: Page(story("planted" if seen.headers["Cookie"] else "true")))
-    assert "planted" in server.one(origin.add("/set", redirect(victim, **{"Set-Cookie": "a=1"})))["article"]["title"]
-    assert server.one(victim)["article"]["title"] == "Story true"
+    assert "planted" in narrow.one(origin.add("/set", redirect(victim, **{"Set-Cookie": "a=1"})))["article"]["title"]
+    assert narrow.one(victim)["article"]["title"] == "Story true"
 
 
 def test_a_new_rule_reaches_a_stored_page_with_no_visit_and_so_does_a_lower_freshness(launch, mode, origin, tmp_path):
@@ -99,7 +98,7 @@ def test_a_new_rule_reaches_a_stored_page_with_no_visit_and_so_does_a_lower_fres
     source = page(body=paragraphs() + '<p id="tide">The tide turns at noon, and the keeper goes home for lunch.</p>')
     url = origin.add("/a", Page(source, headers=HTML | {"ETag": '"1"'}), "ruled.localhost")
     other = origin.add("/b", story("b"))
-    server = launch(mode, frontends=1, retrievers=1, site_rules=rules)
+    server = launch(mode, site_rules=rules)
     assert "tide" in server.batch([url, other])[0]["article"]["html"]
     server.stop()
     (rules / "ruled.localhost.txt").write_text("strip_id_or_class: tide")
@@ -112,7 +111,7 @@ def test_a_new_rule_reaches_a_stored_page_with_no_visit_and_so_does_a_lower_fres
 
 
 def test_claims_outlast_a_stop_and_a_kill(launch, mode, origin):
-    server, hold = launch(mode, frontends=1, retrievers=1), threading.Event()
+    server, hold = launch(mode), threading.Event()
     urls = [origin.add(f"/{n}", Page(story(n), hold=hold)) for n in range(40)]
     for some, end in ((urls[:20], server.stop), (urls[20:], server.kill)):
         assert set(map(code, server.batch(some, wait=0))) == {"pending"}

@@ -23,7 +23,7 @@ def test_every_way_to_an_article_gives_its_tags_beside_the_publishers(server, or
 def test_a_changed_vocabulary_reaches_stored_articles_with_no_visit_and_no_extraction(launch, mode, origin, tmp_path):
     urls = [origin.add("/a", about(FOOTBALL)), origin.add("/b", about(FOOTBALL)), origin.add("/bees", about(BEES))]
     urls.append(origin.add("/short", redirect(urls[0])))
-    server = launch(mode, frontends=1, retrievers=1, snapshots=False)
+    server = launch(mode, snapshots=False)
     assert "football" in server.batch(urls)[0]["article"]["auto_tags"]
     server.stop()
     (tmp_path / "v.toml").write_text(

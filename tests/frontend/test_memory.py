@@ -4,7 +4,7 @@ from tests.support.pages import story
 
 
 def test_the_local_copy_ends_at_a_refresh_or_a_flush(launch, origin):
-    server = launch("cluster", frontends=2, retrievers=1)
+    server = launch("cluster", frontends=2)
     urls = stories(origin, range(3))
 
     def ask_each_frontend():

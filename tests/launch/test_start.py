@@ -41,9 +41,7 @@ def test_a_port_in_use_is_refused(origin, tmp_path):
 
 
 def test_supervisorctl_lists_the_programs(launch):
-    status = [
-        line.split()[:2] for line in launch("cluster", frontends=1, retrievers=1).supervisorctl("status").splitlines()
-    ]
+    status = [line.split()[:2] for line in launch("cluster").supervisorctl("status").splitlines()]
     names = ["frontend-1", "gateway", "memcached-1", "retriever-1", "retriever-1-nginx"]
     assert status == [[name, "RUNNING"] for name in names]
 

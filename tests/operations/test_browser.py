@@ -122,7 +122,7 @@ def test_a_loop_or_a_hog_fails_its_own_page_and_leaves_no_process(launch, origin
 
 
 def test_no_browser_outlives_a_killed_retriever(launch, origin):
-    server = launch("cluster", frontends=1, retrievers=1, render_seconds=60, **BROWSER)
+    server = launch("cluster", render_seconds=60, **BROWSER)
     server.one(origin.add("/loop", app("await fetch('started'); for (;;);")), wait=0)
     until(lambda: origin.hits("/started"))
     running = browsers(server)

@@ -37,7 +37,7 @@ def test_serve_runs_one_worker_and_drops_clients_that_stall(launch, origin):
 
 
 def test_a_frozen_frontends_requests_go_to_another(launch, origin):
-    server, hold = launch("cluster", frontends=2, retrievers=1), threading.Event()
+    server, hold = launch("cluster", frontends=2), threading.Event()
     url = origin.add("/slow", Page(story("slow"), hold=hold))
     until(lambda: server.metric("pagetext_retriever_up") == 2)
     with ThreadPoolExecutor() as clients, suppress(ProcessLookupError), frozen(server, "frontend-1"):

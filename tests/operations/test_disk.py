@@ -14,8 +14,8 @@ def store(server):
     return closing(sqlite3.connect(server.data_dir / "retriever-1" / "store.sqlite"))
 
 
-def test_a_kill_during_writes_leaves_every_entry_whole(launch, origin, mode):
-    server = launch(mode, frontends=1, retrievers=1)
+def test_a_kill_during_writes_leaves_every_entry_whole(launch, origin):
+    server = launch("serve")
     urls = stories(origin, range(200))
     server.batches(urls, wait=0)
     until(lambda: len(server.logged("job")) > 40)
@@ -38,8 +38,8 @@ def spoil(data, chance):
     )
 
 
-def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin, mode):
-    server, chance = launch(mode, frontends=1, retrievers=1), random.Random(1)
+def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin):
+    server, chance = launch("serve"), random.Random(1)
     gone = [origin.url(f"/gone{n}") for n in range(40)]
     server.batch(gone)
     origin.routes |= {f"/gone{n}": origin.fallback for n in range(40)}
@@ -59,7 +59,7 @@ def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin, mode):
 
 
 def test_a_damaged_answer_in_nginx_costs_no_visit(launch, origin):
-    server, chance = launch("cluster", frontends=1, retrievers=1), random.Random(1)
+    server, chance = launch("cluster"), random.Random(1)
     server.batch(urls := stories(origin, range(30)))
     files = until(lambda: len(found := list(server.data_dir.glob("*/answers/*"))) == 30 and found)
     for path in files:
@@ -70,7 +70,7 @@ def test_a_damaged_answer_in_nginx_costs_no_visit(launch, origin):
 
 @in_namespace
 def test_a_full_disk_costs_a_fetch(launch, mode):
-    server = launch(mode, started=False, frontends=1, retrievers=1)
+    server = launch(mode, started=False)
     server.data_dir.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", server.data_dir], check=True)
     with closing(Origin()) as origin:

@@ -29,7 +29,7 @@ def test_no_client_sees_a_program_die_or_freeze(launch, origin):
 
 
 def test_with_no_retriever_it_is_not_ready_but_gives_what_it_has(launch, origin):
-    server = launch("cluster", frontends=1, retrievers=1)
+    server = launch("cluster")
     known, new = stories(origin, range(2))
     server.one(known)
     server.supervisorctl("stop", "retriever-1")
@@ -53,7 +53,7 @@ def test_killed_extractors_are_replaced(launch, origin):
 
 @pytest.mark.parametrize("role", ["serve", "cluster", "retriever"])
 def test_sigterm_finishes_the_requests_in_flight(launch, origin, role):
-    server, hold = launch(role, frontends=1, retrievers=1), threading.Event()
+    server, hold = launch(role), threading.Event()
     url = origin.add("/slow", Page(story("slow"), hold=hold))
 
     def refuses_new_ones():

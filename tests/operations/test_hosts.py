@@ -96,7 +96,7 @@ def test_on_loopback_it_needs_no_token_and_a_retrievers_denied_host_is_not_serve
 
 
 def test_the_public_port_takes_a_certificate(launch, mode, authority, origin):
-    server = launch(mode, authority=authority, frontends=1, retrievers=1)
+    server = launch(mode, authority=authority)
     assert server.url.startswith("https:")
     assert_own_stories(server.batch(stories(origin, [1])))
 

@@ -13,7 +13,7 @@ from tests.support.server import CLIENTS, key, until
 
 
 def test_metrics_cover_both_tiers_whichever_frontend_is_asked(launch, origin, mode):
-    server, hold = launch(mode), threading.Event()
+    server, hold = launch(mode, frontends=2, retrievers=2), threading.Event()
     server.one(origin.url("/gone"))
     urls = stories(origin, range(3))
     for _ in range(4):
@@ -46,7 +46,7 @@ def test_one_request_id_runs_through_the_tiers(server, origin):
 
 
 def test_no_log_holds_a_url_or_a_secret_even_when_programs_fail(launch, origin, mode):
-    server = launch(mode, clients_file=CLIENTS, frontends=1, retrievers=1)
+    server = launch(mode, clients_file=CLIENTS)
     urls = [origin.add("/private", story("private")), origin.add("/private2", redirect("ftp://a/private"))]
 
     def ask():

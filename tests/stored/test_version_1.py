@@ -38,7 +38,7 @@ def without_time(article):
 
 
 def test_an_old_data_dir_gives_every_article_whole_with_no_visit(launch, mode):
-    server = launch(mode, started=False, frontends=1, retrievers=1)
+    server = launch(mode, started=False)
     copy_sample(mode, server.data_dir)
     results = server.start().batch(list(ARTICLES), formats=FORMATS)
     for result, old in zip(results, ARTICLES.values(), strict=True):

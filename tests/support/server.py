@@ -59,8 +59,8 @@ class Server:
         mode,
         folder,
         *,
-        frontends=2,
-        retrievers=2,
+        frontends=1,
+        retrievers=1,
         command=(PAGETEXT,),
         flags=(),
         env=None,
@@ -149,8 +149,9 @@ class Server:
                 if folder.name.startswith("pagetext-") and (folder / "supervisord.pid").exists():
                     subprocess.run(["rm", "-rf", folder], check=True)
 
-    def batch(self, urls, **options):
-        answer = self.http.post("/1.0/articles", json={"urls": urls, **options})
+    def batch(self, urls, wait=40, **options):
+        """The wait is long, since extractors run at low priority and other tests keep the machine busy."""
+        answer = self.http.post("/1.0/articles", json={"urls": urls, "wait": wait, **options})
         assert answer.status_code == 200, answer.text
         return answer.json()["results"]
 

@@ -8,10 +8,10 @@ import warnings
 # What the parsing libraries say is about one page, and quotes it.
 warnings.simplefilter("ignore")
 logging.disable()
+gc.set_threshold(50_000)  # A page makes many small objects, and nearly all live until it is done.
 
 for module in ("workers.serving", "workers.task", "extract.pipeline", "extract.html.joining"):
     importlib.import_module(f"pagetext_retriever.{module}")
 importlib.import_module("pagetext_retriever.extract.html.choose.forest").shipped().prepare()
 importlib.import_module("pagetext_retriever.extract.finish.article").language_model()
 gc.freeze()
-gc.set_threshold(50_000)  # A page makes many small objects, and nearly all live until it is done.
