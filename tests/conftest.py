@@ -11,14 +11,21 @@ settings.register_profile("seeded", derandomize=True, max_examples=100, deadline
 settings.load_profile("seeded")
 
 MODES = ("serve", "cluster")
+SHARED = {"server", "keyed", "narrow", "brief", "rendering"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a server run in one worker."""
+    items[:] = filter(is_in_a_wanted_mode, items)
     for item in items:
-        for name in {"server", "keyed", "narrow", "brief", "rendering"}.intersection(item.fixturenames):
+        for name in SHARED.intersection(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(f"{name}-{item.callspec.params[name]}"))
+
+
+def is_in_a_wanted_mode(item):
+    only = item.get_closest_marker("only_in")
+    return not only or all(item.callspec.params[name] in only.args for name in SHARED.intersection(item.fixturenames))
 
 
 @pytest.fixture

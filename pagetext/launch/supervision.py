@@ -31,6 +31,7 @@ from pagetext_common.errors import SetupError
 log = logging.getLogger(__name__)
 
 _START_SECONDS = 60
+_ORPHANS_EVERY = 1
 # The Python that runs everything is named in the environment, where any path is safe.
 _PYTHON = "SUPERVISED_PYTHON"
 
@@ -124,7 +125,7 @@ def _start(conf: Path, output: int) -> subprocess.Popen[bytes]:
 
 def _attend(supervisord: subprocess.Popen[bytes], host: Host, programs: list[Program], url: str) -> None:
     deadline = time.monotonic() + _START_SECONDS
-    silent = programs
+    silent, next_search = programs, 0.0
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: signals.append(received))
@@ -136,8 +137,10 @@ def _attend(supervisord: subprocess.Popen[bytes], host: Host, programs: list[Pro
                 threading.Thread(target=kill_when_frozen, args=(frontend,), daemon=True).start()
         if silent and time.monotonic() > deadline:
             raise SetupError(f"{', '.join(p.name for p in silent)} did not start. The lines above say why.")
-        _reap_orphans(supervisord.pid)
-        time.sleep(0.05 if silent else 0.25)
+        if time.monotonic() > next_search:  # A search reads every process of the machine.
+            _reap_orphans(supervisord.pid)
+            next_search = time.monotonic() + _ORPHANS_EVERY
+        time.sleep(0.1)
     if supervisord.returncode and not signals:
         raise SetupError("supervisor stopped. The lines above say why.")
 

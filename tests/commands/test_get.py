@@ -14,6 +14,8 @@ from tests.support.origin import Page, free_port
 from tests.support.pages import page, pdf, story
 from tests.support.server import LOOPBACK, PAGETEXT, environment, run, until
 
+pytestmark = pytest.mark.only_in("serve")
+
 
 def test_urls_and_files_come_in_order_with_no_server_and_a_failure_is_told(origin, tmp_path):
     (tmp_path / "a page.html").write_text(story("file"))

@@ -18,7 +18,7 @@ def route(folder, status, headers=None, file=None, requires_cookie=""):
     return lambda seen: page if requires_cookie in seen.headers.get("Cookie", "") else Page(status=403)
 
 
-@pytest.mark.parametrize("server", ["serve"], indirect=True)
+@pytest.mark.only_in("serve")
 @pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
 def test_the_case_reads_as_expected(server, origin, folder):
     case = json.loads((folder / "case.json").read_bytes())

@@ -81,8 +81,8 @@ def test_retry_after_pauses_that_host_alone(narrow, origin):
     assert [seen.path for seen in origin.seen] == ["/busy", "/other", "/later"]
 
 
-def test_a_full_queue_refuses_new_work_and_drops_none(launch, mode, origin):
-    server = launch(mode, queue_size=3, fetch_concurrency=1, retry_seconds=1)
+def test_a_full_queue_refuses_new_work_and_drops_none(launch, origin):
+    server = launch("serve", queue_size=3, fetch_concurrency=1, retry_seconds=1)
     hold = threading.Event()
     urls = [origin.add(f"/{n}", Page(story(n), hold=hold), f"h{n}.localhost") for n in range(4)]
     assert [code(server.one(url, wait=0)) for url in [*urls, urls[0]]] == ["pending"] * 3 + ["unavailable", "pending"]

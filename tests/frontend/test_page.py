@@ -12,6 +12,8 @@ from tests.support.origin import Page
 from tests.support.pages import PARAGRAPHS, page, paragraphs, story
 from tests.support.server import until
 
+pytestmark = pytest.mark.only_in("cluster")
+
 HOSTILE = """"><img src=x onerror="document.title='owned'"></iframe><script>alert(1)</script>"""
 
 

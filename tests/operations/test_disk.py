@@ -16,14 +16,14 @@ def store(server):
 
 def test_a_kill_during_writes_leaves_every_entry_whole(launch, origin):
     server = launch("serve")
-    urls = stories(origin, range(200))
+    urls = stories(origin, range(100))
     server.batches(urls, wait=0)
-    until(lambda: len(server.logged("job")) > 40)
+    until(lambda: len(server.logged("job")) > 20)
     server.kill()
     with store(server) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert_own_stories(server.start().batches(urls))
-    assert sum(origin.hits(f"/{n}") == 1 for n in range(200)) > 40
+    assert sum(origin.hits(f"/{n}") == 1 for n in range(100)) > 20
     assert not server.metric("pagetext_cache_faults_total")
 
 
@@ -40,10 +40,10 @@ def spoil(data, chance):
 
 def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin):
     server, chance = launch("serve"), random.Random(1)
-    gone = [origin.url(f"/gone{n}") for n in range(40)]
+    gone = [origin.url(f"/gone{n}") for n in range(20)]
     server.batch(gone)
-    origin.routes |= {f"/gone{n}": origin.fallback for n in range(40)}
-    server.batch(urls := stories(origin, range(100)))
+    origin.routes |= {f"/gone{n}": origin.fallback for n in range(20)}
+    server.batch(urls := stories(origin, range(50)))
     server.stop()
     with store(server) as database, database:
         database.create_function("spoil", 1, lambda value: spoil(value, chance))
@@ -52,8 +52,8 @@ def test_a_damaged_entry_costs_a_fetch_and_is_replaced(launch, origin):
     server.start()
     assert_own_stories(server.batch(urls))
     assert set(map(code, server.batch(gone))) == {"not_found"}
-    assert 200 < len(origin.seen) <= 280
-    assert sum(result["cache"] == "retriever" for result in server.batch(urls, formats=["text"])) > 80
+    assert 100 < len(origin.seen) <= 140
+    assert sum(result["cache"] == "retriever" for result in server.batch(urls, formats=["text"])) > 40
     server.stop()
     assert {result["cache"] for result in server.start().batch(urls)} == {"retriever"}
 

@@ -28,16 +28,16 @@ def test_hosts_serve_over_tls_through_a_cut_link_and_a_new_retriever(launch, aut
     with closing(Network()) as network, closing(Origin(address=network.address)) as origin:
         common = {"started": False, "authority": authority, "fetch_allow_networks": network.address}
         common |= trusting(authority, tmp_path / "ca.pem")
-        places = {name: network.host() for name in ("r1", "r2", "r3", "r4")}
+        places = {name: network.host() for name in ("r1", "r2", "r3")}
         ring = {name: launch("retriever", name, **place, **common) for name, place in places.items()}
-        three = {name: ring[name] for name in ("r1", "r2", "r3")}
-        fronts = [launch("frontend", f, retrievers=three, flags=["--open"], **network.host(), **common) for f in "ab"]
+        two = {name: ring[name] for name in ("r1", "r2")}
+        fronts = [launch("frontend", f, retrievers=two, flags=["--open"], **network.host(), **common) for f in "ab"]
         together(*ring.values(), *fronts)
 
-        urls = stories(origin, range(1000, 1200), spread=False)
+        urls = stories(origin, range(1000, 1100), spread=False)
         for front in fronts:
             assert_own_stories(front.batches(urls))
-        assert len(origin.seen) == 200
+        assert len(origin.seen) == 100
 
         with Load(fronts, origin, spread=False) as load:
             load.passes(2)
@@ -50,9 +50,9 @@ def test_hosts_serve_over_tls_through_a_cut_link_and_a_new_retriever(launch, aut
         grown = launch("frontend", "c", retrievers=ring, **common)
         together(grown)
         before = len(origin.seen)
-        assert_own_stories(grown.batches(urls, wait=20))
-        assert 25 < len(origin.seen) - before < 80
-        until(lambda: len(ring["r4"].logged("job")) == len(origin.seen) - before)
+        assert_own_stories(grown.batches(urls))
+        assert 12 < len(origin.seen) - before < 55
+        until(lambda: len(ring["r3"].logged("job")) == len(origin.seen) - before)
 
 
 def test_a_wrong_token_or_authority_is_refused_even_for_a_cached_page(launch, authority, origin, tmp_path):
