@@ -41,13 +41,14 @@ def hand_offs(server, origin):
 
 def cpu_per_link(server, origin, links):
     """All the links are queued before any may end. They are plain text, so that extraction hides nothing."""
+    until(lambda: not server.jobs())
     hold = threading.Event()
     origin.fallback = Page("A line of text.", headers={"Content-Type": "text/plain"}, hold=hold)
     before, seen = cpu_seconds(server), len(origin.seen)
     for start in range(0, links, 100):
         server.batch([origin.url(f"/{links}/{n}", f"q{n % 5}.localhost") for n in range(start, start + 100)], wait=0)
     hold.set()
-    until(lambda: len(origin.seen) - seen == links, 300)
+    until(lambda: len(origin.seen) - seen == links, 120)
     until(lambda: not server.jobs())
     return (cpu_seconds(server) - before) / links * 1000
 

@@ -2,9 +2,12 @@
 
 import statistics
 import threading
+import time
 from pathlib import Path
 
-from bench.harness import Report, cpu_seconds, memory_megabytes, running
+import psutil
+
+from bench.harness import Report, memory_megabytes, running
 from pagetext_common.errors import PageError
 from pagetext_retriever.document import Document
 from pagetext_retriever.site_rules import Rule
@@ -32,6 +35,12 @@ def is_thin(page: bytes) -> bool:
         return False
 
 
+def machine_cpu_seconds() -> float:
+    """Less this process's own. A killed browser's time is added to no parent's."""
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system - time.process_time()
+
+
 def peak_megabytes(server, work) -> float:
     (thread := threading.Thread(target=work)).start()
     peak = 0
@@ -56,10 +65,10 @@ def measure(report: Report, pages) -> None:
         report.at_most(
             "a React page: peak memory", max(peak_megabytes(server, render) for _ in range(3)) - idle, 300, "MB more"
         )
-        before, resting = cpu_seconds(server), []
+        before, resting = machine_cpu_seconds(), []
         for _ in range(RENDERS):
             render()
             resting.append(memory_megabytes(server))
-        report.at_most("a React page: CPU of every process", (cpu_seconds(server) - before) / RENDERS, 0.7, "s")
+        report.at_most("a React page: CPU of the whole machine", (machine_cpu_seconds() - before) / RENDERS, 0.7, "s")
         growth = statistics.mean(resting[-50:]) / statistics.mean(resting[:50])
         report.at_most(f"over {RENDERS} renders: memory, last quarter against the first", growth, 1.05)

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +11,7 @@ from pagetext_common import entry
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Failure, PageError
 from pagetext_common.urls import digest, host_of
+from pagetext_retriever.document import Document
 from pagetext_retriever.jobs.failures import failure_of
 from pagetext_retriever.jobs.freshness import MOST_RETRIES, Freshness
 from pagetext_retriever.jobs.gates import Gate
@@ -29,6 +30,8 @@ from pagetext_retriever.store.rows import Record
 from pagetext_retriever.store.snapshots import Snapshot
 from pagetext_retriever.tags.tagger import Tagger
 
+_LARGE_BYTES = 4 << 20
+
 
 class Updates:
     def __init__(
@@ -45,8 +48,8 @@ class Updates:
         self._settings, self._rules, self._reader, self._tagger = settings, rules, reader, tagger
         self._store, self._freshness, self._job_of = store, freshness, job_of
         self._fetcher, self._sharing = fetcher, Sharing(store, freshness, job_of)
-        # A snapshot is in memory while it is read, so only a few are taken out at once.
-        self._replays = Gate(settings.extractors, "extractor")
+        # A snapshot is in memory while it is read or written, so only a few are at once.
+        self._replays, self._large_snapshots = Gate(settings.extractors, "extractor"), asyncio.Lock()
 
     async def run(self, job: Job) -> Outcome:
         record = None if job.refresh else await self._store.get(job.url)
@@ -90,12 +93,17 @@ class Updates:
                     copy = await self._reader.read(job, web, on_redirect)
                 except Stored as stored:
                     return await self._borrow(job, web, stored)
-                is_kept = self._settings.snapshots and not job.is_feed
-                snapshot = await asyncio.to_thread(Snapshot.of, copy.first, web.steps) if is_kept else None
+                is_large = sum(step.size for step in web.steps.values() if isinstance(step, Document)) > _LARGE_BYTES
+                async with self._large_snapshots if is_large else nullcontext():
+                    return await self._keep_visit(job, web, copy, started)
         except Unchanged:
             return await self._renew(job)
         except Exception as error:
             return await self._fail(job, failure_of(error, self._settings))
+
+    async def _keep_visit(self, job: Job, web: Web, copy: Copy, started: float) -> Outcome:
+        is_kept = self._settings.snapshots and not job.is_feed
+        snapshot = await asyncio.to_thread(Snapshot.of, copy.first, web.steps) if is_kept else None
         record = self._record(job.visited, entry=copy.entry, validators=web.validators, checked_at=time.time())
         if job.is_feed:
             record = replace(record, is_feed=True)

@@ -30,7 +30,9 @@ class Snapshot:
         def compressed(step: Step) -> Step:
             if not isinstance(step, Document):
                 return step
-            return replace(step, body=zlib_ng.compress(step.loaded().body, _LEVEL), spool=None)
+            packer = zlib_ng.compressobj(_LEVEL)
+            parts = [*map(packer.compress, step.spool.chunks() if step.spool else [step.body]), packer.flush()]
+            return replace(step, body=b"".join(parts), spool=None)
 
         return cls(first, {url: compressed(step) for url, step in steps.items()})
 

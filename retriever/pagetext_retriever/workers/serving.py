@@ -1,6 +1,7 @@
 """What an extractor process does: one task after another, each within its limits."""
 
 import ctypes
+import gc
 import os
 import pickle
 import resource
@@ -45,6 +46,7 @@ def serve(connection: socket.socket, memory: int) -> None:
             faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
             if (faults - faults_when_shrunk) * resource.getpagesize() > _GROWTH_BYTES:
                 faults_when_shrunk = faults
+                gc.collect()  # pdfminer's objects form cycles, which hold the whole file.
                 _trim(0)
 
 
