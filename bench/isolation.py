@@ -69,9 +69,7 @@ def large_documents(report, server, origin):
     for name, count, body in (("100 pages of 14 MB", 100, long_page), ("40 PDFs of 40 MB", 40, large_pdf)):
         urls = [origin.add(f"/{count}/{n}", body, f"h{n}.localhost") for n in range(count)]
         with growth(report, server, name, 700):
-            server.batch(urls, wait=0)
-            until(lambda: not server.jobs(), 900)
-        assert {code(result) for result in server.batch(urls, formats=[])} == {"ok"}
+            until(lambda urls=urls: set(map(code, server.batch(urls, wait=0, formats=[]))) == {"ok"}, 600)
 
     def upload(_):
         return code(server.http.post("/1.0/extractions?url=https://a.example/", content=large_pdf).json())
