@@ -1,6 +1,7 @@
 """The vocabulary: the shipped entries, the operator's changes to them, and the names that stored ids have today."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,15 +19,13 @@ _MOST_ENTRIES, _MOST_WORDS = 2000, 200
 
 def plain(text: str) -> str:
     """The spelling by which ids, names and aliases are compared."""
-    return " ".join(re.split(r"[\s_-]+", text.replace("\ufeff", "").casefold())).strip()
+    folded = unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold()
+    return " ".join(re.split(r"[\s_-]+", folded)).strip()
 
 
 def _line(text: str) -> str:
-    if (
-        not (text := " ".join(text.replace("\ufeff", "").split()))
-        or len(text) > 100
-        or re.search("[\0-\x1f\x7f-\x9f]", text)
-    ):
+    text = " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
+    if not 0 < len(text) <= 100 or re.search("[\0-\x1f\x7f-\x9f]", text):
         raise ValueError("must be 1 to 100 characters, with no control character")
     return text
 

@@ -67,3 +67,14 @@ def test_a_vocabulary_can_stand_alone(load):
 def test_a_mistake_names_its_entry(load, source, told):
     with pytest.raises(SetupError, match=re.escape(told)):
         load(source)
+
+
+def test_accents_read_the_same_however_they_are_composed(tmp_path):
+    read = []
+    for word in ("caf\u00e9", "cafe\u0301"):
+        (tmp_path / "v.toml").write_text(
+            f'shelves."{word}" = {{name = "{word}", words = "{word}", aliases = "{word}s"}}'
+        )
+        vocabulary = Vocabulary(tmp_path / "v.toml")
+        read.append((vocabulary.entries, vocabulary.digest))
+    assert read[0] == read[1]
