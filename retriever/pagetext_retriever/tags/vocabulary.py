@@ -101,7 +101,7 @@ class Vocabulary:
         self._targets = {id_: self._target(id_) for id_ in self._tables}
         self._refuse_equal_names()
         self.digest = digest(
-            repr([(id_, t.name, t.merge_into, t.hidden, sorted(t.remove_from)) for id_, t in self._tables.items()])
+            repr([(self._targets[id_], t.name, t.hidden, sorted(t.remove_from)) for id_, t in self._tables.items()])
         )
 
     def names(self, ids: Iterable[str], pages: Collection[str]) -> list[str]:
