@@ -75,7 +75,7 @@ def test_retry_after_pauses_that_host_alone(narrow, origin):
     assert (busy["code"], busy["retryable"], busy["retry_after"]) == ("http_error", True, 5)
     later = origin.add("/later", story("later"), "busy.localhost")
     narrow.one(later, wait=0)
-    assert [(job["url"], job["waiting_for"]) for job in narrow.jobs()] == [(later, "retry_after")]
+    until(lambda: [(job["url"], job["waiting_for"]) for job in narrow.jobs()] == [(later, "retry_after")])
     assert code(narrow.one(origin.add("/other", story("other")))) == "ok"
     assert code(narrow.one(later)) == "ok"
     assert [seen.path for seen in origin.seen] == ["/busy", "/other", "/later"]
@@ -88,7 +88,7 @@ def test_a_full_queue_refuses_new_work_and_drops_none(launch, origin):
     assert [code(server.one(url, wait=0)) for url in [*urls, urls[0]]] == ["pending"] * 3 + ["unavailable", "pending"]
     refused = server.http.get("/1.0/articles", params={"url": urls[3]})
     assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
-    assert [job["waiting_for"] for job in server.jobs()] == [None, "fetch_slot", "fetch_slot"]
+    until(lambda: [job["waiting_for"] for job in server.jobs()] == [None, "fetch_slot", "fetch_slot"])
     hold.set()
     until(lambda: not server.jobs())
     assert [code(result) for result in server.batch(urls)] == ["ok"] * 4
