@@ -105,9 +105,8 @@ class Updates:
         is_kept = self._settings.snapshots and not job.is_feed
         snapshot = await asyncio.to_thread(Snapshot.of, copy.first, web.steps) if is_kept else None
         record = self._record(job.visited, entry=copy.entry, validators=web.validators, checked_at=time.time())
-        if job.is_feed:
-            record = replace(record, is_feed=True)
-        elif web.plain and not copy.interruption and job.url != copy.first == key_of(copy.first):
+        record = self._tagger.tagged(job.url, replace(record, is_feed=job.is_feed))
+        if not job.is_feed and web.plain and not copy.interruption and job.url != copy.first == key_of(copy.first):
             await self._keep_target(job, copy, record, snapshot, started)
         return await self._keep(job, record, snapshot, copy.interruption)
 
@@ -126,7 +125,7 @@ class Updates:
                 new, retry_at=self._freshness.next_try(interruption, MOST_RETRIES if gave_up else job.retries)
             )
             interruption = None if gave_up else interruption
-        await self._store.save(job.url, new := self._tagger.tagged(job.url, new), snapshot)
+        await self._store.save(job.url, new, snapshot)
         return Outcome("ok", new, interruption=interruption)
 
     async def _keep_target(self, job: Job, copy: Copy, new: Record, snapshot: Snapshot | None, started: float) -> None:
@@ -139,18 +138,20 @@ class Updates:
         visited = job.visited[len(job.visited) - 1 - job.visited[::-1].index(key) :]
         record = self._record(visited, entry=new.entry, validators=new.validators, checked_at=new.checked_at)
         own = snapshot and Snapshot(key, {url: step for url, step in snapshot.steps.items() if url in visited})
-        await self._store.save(key, self._tagger.tagged(key, rewritten(key, record)), own)
+        record = rewritten(key, replace(record, tag_ids=new.tag_ids, tagged_by=new.tagged_by))
+        await self._store.save(key, self._tagger.tagged(key, record, moved=True), own)
 
     async def _borrow(self, job: Job, web: Web, stored: Stored) -> Outcome:
         """The target's article, which turns stale when the target's does."""
         theirs, way = stored.record, self._record(job.visited)
         hosts, addresses = sorted({*theirs.hosts, *way.hosts}), sorted({*theirs.addresses, *way.addresses})
         version = theirs.version if self._freshness.is_outdated(theirs) else self._freshness.versions.of(hosts)
-        record = replace(theirs, hosts=hosts, addresses=addresses, version=version, tagged_by="", has_snapshot=False)
+        record = replace(theirs, hosts=hosts, addresses=addresses, version=version, has_snapshot=False)
         if snapshot := await self._store.snapshot(stored.key):
             steps = {job.visited[-1]: snapshot.steps.get(stored.key), **snapshot.steps}
             snapshot = Snapshot(snapshot.first, {**Snapshot.of("", web.steps).steps, **steps})
-        return await self._keep(job, rewritten(job.url, replace(record, shorter_text=None)), snapshot)
+        record = rewritten(job.url, replace(record, shorter_text=None))
+        return await self._keep(job, self._tagger.tagged(job.url, record, moved=True), snapshot)
 
     async def _renew(self, job: Job) -> Outcome:
         old = await self._store.get(job.url)

@@ -29,9 +29,12 @@ class Tagger:
             else []
         )
 
-    def tagged(self, key: str, record: Record) -> Record:
-        """The same object if nothing has changed. The text is read only if the entries' words have."""
-        if record.tagged_by == self._naming or record.is_feed or not record.entry:
+    def tagged(self, key: str, record: Record, moved: bool = False) -> Record:
+        """The same object if nothing has changed. The text is read only if the entries' words have.
+
+        A record that has `moved` to other addresses is named again, since `remove_from` goes by them.
+        """
+        if (record.tagged_by == self._naming and not moved) or record.is_feed or not record.entry:
             return record
         opened, ids = entry.unpack(record.entry), record.tag_ids
         if not record.tagged_by.startswith(self._version):

@@ -81,3 +81,10 @@ def test_the_start_of_a_stored_text_is_read_wherever_it_is_cut(text, characters)
     start = entry.unpack(stored(text).entry).text_start(characters)
     assert text.startswith(start)
     assert len(start) >= min(len(text), characters // 2 - 1)
+
+
+def test_a_moved_record_keeps_its_ids_and_is_named_for_its_new_address(tmp_path):
+    (path := tmp_path / "v.toml").write_text('shelves.ideas.remove_from = "https://b.example/"')
+    tagger = Tagger(Vocabulary(path))
+    record = replace(tagger.tagged(URL, stored(FOOTBALL)), tag_ids=["shelves.ideas", "shelves.law"])
+    assert entry.unpack(tagger.tagged("https://b.example/", record, moved=True).entry).metadata.auto_tags == ["law"]
