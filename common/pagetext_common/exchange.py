@@ -133,6 +133,3 @@ class Retriever(Protocol):
     async def jobs(self) -> list[JobStatus]: ...
 
     async def probe(self) -> Policy: ...
-
-    def abort(self) -> None:
-        """Fail every call in flight."""

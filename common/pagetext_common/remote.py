@@ -106,6 +106,7 @@ class RemoteRetriever:
             self._silence = None
 
     def abort(self) -> None:
+        """Fail every call in flight."""
         self._connections.abort()
 
     async def _call(self, target: str, headers: str = "", body: Spool | None = None) -> Response:

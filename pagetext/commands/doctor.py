@@ -22,8 +22,8 @@ from pagetext.launch.start import listen_of, plan_of
 from pagetext.launch.supervision import private_dir
 from pagetext_common.errors import PageError, SetupError
 from pagetext_common.exchange import Rejected, Unreachable
+from pagetext_common.remote import RemoteRetriever
 from pagetext_common.settings import load
-from pagetext_frontend.lookup.ring import Member
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.document import Document
 from pagetext_retriever.jobs.gates import Ticket
@@ -82,7 +82,7 @@ def doctor(args: Namespace) -> int:
             exam.check("nginx configuration", _nginx, args, listen, wiring)
         if args.role == "frontend":
             for name, retriever in wiring.remote_retrievers().items():
-                exam.check(f"retriever {name}", _retriever, Member(name, retriever), wiring.retrievers[name])
+                exam.check(f"retriever {name}", _retriever, retriever, wiring.retrievers[name])
         else:
             exam.check("site rules", _site_rules)
             exam.check("memory limit", _memory_limit)
@@ -175,18 +175,19 @@ def _nginx(args: Namespace, listen: Listen, wiring: HostSettings) -> str:
     return "accepted"
 
 
-def _retriever(member: Member, url: str) -> str:
-    async def probe() -> None:
-        await member.probe()
-        member.retriever.abort()
+def _retriever(retriever: RemoteRetriever, url: str) -> str:
+    async def probe() -> frozenset[str]:
+        denied, _ = await retriever.probe()
+        retriever.abort()
+        return denied
 
     try:
-        asyncio.run(probe())
+        denied = asyncio.run(probe())
     except Rejected as error:
         raise SetupError(f"{url}: {error}.") from None
     except Unreachable as error:
         raise SetupError(f"{url}: {error}. Check that it runs, and its --host, --port, scheme and firewall.") from None
-    if unshared := load(FrontendSettings).deny_hosts - member.denied:
+    if unshared := load(FrontendSettings).deny_hosts - denied:
         raise Doubt(f"it would still follow a redirect to {min(unshared)}. Set PAGETEXT_DENY_HOSTS there too.")
     return f"{url} answers"
 

@@ -134,9 +134,6 @@ class LocalRetriever:
     async def probe(self) -> Policy:
         return Policy(self._settings.deny_hosts, self._epoch)
 
-    def abort(self) -> None:
-        """There are no connections to drop."""
-
     def _job_of(self, url: str) -> Job | None:
         return self._jobs.get(url)
 
