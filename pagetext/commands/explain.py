@@ -12,7 +12,7 @@ from pagetext.commands.terminal import as_line
 from pagetext_common.errors import PageError, SetupError
 from pagetext_common.files import read_bytes
 from pagetext_common.settings import load
-from pagetext_common.urls import digest, host_of, normalise
+from pagetext_common.urls import host_of, normalise
 from pagetext_retriever.document import Document, Redirect, admit
 from pagetext_retriever.extract import pipeline
 from pagetext_retriever.extract.finish.article import finish
@@ -26,7 +26,7 @@ from pagetext_retriever.sources.validators import Validators
 from pagetext_retriever.sources.visit import Fetcher, next_address, too_many_redirects
 from pagetext_retriever.sources.web import Web
 from pagetext_retriever.tags.tagger import Tagger
-from pagetext_retriever.tags.vocabulary import Vocabulary
+from pagetext_retriever.tags.vocabulary import Vocabulary, page_of
 
 _FIELDS = ("title", "authors", "published", "language", "standfirst", "tags", "auto_tags", "word_count", "paywalled")
 
@@ -98,7 +98,7 @@ def _extract(document: Document, settings: RetrieverSettings, site_rules: SiteRu
     if draft.wanted:
         note("paging", f"the article goes on at {draft.wanted}; only this page is explained")
     metadata = (article := finish(draft)).metadata
-    tagger, pages = Tagger(Vocabulary(settings.vocabulary)), [digest(normalise(document.url, 16_000))]
+    tagger, pages = Tagger(Vocabulary(settings.vocabulary)), [page_of(document.url)]
     choices = tagger.choose(metadata, article.text)
     for choice in choices:
         shown = "".join(tagger.vocabulary.names([choice.id], pages)) or "not shown"

@@ -23,6 +23,11 @@ def plain(text: str) -> str:
     return " ".join(re.split(r"[\s_-]+", folded)).strip()
 
 
+def page_of(url: str) -> str:
+    """The digest by which `remove_from` knows a URL."""
+    return digest(normalise(url, 16_000))
+
+
 def _line(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
     if not 0 < len(text) <= 100 or re.search("[\0-\x1f\x7f-\x9f]", text):
@@ -34,7 +39,7 @@ def _page(typed: str) -> str:
     try:
         if len(typed.split()) > 1:
             raise ValueError("holds more than a URL. Quote each one alone, with a space written as %20")
-        return digest(normalise(typed, 16_000))
+        return page_of(typed)
     except PageError as error:
         raise ValueError(error.failure.message.removesuffix(".")) from None
 

@@ -69,12 +69,9 @@ def test_a_mistake_names_its_entry(load, source, told):
         load(source)
 
 
-def test_accents_read_the_same_however_they_are_composed(tmp_path):
+def test_accents_read_the_same_however_they_are_composed(load):
     read = []
     for word in ("caf\u00e9", "cafe\u0301"):
-        (tmp_path / "v.toml").write_text(
-            f'shelves."{word}" = {{name = "{word}", words = "{word}", aliases = "{word}s"}}'
-        )
-        vocabulary = Vocabulary(tmp_path / "v.toml")
+        vocabulary = load(f'shelves."{word}" = {{name = "{word}", words = "{word}", aliases = "{word}s"}}')
         read.append((vocabulary.entries, vocabulary.digest))
     assert read[0] == read[1]
