@@ -26,10 +26,10 @@ def test_by_default_nothing_reaches_loopback(launch, mode, origin):
     assert origin.connections == 0
 
 
-def test_neither_a_redirect_nor_a_proxy_variable_gets_round_the_guard(launch, origin):
+def test_neither_a_redirect_nor_a_proxy_variable_gets_round_the_guard(launch, mode, origin):
     with closing(Origin(address="127.0.0.2")) as allowed, closing(Origin(address="127.0.0.2")) as proxy:
         env = dict.fromkeys(("http_proxy", "all_proxy"), f"http://127.0.0.2:{proxy.port}")
-        server = launch("serve", fetch_allow_networks="127.0.0.2/32", env=env)
+        server = launch(mode, fetch_allow_networks="127.0.0.2/32", env=env)
         urls = [allowed.add("/a", story("a")), allowed.add("/b", redirect(origin.url("/a"))), origin.url("/a")]
         assert [code(result) for result in server.batch(urls)] == ["ok", "forbidden_address", "forbidden_address"]
         assert origin.connections == proxy.connections == 0

@@ -42,3 +42,4 @@ def test_an_install_outside_the_checkout_serves(source, mode, tmp_path, origin):
     (next(venv.glob("lib/*/site-packages")) / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     with Server(mode, tmp_path, command=[venv / "bin/pagetext"]) as server:
         assert server.one(origin.add("/a", story("a")))["article"]["title"] == "Story a"
+        server.stop()
