@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.harness import Report
 from bench.pages import prose, section, words
-from pagetext_retriever.document import Document
+from pagetext_retriever.model.document import Document
 from pagetext_retriever.site_rules import Rule
 from pagetext_retriever.workers.task import Task
 from tests.support.drafts import URL

@@ -9,7 +9,7 @@ import psutil
 
 from bench.harness import Report, memory_megabytes, running
 from pagetext_common.errors import PageError
-from pagetext_retriever.document import Document
+from pagetext_retriever.model.document import Document
 from pagetext_retriever.site_rules import Rule
 from pagetext_retriever.workers.task import Task, Thin
 from tests.support.apps import ARTICLE, BROWSER, app, script

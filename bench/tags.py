@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.harness import Report
 from pagetext_common.errors import PageError
 from pagetext_retriever import tags
-from pagetext_retriever.document import Document
+from pagetext_retriever.model.document import Document
 from pagetext_retriever.site_rules import Rule
 from pagetext_retriever.store.rows import Record
 from pagetext_retriever.tags.tagger import Tagger

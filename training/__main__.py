@@ -8,11 +8,11 @@ from itertools import groupby
 from pathlib import Path
 
 from pagetext_common.errors import PageError
-from pagetext_retriever.document import Document
 from pagetext_retriever.extract import pipeline
 from pagetext_retriever.extract.finish.sanitise import sanitise
 from pagetext_retriever.extract.html.choose import forest
 from pagetext_retriever.extract.html.choose.features import Table
+from pagetext_retriever.model.document import Document
 from training import pages, scores, trees
 from training.examples import Examples, examples
 

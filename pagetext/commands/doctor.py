@@ -25,13 +25,13 @@ from pagetext_common.exchange import Rejected, Unreachable
 from pagetext_common.remote import RemoteRetriever
 from pagetext_common.settings import load
 from pagetext_frontend.settings import FrontendSettings
-from pagetext_retriever.document import Document
-from pagetext_retriever.jobs.gates import Ticket
+from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.validators import Validators
+from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.browser.chromium import has_own_network
 from pagetext_retriever.sources.browser.rendering import Browsers, CannotStart
-from pagetext_retriever.sources.validators import Validators
 from pagetext_retriever.sources.visit import Fetcher
 from pagetext_retriever.sources.web import Web
 

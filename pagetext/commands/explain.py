@@ -13,16 +13,16 @@ from pagetext_common.errors import PageError, SetupError
 from pagetext_common.files import read_bytes
 from pagetext_common.settings import load
 from pagetext_common.urls import host_of, normalise
-from pagetext_retriever.document import Document, Redirect, admit
 from pagetext_retriever.extract import pipeline
 from pagetext_retriever.extract.finish.article import finish
 from pagetext_retriever.extract.html import rules
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.extract.trace import note, tracing
-from pagetext_retriever.jobs.gates import Ticket
+from pagetext_retriever.model.document import Document, Redirect, admit
+from pagetext_retriever.model.validators import Validators
+from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import Rule, SiteRules
-from pagetext_retriever.sources.validators import Validators
 from pagetext_retriever.sources.visit import Fetcher, next_address, too_many_redirects
 from pagetext_retriever.sources.web import Web
 from pagetext_retriever.tags.tagger import Tagger

@@ -25,14 +25,14 @@ from pagetext_common.exchange import (
 )
 from pagetext_common.spool import Spool
 from pagetext_common.urls import digest, host_of
-from pagetext_retriever.document import Document
-from pagetext_retriever.jobs.failures import failure_of
-from pagetext_retriever.jobs.freshness import Freshness
-from pagetext_retriever.jobs.gates import Ticket
 from pagetext_retriever.jobs.job import Job
 from pagetext_retriever.jobs.queue import Jobs
-from pagetext_retriever.jobs.reader import Reader
 from pagetext_retriever.jobs.updates import Updates, rewritten
+from pagetext_retriever.model.document import Document
+from pagetext_retriever.policy.freshness import Freshness
+from pagetext_retriever.reading.failures import failure_of
+from pagetext_retriever.reading.reader import Reader
+from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.visit import Fetcher

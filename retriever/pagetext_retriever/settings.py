@@ -13,7 +13,7 @@ from pydantic_settings import NoDecode
 from pagetext_common.errors import PageError
 from pagetext_common.settings import MIB, Hosts, Networks, Seconds, SharedSettings, Size, Switch
 from pagetext_common.urls import is_within, normalise
-from pagetext_retriever.document import Rendering
+from pagetext_retriever.model.document import Rendering
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.tags.vocabulary import Vocabulary
 

@@ -11,7 +11,7 @@ from pagetext_common.urls import digest
 from pagetext_retriever.site_rules import Rule, SiteRules
 
 _HERE = Path(__file__).parent
-_FILES = (_HERE / "document.py", _HERE / "workers" / "task.py", Path(article.__file__))
+_FILES = (_HERE / "model" / "document.py", _HERE / "workers" / "task.py", Path(article.__file__))
 _LIBRARIES = (
     "feedparser",
     "htmldate",

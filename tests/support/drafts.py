@@ -3,8 +3,8 @@
 from markdown_it import MarkdownIt
 
 from pagetext_common.errors import PageError
-from pagetext_retriever.document import Document
 from pagetext_retriever.extract import pipeline
+from pagetext_retriever.model.document import Document
 
 URL = "https://gazette.example/river/lock"
 

@@ -4,11 +4,11 @@ import re
 
 from w3lib.encoding import html_to_unicode
 
-from pagetext_retriever.document import Document, media_type
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.extract.html.page import read_page
 from pagetext_retriever.extract.plain import read_plain
 from pagetext_retriever.extract.post import read_post
+from pagetext_retriever.model.document import Document, media_type
 from pagetext_retriever.site_rules import Rule
 
 _NO_RULE = Rule()

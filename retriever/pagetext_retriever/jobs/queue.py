@@ -11,11 +11,11 @@ from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import JobState, JobStatus, Purge
 from pagetext_common.tasks import spawn
 from pagetext_common.urls import host_of
-from pagetext_retriever.jobs.failures import failure_of
-from pagetext_retriever.jobs.freshness import MOST_RETRIES, Freshness
 from pagetext_retriever.jobs.job import Job, Outcome
-from pagetext_retriever.jobs.metrics import QUEUE_DEPTH, RETRIES_WAITING, job_ended
 from pagetext_retriever.jobs.sharing import key_of
+from pagetext_retriever.metrics import QUEUE_DEPTH, RETRIES_WAITING, job_ended
+from pagetext_retriever.policy.freshness import MOST_RETRIES, Freshness
+from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.store.access import Store
 from pagetext_retriever.store.rows import Claim

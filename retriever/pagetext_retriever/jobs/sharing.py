@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from pagetext_common.urls import normalise
-from pagetext_retriever.jobs.freshness import Freshness
 from pagetext_retriever.jobs.job import Job
+from pagetext_retriever.policy.freshness import Freshness
 from pagetext_retriever.store.access import Store
 from pagetext_retriever.store.rows import Record
 

@@ -11,18 +11,18 @@ from pagetext_common import entry
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Failure, PageError
 from pagetext_common.urls import digest, host_of
-from pagetext_retriever.document import Document
-from pagetext_retriever.jobs.failures import failure_of
-from pagetext_retriever.jobs.freshness import MOST_RETRIES, Freshness
-from pagetext_retriever.jobs.gates import Gate
 from pagetext_retriever.jobs.job import Job, Outcome
-from pagetext_retriever.jobs.keeping import objection
-from pagetext_retriever.jobs.reader import Copy, Reader
 from pagetext_retriever.jobs.sharing import Sharing, Stored, key_of
+from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.validators import Validators
+from pagetext_retriever.policy.freshness import MOST_RETRIES, Freshness
+from pagetext_retriever.policy.keeping import objection
+from pagetext_retriever.reading.failures import failure_of
+from pagetext_retriever.reading.reader import Copy, Reader
+from pagetext_retriever.scheduling.gates import Gate
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.replay import Replay
-from pagetext_retriever.sources.validators import Validators
 from pagetext_retriever.sources.visit import Fetcher
 from pagetext_retriever.sources.web import Unchanged, Web
 from pagetext_retriever.store.access import Store

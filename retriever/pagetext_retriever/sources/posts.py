@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import host_of, refuse_denied
-from pagetext_retriever.document import Document
+from pagetext_retriever.model.document import Document
 from pagetext_retriever.sources.statuses import challenge, refusal
 from pagetext_retriever.sources.visit import Visit, next_address, too_many_redirects
 

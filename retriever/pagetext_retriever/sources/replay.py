@@ -3,7 +3,7 @@
 import asyncio
 
 from pagetext_common.errors import Code, PageError
-from pagetext_retriever.document import Document, Redirect
+from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.store.snapshots import Snapshot
 
 

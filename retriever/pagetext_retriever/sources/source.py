@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from pagetext_retriever.document import Document, Redirect
+from pagetext_retriever.model.document import Document, Redirect
 
 
 class Source(Protocol):

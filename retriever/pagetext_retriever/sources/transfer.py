@@ -14,7 +14,7 @@ import pycurl
 from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, PageError
 from pagetext_common.spool import Spool
 from pagetext_common.urls import host_of
-from pagetext_retriever.document import SNIFF_BYTES, Kind, media_type, size_limit, sniff, too_large, unsupported
+from pagetext_retriever.model.document import SNIFF_BYTES, Kind, media_type, size_limit, sniff, too_large, unsupported
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.guard import may_dial, may_name
 from pagetext_retriever.sources.names import Names

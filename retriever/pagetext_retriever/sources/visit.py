@@ -9,8 +9,8 @@ import pycurl
 from pagetext_common import spool
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import host_of, is_within, normalise, refuse_denied, resolve, route_of
-from pagetext_retriever.jobs.gates import HostGates, SharedGate, Ticket
-from pagetext_retriever.jobs.metrics import FETCH_SECONDS
+from pagetext_retriever.metrics import FETCH_SECONDS
+from pagetext_retriever.scheduling.gates import HostGates, SharedGate, Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.statuses import pause_failure, retry_after
 from pagetext_retriever.sources.transfer import Request, Response, Transfers

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from pagetext_common.errors import PageError
 from pagetext_common.urls import host_of, route_of
-from pagetext_retriever.document import Document, Redirect
-from pagetext_retriever.jobs.gates import Ticket
+from pagetext_retriever.model.document import Document, Redirect
+from pagetext_retriever.model.validators import Validators
+from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.posts import fetch_post, oembed_request
 from pagetext_retriever.sources.statuses import challenge, refusal
 from pagetext_retriever.sources.transfer import Allowance, Request, Response
-from pagetext_retriever.sources.validators import Validators
 from pagetext_retriever.sources.visit import Visit
 from pagetext_retriever.store.snapshots import Step
 

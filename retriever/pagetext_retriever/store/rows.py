@@ -11,7 +11,7 @@ from zlib_ng import zlib_ng
 from pagetext_common import entry
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Failure
-from pagetext_retriever.sources.validators import Validators
+from pagetext_retriever.model.validators import Validators
 
 _MAGIC = b"PTS1"
 _HEAD = struct.Struct("<4sII")

@@ -7,7 +7,7 @@ from typing import Self
 from zlib_ng import zlib_ng
 
 from pagetext_common.entry import DamagedEntry
-from pagetext_retriever.document import Document, Redirect
+from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.store.rows import seal, unseal
 
 Step = Document | Redirect | None

@@ -10,10 +10,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from pagetext_common.errors import Code, PageError
-from pagetext_retriever.document import Redirect, seconds_limit
 from pagetext_retriever.extract.draft import Draft
-from pagetext_retriever.jobs.gates import Gate, Ticket
-from pagetext_retriever.jobs.metrics import EXTRACT_SECONDS
+from pagetext_retriever.metrics import EXTRACT_SECONDS
+from pagetext_retriever.model.document import Redirect, seconds_limit
+from pagetext_retriever.scheduling.gates import Gate, Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.workers.process import Died, Extractor, OutOfTime
 from pagetext_retriever.workers.task import Task, Thin

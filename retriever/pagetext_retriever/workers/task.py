@@ -13,8 +13,8 @@ from pagetext_common.article import Article, Metadata
 from pagetext_common.errors import PageError
 from pagetext_common.feed import Feed
 from pagetext_common.urls import host_of
-from pagetext_retriever.document import Document, Kind, Redirect, Rendering
 from pagetext_retriever.extract.draft import Draft, Shell
+from pagetext_retriever.model.document import Document, Kind, Redirect, Rendering
 from pagetext_retriever.site_rules import Rule
 
 _MOST_PAGES = 10

@@ -10,8 +10,8 @@ from pagetext_common.errors import PageError
 from pagetext_frontend.api.results import Pending
 from pagetext_frontend.feeds.filling import choose
 from pagetext_frontend.feeds.writing import write
-from pagetext_retriever.document import Document, Redirect
 from pagetext_retriever.extract.feeds import read_feed
+from pagetext_retriever.model.document import Document, Redirect
 from tests.support.feeds import atom, json_feed, rdf, rss
 
 SITE = "https://lock.example"

@@ -1,8 +1,8 @@
 import pytest
 
-from pagetext_retriever.document import Document
 from pagetext_retriever.extract import pipeline
 from pagetext_retriever.extract.finish.article import finish
+from pagetext_retriever.model.document import Document
 from tests.support.pages import PARAGRAPHS, page, paragraphs
 
 GERMAN = ["Der Schleusenwärter öffnet um sieben Uhr die oberen Tore, wenn der erste Kahn um die Biegung kommt."] * 3

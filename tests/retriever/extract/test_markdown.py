@@ -7,11 +7,11 @@ from html import escape
 import lxml.html
 import pytest
 
-from pagetext_retriever.document import Document
 from pagetext_retriever.extract import pipeline
 from pagetext_retriever.extract.finish.article import finish
 from pagetext_retriever.extract.finish.markdown import to_markdown
 from pagetext_retriever.extract.finish.sanitise import sanitise
+from pagetext_retriever.model.document import Document
 from tests.support.drafts import render
 
 PIECES = [

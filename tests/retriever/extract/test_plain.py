@@ -2,8 +2,8 @@ import textwrap
 
 import pytest
 
-from pagetext_retriever.document import Document
 from pagetext_retriever.extract import pipeline
+from pagetext_retriever.model.document import Document
 from tests.support.drafts import URL
 from tests.support.pages import PARAGRAPHS, paragraphs
 

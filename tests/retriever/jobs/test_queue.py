@@ -2,9 +2,9 @@ import asyncio
 from contextlib import closing, contextmanager
 
 from pagetext_common.errors import Code, Failure
-from pagetext_retriever.jobs.freshness import Freshness
 from pagetext_retriever.jobs.job import Outcome
 from pagetext_retriever.jobs.queue import Jobs
+from pagetext_retriever.policy.freshness import Freshness
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.store.access import Store

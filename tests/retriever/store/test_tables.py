@@ -8,7 +8,7 @@ from pagetext_common import entry
 from pagetext_common.article import Article, Metadata
 from pagetext_common.exchange import Purge
 from pagetext_common.urls import digest, host_of
-from pagetext_retriever.document import Document
+from pagetext_retriever.model.document import Document
 from pagetext_retriever.store.access import Store
 from pagetext_retriever.store.rows import Claim, Record
 from pagetext_retriever.store.snapshots import Snapshot

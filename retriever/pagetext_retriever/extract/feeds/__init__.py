@@ -8,12 +8,12 @@ from feedparser.datetimes import _parse_date
 from pagetext_common.errors import Code, PageError
 from pagetext_common.feed import MOST_FILLED, Feed
 from pagetext_common.urls import route_of
-from pagetext_retriever.document import Document, Redirect
 from pagetext_retriever.extract.feeds.discovery import find_feed
 from pagetext_retriever.extract.feeds.json_feed import read_json_feed
 from pagetext_retriever.extract.feeds.parsed import Parsed
 from pagetext_retriever.extract.feeds.repair import decoded
 from pagetext_retriever.extract.feeds.xml_feed import read_xml_feed
+from pagetext_retriever.model.document import Document, Redirect
 
 
 def read_feed(document: Document, first_seen: Mapping[str, float], now: float) -> Feed | Redirect:

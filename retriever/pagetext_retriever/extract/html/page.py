@@ -4,7 +4,6 @@ from lxml.html import HtmlElement
 
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import resolve
-from pagetext_retriever.document import Document
 from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.draft import Draft, NextPage
 from pagetext_retriever.extract.html import rules
@@ -25,6 +24,7 @@ from pagetext_retriever.extract.html.parse import drop_unread, parse
 from pagetext_retriever.extract.html.paywalls import is_teaser, without_pitch
 from pagetext_retriever.extract.html.structured import fuller_body
 from pagetext_retriever.extract.html.walls import Signs, find_wall, has_mount, is_thin
+from pagetext_retriever.model.document import Document
 from pagetext_retriever.site_rules import Rule
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.spool import Spool
-from pagetext_retriever.document import Document, Redirect, admit
-from pagetext_retriever.jobs.gates import Gate, HostGates, Ticket
-from pagetext_retriever.jobs.metrics import RENDER_SECONDS, RENDERS_WAITING
+from pagetext_retriever.metrics import RENDER_SECONDS, RENDERS_WAITING
+from pagetext_retriever.model.document import Document, Redirect, admit
+from pagetext_retriever.scheduling.gates import Gate, HostGates, Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.browser.chromium import Chromium, Gone, Refused, launched
 from pagetext_retriever.sources.browser.requests import Requests

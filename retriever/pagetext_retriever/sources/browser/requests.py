@@ -7,8 +7,8 @@ from contextlib import nullcontext, suppress
 
 from pagetext_common.errors import PageError
 from pagetext_common.urls import host_of, resolve
-from pagetext_retriever.document import Document
-from pagetext_retriever.jobs.gates import HostGates, Ticket
+from pagetext_retriever.model.document import Document
+from pagetext_retriever.scheduling.gates import HostGates, Ticket
 from pagetext_retriever.sources.browser.chromium import Chromium, Gone, Json, Refused
 from pagetext_retriever.sources.transfer import Allowance, Request
 from pagetext_retriever.sources.visit import next_address

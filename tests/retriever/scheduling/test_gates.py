@@ -3,7 +3,7 @@ from contextlib import nullcontext
 
 from pagetext_common.exchange import client_name
 from pagetext_common.logs import request_id
-from pagetext_retriever.jobs.gates import Gate, SharedGate, Ticket
+from pagetext_retriever.scheduling.gates import Gate, SharedGate, Ticket
 
 
 async def admitted(gate, parties, stay=False):

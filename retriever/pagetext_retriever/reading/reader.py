@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.urls import host_of
-from pagetext_retriever.document import Document, Redirect, admit
 from pagetext_retriever.extract.draft import Draft, Shell
-from pagetext_retriever.jobs.gates import Ticket
 from pagetext_retriever.jobs.job import Job
-from pagetext_retriever.jobs.thin_pages import fuller
+from pagetext_retriever.model.document import Document, Redirect, admit
+from pagetext_retriever.reading.thin_pages import fuller
+from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import Rule, SiteRules
 from pagetext_retriever.sources.browser.rendering import Browsers

@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from pagetext_common.errors import PageError
-from pagetext_retriever.document import Document, Redirect
-from pagetext_retriever.jobs.gates import Ticket
+from pagetext_retriever.model.document import Document, Redirect
+from pagetext_retriever.model.validators import Validators
+from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.sources.browser.rendering import Browsers
-from pagetext_retriever.sources.validators import Validators
 from pagetext_retriever.sources.web import Web
 
 Measure = Callable[[Document], Awaitable[int]]

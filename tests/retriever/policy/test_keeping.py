@@ -2,7 +2,7 @@ import pytest
 
 from pagetext_common import entry
 from pagetext_common.article import Article, Metadata
-from pagetext_retriever.jobs.keeping import objection
+from pagetext_retriever.policy.keeping import objection
 
 
 def copy(url="https://a.example/lock", title="Lock", word_count=1000, **fields):

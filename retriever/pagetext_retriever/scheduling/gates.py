@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pagetext_common.errors import Failure
 from pagetext_common.exchange import JobState, WaitingFor, client_name
 from pagetext_common.logs import request_id
-from pagetext_retriever.jobs.lane import Lane, Party
+from pagetext_retriever.scheduling.lane import Lane, Party
 
 # At a shared gate, a client and a group take no more once they hold this many slots for each that is free.
 _CLIENT_SHARE, _GROUP_SHARE = 32, 2

@@ -1,0 +1,1 @@
+"""The decide step of a job, and when a record is stale. Nothing here does I/O."""
