@@ -12,8 +12,8 @@ from bench.harness import Report
 from pagetext_common.errors import PageError
 from pagetext_retriever import tags
 from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.records import Record
 from pagetext_retriever.site_rules import Rule
-from pagetext_retriever.store.rows import Record
 from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary
 from pagetext_retriever.workers.task import Task
@@ -36,7 +36,7 @@ def measure(report: Report, pages) -> None:
         with suppress(PageError):
             if isinstance(entry := Task(URL, Document(URL, "text/html", page, kind="html"), Rule())(), bytes):
                 start = time.thread_time()
-                tagger.tagged(URL, Record(entry=entry))
+                tagger.tagged(URL, Record(payload=entry))
                 seconds.append(time.thread_time() - start)
     report.at_most("tags: CPU for a page", 1000 * statistics.mean(seconds), 5, "ms")
     report.at_most("tags: memory", float(subprocess.check_output([sys.executable, "-c", MEMORY])), 60, "MB more")

@@ -29,6 +29,7 @@ from pagetext_retriever.jobs.job import Job
 from pagetext_retriever.jobs.queue import Jobs
 from pagetext_retriever.jobs.updates import Updates, rewritten
 from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.records import Record
 from pagetext_retriever.policy.freshness import Freshness
 from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.reading.reader import Reader
@@ -37,7 +38,6 @@ from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.visit import Fetcher
 from pagetext_retriever.store.access import OnChange, Store
-from pagetext_retriever.store.rows import Record
 from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary
 from pagetext_retriever.version import Versions
@@ -105,8 +105,8 @@ class LocalRetriever:
         ticket, document = Ticket(), Document.spooled(url, content_type, body)
         try:
             with closing(body), ticket.awaited():
-                record = Record(entry=await self._reader.extract(document, ticket))
-                return Reply(Status.ARTICLE, self._tagger.tagged(url, record).entry)
+                record = Record(payload=await self._reader.extract(document, ticket))
+                return Reply(Status.ARTICLE, self._tagger.tagged(url, record).payload)
         except Exception as error:
             return _refusal(failure_of(error, self._settings))
 
@@ -165,7 +165,7 @@ class LocalRetriever:
             told = last_error.to_json() if last_error and last_error.code is not Code.WORSE_COPY else b""
             return Reply(Status.PENDING, told)
         _, record, failure, _ = job.outcome.result()
-        if failure and (record is None or (refresh and record.entry)):
+        if failure and (record is None or (refresh and record.payload)):
             return _refusal(failure)
         assert record
         return self._reply(url, record, "miss")
@@ -180,7 +180,7 @@ class LocalRetriever:
 
     def _from_store(self, ask: Ask, record: Record) -> Reply | None:
         fresh = self._freshness.seconds_left(record) > 0
-        if record.entry:
+        if record.payload:
             if not fresh:
                 with suppress(PageError):  # With a full queue, a later ask starts the refresh.
                     self._jobs.join(ask.url)
@@ -201,7 +201,7 @@ class LocalRetriever:
         if self._freshness.is_outdated(record):
             record = rewritten(url, record)
         provisional = busy or cache == "stale" or bool(record.last_error or record.retry_at)
-        return Reply(Status.ARTICLE, record.entry, max_age, cache, provisional)
+        return Reply(Status.ARTICLE, record.payload, max_age, cache, provisional)
 
 
 async def _wait_for(job: Job, seconds: float) -> None:

@@ -8,8 +8,8 @@ from pagetext_common import feed
 from pagetext_common.errors import Failure
 from pagetext_common.exchange import JobState, JobStatus
 from pagetext_common.urls import host_of
+from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.scheduling.gates import Ticket
-from pagetext_retriever.store.rows import Claim, Record
 
 
 class Outcome(NamedTuple):

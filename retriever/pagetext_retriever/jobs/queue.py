@@ -14,11 +14,11 @@ from pagetext_common.urls import host_of
 from pagetext_retriever.jobs.job import Job, Outcome
 from pagetext_retriever.jobs.sharing import key_of
 from pagetext_retriever.metrics import QUEUE_DEPTH, RETRIES_WAITING, job_ended
+from pagetext_retriever.model.records import Claim
 from pagetext_retriever.policy.freshness import MOST_RETRIES, Freshness
 from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.store.access import Store
-from pagetext_retriever.store.rows import Claim
 
 _FEW_JOBS = 100
 _PURGED = Failure(Code.UNAVAILABLE, "An operator purged this page while it was being read. Ask again.", retry_after=1)

@@ -6,9 +6,9 @@ from contextlib import nullcontext
 
 from pagetext_common.urls import normalise
 from pagetext_retriever.jobs.job import Job
+from pagetext_retriever.model.records import Record
 from pagetext_retriever.policy.freshness import Freshness
 from pagetext_retriever.store.access import Store
-from pagetext_retriever.store.rows import Record
 
 
 class Stored(Exception):
@@ -47,5 +47,5 @@ class Sharing:
             finally:
                 job.follows = None
         record = await self._store.get(key)
-        if record and record.entry and not record.retry_at and self._freshness.seconds_left(record) > 0:
+        if record and record.payload and not record.retry_at and self._freshness.seconds_left(record) > 0:
             raise Stored(key, record)

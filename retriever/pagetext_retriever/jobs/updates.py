@@ -14,6 +14,8 @@ from pagetext_common.urls import digest, host_of
 from pagetext_retriever.jobs.job import Job, Outcome
 from pagetext_retriever.jobs.sharing import Sharing, Stored, key_of
 from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.records import Record
+from pagetext_retriever.model.snapshot import Snapshot
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.policy.freshness import MOST_RETRIES, Freshness
 from pagetext_retriever.policy.keeping import objection
@@ -26,8 +28,6 @@ from pagetext_retriever.sources.replay import Replay
 from pagetext_retriever.sources.visit import Fetcher
 from pagetext_retriever.sources.web import Unchanged, Web
 from pagetext_retriever.store.access import Store
-from pagetext_retriever.store.rows import Record
-from pagetext_retriever.store.snapshots import Snapshot
 from pagetext_retriever.tags.tagger import Tagger
 
 _LARGE_BYTES = 4 << 20
@@ -59,7 +59,7 @@ class Updates:
                 return Outcome("extracted_again", record)
         # A 304 would keep an older extraction for ever.
         validators = record.validators if record and not self._freshness.is_outdated(record) else Validators()
-        job.stored_feed = record.entry if record and job.is_feed else b""
+        job.stored_feed = record.payload if record and job.is_feed else b""
         del record  # Thousands of jobs may wait at the gates.
         return await self._visit(job, validators)
 
@@ -74,8 +74,8 @@ class Updates:
         if not (record := await self._store.get(job.url)):
             return None
         if copy:
-            fetched_at = entry.unpack(record.entry).metadata.fetched_at
-            record = replace(record, entry=copy.entry, tagged_by="", retry_at=time.time() if copy.interruption else 0)
+            fetched_at = entry.unpack(record.payload).metadata.fetched_at
+            record = replace(record, payload=copy.entry, tagged_by="", retry_at=time.time() if copy.interruption else 0)
             record = rewritten(job.url, record, fetched_at=fetched_at)
         else:
             record = rewritten(job.url, replace(record, validators=Validators()))
@@ -114,9 +114,9 @@ class Updates:
         self, job: Job, new: Record, snapshot: Snapshot | None, interruption: Failure | None = None
     ) -> Outcome:
         old = await self._store.get(job.url)
-        if old and old.entry and not job.refresh:
-            opened = entry.unpack(new.entry)
-            if worse := objection(entry.unpack(old.entry), opened, old.shorter_text):
+        if old and old.payload and not job.refresh:
+            opened = entry.unpack(new.payload)
+            if worse := objection(entry.unpack(old.payload), opened, old.shorter_text):
                 return await self._fail(job, worse, opened.text_checksum, interruption)
         if interruption:
             # Once the retries have run out, each later visit is a single try.
@@ -133,10 +133,10 @@ class Updates:
         key, old = copy.first, await self._store.get(copy.first)
         if self._job_of(key) or (old and max(old.checked_at, old.failed_at) > started):
             return
-        if old and old.entry and objection(entry.unpack(old.entry), entry.unpack(new.entry), old.shorter_text):
+        if old and old.payload and objection(entry.unpack(old.payload), entry.unpack(new.payload), old.shorter_text):
             return
         visited = job.visited[len(job.visited) - 1 - job.visited[::-1].index(key) :]
-        record = self._record(visited, entry=new.entry, validators=new.validators, checked_at=new.checked_at)
+        record = self._record(visited, entry=new.payload, validators=new.validators, checked_at=new.checked_at)
         own = snapshot and Snapshot(key, {url: step for url, step in snapshot.steps.items() if url in visited})
         record = rewritten(key, replace(record, tag_ids=new.tag_ids, tagged_by=new.tagged_by))
         await self._store.save(key, self._tagger.tagged(key, record, moved=True), own)
@@ -155,7 +155,7 @@ class Updates:
 
     async def _renew(self, job: Job) -> Outcome:
         old = await self._store.get(job.url)
-        if not (old and old.entry):  # It was evicted meanwhile.
+        if not (old and old.payload):  # It was evicted meanwhile.
             job.visited = []
             return await self._visit(job, Validators())
         record = replace(old, checked_at=time.time(), last_error=None, failed_at=0, retry_at=0, shorter_text=None)
@@ -171,7 +171,7 @@ class Updates:
         cause = interruption or failure
         again = cause.retryable and job.claim is not None
         record = replace(
-            old if old and old.entry else self._record(job.visited or [job.address]),
+            old if old and old.payload else self._record(job.visited or [job.address]),
             last_error=failure,
             failed_at=time.time(),
             retry_at=self._freshness.next_try(cause, job.retries) if again else 0,
@@ -189,7 +189,7 @@ class Updates:
     ) -> Record:
         hosts = sorted(set(map(host_of, visited)))
         return Record(
-            entry=entry,
+            payload=entry,
             version=self._freshness.versions.of(hosts),
             hosts=hosts,
             addresses=sorted({digest(key_of(url)) for url in visited}),
@@ -200,9 +200,9 @@ class Updates:
 
 def rewritten(key: str, record: Record, fetched_at: str | None = None) -> Record:
     """With an entry that is sealed for this key, has every field of today, and tells of the record's last error."""
-    if not record.entry:
+    if not record.payload:
         return record
-    opened = entry.unpack(record.entry)._replace(hosts=record.hosts)
+    opened = entry.unpack(record.payload)._replace(hosts=record.hosts)
     opened.metadata.last_error = record.last_error.to_fields() if record.last_error else None
     opened.metadata.fetched_at = fetched_at or opened.metadata.fetched_at
-    return replace(record, entry=opened.pack(key))
+    return replace(record, payload=opened.pack(key))

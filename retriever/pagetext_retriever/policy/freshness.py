@@ -3,8 +3,8 @@
 import time
 
 from pagetext_common.errors import Failure
+from pagetext_retriever.model.records import Record
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.store.rows import Record
 from pagetext_retriever.version import Versions
 
 MOST_RETRIES = 3
@@ -18,7 +18,7 @@ class Freshness:
 
     def seconds_left(self, record: Record) -> float:
         """For how long the record's article, or else its failure, may be given with no work behind it."""
-        if self.is_outdated(record) and (record.has_snapshot or not record.entry):
+        if self.is_outdated(record) and (record.has_snapshot or not record.payload):
             return 0
         return self.visit_due(record) - time.time()
 
@@ -28,12 +28,12 @@ class Freshness:
     def has_usable_copy(self, record: Record) -> bool:
         """A feed has no place for `last_error`, so its readers are told of a failure that has lasted."""
         has_lapsed = record.is_feed and record.failed_at > record.checked_at + _FEED_STANDS_IN_SECONDS
-        return bool(record.entry) and not has_lapsed
+        return bool(record.payload) and not has_lapsed
 
     def visit_due(self, record: Record) -> float:
         failure, fresh = record.last_error, self.feed_seconds if record.is_feed else self._settings.fresh_seconds
         pause = (failure.retry_after or self._settings.failure_seconds) if failure else 0
-        if not record.entry:
+        if not record.payload:
             return record.failed_at + pause
         due = max(record.checked_at + fresh, record.failed_at + min(pause, fresh))
         return min(due, record.retry_at or due)

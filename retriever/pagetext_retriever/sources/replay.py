@@ -4,7 +4,7 @@ import asyncio
 
 from pagetext_common.errors import Code, PageError
 from pagetext_retriever.model.document import Document, Redirect
-from pagetext_retriever.store.snapshots import Snapshot
+from pagetext_retriever.model.snapshot import Snapshot
 
 
 class Replay:

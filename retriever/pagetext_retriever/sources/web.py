@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pagetext_common.errors import PageError
 from pagetext_common.urls import host_of, route_of
 from pagetext_retriever.model.document import Document, Redirect
+from pagetext_retriever.model.snapshot import Step
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.site_rules import SiteRules
@@ -12,7 +13,6 @@ from pagetext_retriever.sources.posts import fetch_post, oembed_request
 from pagetext_retriever.sources.statuses import challenge, refusal
 from pagetext_retriever.sources.transfer import Allowance, Request, Response
 from pagetext_retriever.sources.visit import Visit
-from pagetext_retriever.store.snapshots import Step
 
 _ACCEPT_FEEDS = "Accept: application/rss+xml,application/atom+xml,application/feed+json,application/xml;q=0.9,*/*;q=0.8"
 

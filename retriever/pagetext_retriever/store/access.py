@@ -16,9 +16,9 @@ from prometheus_client import Counter
 
 from pagetext_common.exchange import Purge
 from pagetext_common.urls import digest
+from pagetext_retriever.model.records import Claim, Record
+from pagetext_retriever.model.snapshot import Snapshot
 from pagetext_retriever.store.database import is_damage
-from pagetext_retriever.store.rows import Claim, Record
-from pagetext_retriever.store.snapshots import Snapshot
 from pagetext_retriever.store.tables import Tables, Write
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Store:
         self._thread = ThreadPoolExecutor(1)
         self._waiting: list[_Task] = []
         # What the disk did not take is kept a while, or a handed-off link could never be collected.
-        self._unsaved: LRUCache[str, Record] = LRUCache(_UNSAVED_BYTES, lambda record: len(record.entry) + 1000)
+        self._unsaved: LRUCache[str, Record] = LRUCache(_UNSAVED_BYTES, lambda record: len(record.payload) + 1000)
 
     async def open(self, keep_snapshots: bool) -> list[Claim]:
         """Gives the claims, and goes on to apply settings that have changed."""

@@ -17,9 +17,9 @@ from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import PageError
 from pagetext_common.exchange import KEEP_SECONDS, Status
 from pagetext_common.urls import digest, normalise
+from pagetext_retriever.model.records import Record
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.store.database import delete_file, is_damage
-from pagetext_retriever.store.rows import Record
 from pagetext_retriever.store.tables import Tables, Write
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ def _move(old: _Old, tables: Tables, fresh_seconds: int) -> bool:
         return False
     now = time.time()
     checked_at = max(1, min(now, old.fresh_until - fresh_seconds))
-    record = Record(entry=old.entry, hosts=opened.hosts, addresses=[address], checked_at=checked_at)
+    record = Record(payload=old.entry, hosts=opened.hosts, addresses=[address], checked_at=checked_at)
     # nginx does not write down a use, so a file's age may overstate its neglect.
     used_at = max(old.used_at, now - KEEP_SECONDS / 2)
     return not tables.holds(old.key) and tables.save(Write(old.key, record, used_at=used_at))

@@ -1,9 +1,8 @@
 """The values of the store's rows. Data dirs hold these bytes: a field may be added with a default, but not changed."""
 
 import struct
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from dataclasses import fields
+from typing import Any
 
 import orjson
 from zlib_ng import zlib_ng
@@ -11,10 +10,15 @@ from zlib_ng import zlib_ng
 from pagetext_common import entry
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Failure
+from pagetext_retriever.model.document import Document, Redirect
+from pagetext_retriever.model.records import Record
+from pagetext_retriever.model.snapshot import Snapshot, Step
 from pagetext_retriever.model.validators import Validators
 
 _MAGIC = b"PTS1"
 _HEAD = struct.Struct("<4sII")
+_IN_HEADER = [each.name for each in fields(Record) if each.name not in ("payload", "has_snapshot", "revision")]
+_DESCRIPTION = [each.name for each in fields(Document) if each.name not in ("body", "spool")]
 
 
 def seal(key: str, header: object, body: bytes = b"") -> bytes:
@@ -32,52 +36,39 @@ def unseal(key: str, value: object) -> tuple[Any, bytes]:
     raise DamagedEntry
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
-    """A link that was answered `pending`, or that is to be tried again."""
-
-    url: str
-    refresh: bool = False
-    retries: int = 0
-    not_before: float = 0
+def encode_record(key: str, record: Record) -> bytes:
+    return seal(key, {name: getattr(record, name) for name in _IN_HEADER}, record.payload)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Record:
-    """What is known of one page: its article, the failure of its latest visit, or both."""
-
-    entry: bytes = b""
-    version: str = ""
-    """Of the extraction that made the entry or the failure."""
-    hosts: Sequence[str] = ()
-    addresses: Sequence[str] = ()
-    """Digests of the keys that were visited for it. A purge of any of these, or of a host, takes the record."""
-    validators: Validators = field(default_factory=Validators)
-    checked_at: float = 0
-    """When the site last sent or confirmed the article."""
-    last_error: Failure | None = None
-    failed_at: float = 0
-    retry_at: float = 0
-    """When the retriever tries again by itself or, if it has given up, when an ask may start over."""
-    shorter_text: int | None = None
-    """The checksum of the text that the latest visit found, if that was set aside."""
-    tag_ids: Sequence[str] = field(default_factory=list)
-    tagged_by: str = ""
-    """Digests of what chose those ids, and of what named them in the entry."""
-    is_feed: bool = False
-    has_snapshot: bool = False
-
-    def to_bytes(self, key: str) -> bytes:
-        return seal(key, {name: getattr(self, name) for name in _IN_HEADER}, self.entry)
-
-    @classmethod
-    def from_bytes(cls, url: str, key: str, value: object, has_snapshot: bool) -> Self:
-        header, body = unseal(key, value)
-        if not (entry.is_whole(url, body) if header["checked_at"] else not body):
-            raise DamagedEntry
-        header["validators"] = Validators(**header["validators"])
-        header["last_error"] = header["last_error"] and Failure.from_fields(header["last_error"])
-        return cls(entry=body, has_snapshot=has_snapshot, **header)
+def decode_record(url: str, key: str, value: object, has_snapshot: bool) -> Record:
+    header, body = unseal(key, value)
+    if not (entry.is_whole(url, body) if header["checked_at"] else not body):
+        raise DamagedEntry
+    header["validators"] = Validators(**header["validators"])
+    header["last_error"] = header["last_error"] and Failure.from_fields(header["last_error"])
+    return Record(payload=body, has_snapshot=has_snapshot, **header)
 
 
-_IN_HEADER = [each.name for each in fields(Record) if each.name not in ("entry", "has_snapshot")]
+def encode_snapshot(key: str, snapshot: Snapshot) -> bytes:
+    steps: dict[str, object] = {}
+    bodies = []
+    for url, step in snapshot.steps.items():
+        if isinstance(step, Document):
+            steps[url] = {"length": len(step.body)} | {name: getattr(step, name) for name in _DESCRIPTION}
+            bodies.append(step.body)
+        else:
+            steps[url] = step and step.location
+    return seal(key, {"first": snapshot.first, "steps": steps}, b"".join(bodies))
+
+
+def decode_snapshot(key: str, value: object) -> Snapshot:
+    header, bodies = unseal(key, value)
+    steps: dict[str, Step] = {}
+    end = 0
+    for url, step in header["steps"].items():
+        if isinstance(step, dict):
+            start, end = end, end + step.pop("length")
+            steps[url] = Document(body=bodies[start:end], **step)
+        else:
+            steps[url] = None if step is None else Redirect(step)
+    return Snapshot(header["first"], steps)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.exchange import KEEP_SECONDS, Purge
 from pagetext_common.urls import digest
+from pagetext_retriever.model.records import Claim, Record
+from pagetext_retriever.model.snapshot import Snapshot
 from pagetext_retriever.store.database import Database, delete_file
-from pagetext_retriever.store.rows import Claim, Record, seal, unseal
-from pagetext_retriever.store.snapshots import Snapshot
+from pagetext_retriever.store.rows import decode_record, decode_snapshot, encode_record, encode_snapshot, seal, unseal
 
 FILE_NAME = "store.sqlite"
 # For the indexes, and pages that are part empty.
@@ -48,14 +49,14 @@ class Tables:
         for index, (url, key) in enumerate(zip(urls, keys, strict=True)):
             if key in rows:
                 with suppress(DamagedEntry):
-                    records[index] = Record.from_bytes(url, key, rows[key][0], bool(rows[key][1]))
+                    records[index] = decode_record(url, key, rows[key][0], bool(rows[key][1]))
                     self._uses[key] = time.time()
         return records
 
     def snapshot(self, url: str) -> Snapshot | None:
         for (value,) in self.database.run("SELECT value FROM snapshots WHERE key = ?", digest(url)):
             with suppress(DamagedEntry):
-                return Snapshot.from_bytes(digest(url), value)
+                return decode_snapshot(digest(url), value)
         return None
 
     def save(self, write: Write) -> bool:
@@ -63,7 +64,7 @@ class Tables:
         key, record = write.key, write.record
         self.changed.append(key)
         self._uses.pop(key, None)
-        value, snapshot = record.to_bytes(key), write.snapshot.to_bytes(key) if write.snapshot else b""
+        value, snapshot = encode_record(key, record), encode_snapshot(key, write.snapshot) if write.snapshot else b""
         if not self.make_room(len(value) + _ROW_OVERHEAD):
             self._remove([key])
             return False

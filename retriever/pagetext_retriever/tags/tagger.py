@@ -7,7 +7,7 @@ from zlib import crc32
 from pagetext_common import entry
 from pagetext_common.article import Metadata
 from pagetext_common.urls import digest
-from pagetext_retriever.store.rows import Record
+from pagetext_retriever.model.records import Record
 from pagetext_retriever.tags import words
 from pagetext_retriever.tags.vocabulary import Vocabulary
 from pagetext_retriever.tags.votes import CHARACTERS, Ballot, Choice
@@ -34,10 +34,10 @@ class Tagger:
 
         A record that has `moved` to other addresses is named again, since `remove_from` goes by them.
         """
-        if (record.tagged_by == self._naming and not moved) or record.is_feed or not record.entry:
+        if (record.tagged_by == self._naming and not moved) or record.is_feed or not record.payload:
             return record
-        opened, ids = entry.unpack(record.entry), record.tag_ids
+        opened, ids = entry.unpack(record.payload), record.tag_ids
         if not record.tagged_by.startswith(self._version):
             ids = [choice.id for choice in self.choose(opened.metadata, opened.text_start(CHARACTERS))]
         opened.metadata.auto_tags = self.vocabulary.names(ids, {digest(key), *record.addresses})
-        return replace(record, entry=opened.pack(key), tag_ids=ids, tagged_by=self._naming)
+        return replace(record, payload=opened.pack(key), tag_ids=ids, tagged_by=self._naming)

@@ -9,9 +9,9 @@ from pagetext_common.article import Article, Metadata
 from pagetext_common.exchange import Purge
 from pagetext_common.urls import digest, host_of
 from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.records import Claim, Record
+from pagetext_retriever.model.snapshot import Snapshot
 from pagetext_retriever.store.access import Store
-from pagetext_retriever.store.rows import Claim, Record
-from pagetext_retriever.store.snapshots import Snapshot
 from pagetext_retriever.store.tables import FILE_NAME, Tables, Write
 
 BUDGET = 1 << 20
@@ -27,7 +27,7 @@ def tables(tmp_path):
 
 def record(url, size=30_000):
     article = Article(Metadata(url=url), random.Random(url).randbytes(size).hex(), "", "")
-    return Record(entry=entry.pack(url, article, []), hosts=[host_of(url)], addresses=[digest(url)], checked_at=1)
+    return Record(payload=entry.pack(url, article, []), hosts=[host_of(url)], addresses=[digest(url)], checked_at=1)
 
 
 def save(tables, url, snapshot_size=0):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pagetext_common import entry
 from pagetext_common.article import Article, Metadata
-from pagetext_retriever.store.rows import Record
+from pagetext_retriever.model.records import Record
 from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary
 from tests.support.subjects import BEES, FOOTBALL
@@ -66,19 +66,19 @@ def test_a_new_entry_needs_only_a_few_words_even_ones_that_the_table_lacks(tmp_p
 
 
 def stored(text):
-    return Record(entry=entry.pack(URL, Article(Metadata(url=URL, word_count=50), "", text, ""), []))
+    return Record(payload=entry.pack(URL, Article(Metadata(url=URL, word_count=50), "", text, ""), []))
 
 
 def test_renaming_reads_no_text(tmp_path):
     (path := tmp_path / "v.toml").write_text('shelves.food.name = "Eating"')
     record = replace(SHIPPED.tagged(URL, stored(FOOTBALL)), tag_ids=["shelves.food"])
     assert SHIPPED.tagged(URL, record) is record
-    assert entry.unpack(Tagger(Vocabulary(path)).tagged(URL, record).entry).metadata.auto_tags == ["Eating"]
+    assert entry.unpack(Tagger(Vocabulary(path)).tagged(URL, record).payload).metadata.auto_tags == ["Eating"]
 
 
 @given(st.text('a"\\\n\x01é語😀'), st.integers(1, 20))
 def test_the_start_of_a_stored_text_is_read_wherever_it_is_cut(text, characters):
-    start = entry.unpack(stored(text).entry).text_start(characters)
+    start = entry.unpack(stored(text).payload).text_start(characters)
     assert text.startswith(start)
     assert len(start) >= min(len(text), characters // 2 - 1)
 
@@ -87,4 +87,4 @@ def test_a_moved_record_keeps_its_ids_and_is_named_for_its_new_address(tmp_path)
     (path := tmp_path / "v.toml").write_text('shelves.ideas.remove_from = "https://b.example/"')
     tagger = Tagger(Vocabulary(path))
     record = replace(tagger.tagged(URL, stored(FOOTBALL)), tag_ids=["shelves.ideas", "shelves.law"])
-    assert entry.unpack(tagger.tagged("https://b.example/", record, moved=True).entry).metadata.auto_tags == ["law"]
+    assert entry.unpack(tagger.tagged("https://b.example/", record, moved=True).payload).metadata.auto_tags == ["law"]

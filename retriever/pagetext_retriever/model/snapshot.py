@@ -1,21 +1,19 @@
 """What a visit fetched, compressed, so that the article can be extracted again without the site."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from zlib_ng import zlib_ng
 
 from pagetext_common.entry import DamagedEntry
 from pagetext_retriever.model.document import Document, Redirect
-from pagetext_retriever.store.rows import seal, unseal
 
 Step = Document | Redirect | None
 """What one address gave. None is a failure that would not pass."""
 
 # Level 6 saves a tenth more, and takes three times as long.
 _LEVEL = 2
-_DESCRIPTION = [each.name for each in fields(Document) if each.name not in ("body", "spool")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,27 +40,3 @@ class Snapshot:
             return replace(step, body=zlib_ng.decompress(step.body)) if isinstance(step, Document) else step
         except zlib_ng.error:  # type: ignore[misc]
             raise DamagedEntry from None
-
-    def to_bytes(self, key: str) -> bytes:
-        steps: dict[str, object] = {}
-        bodies = []
-        for url, step in self.steps.items():
-            if isinstance(step, Document):
-                steps[url] = {"length": len(step.body)} | {name: getattr(step, name) for name in _DESCRIPTION}
-                bodies.append(step.body)
-            else:
-                steps[url] = step and step.location
-        return seal(key, {"first": self.first, "steps": steps}, b"".join(bodies))
-
-    @classmethod
-    def from_bytes(cls, key: str, value: object) -> Self:
-        header, bodies = unseal(key, value)
-        steps: dict[str, Step] = {}
-        end = 0
-        for url, step in header["steps"].items():
-            if isinstance(step, dict):
-                start, end = end, end + step.pop("length")
-                steps[url] = Document(body=bodies[start:end], **step)
-            else:
-                steps[url] = None if step is None else Redirect(step)
-        return cls(header["first"], steps)

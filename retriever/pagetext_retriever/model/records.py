@@ -1,0 +1,50 @@
+"""What a retriever keeps about a page. Data dirs hold these fields: add one with a default, but change none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pagetext_common.errors import Failure
+from pagetext_retriever.model.validators import Validators
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """The promise to read a link that was answered `pending`, or that is to be tried again."""
+
+    url: str
+    refresh: bool = False
+    retries: int = 0
+    not_before: float = 0
+    client: str = ""
+    """Whose share of the queue it uses."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """One page's stored copy, the failure of its latest visit, or both."""
+
+    payload: bytes = b""
+    """The copy: an article's entry, or another kind's envelope."""
+    kind: str = "html"
+    version: str = ""
+    """Of the extraction code that made the payload or the failure."""
+    hosts: Sequence[str] = ()
+    addresses: Sequence[str] = ()
+    """Digests of the URLs that were visited for it. A purge of any of these, or of a host, removes the record."""
+    validators: Validators = field(default_factory=Validators)
+    checked_at: float = 0
+    """When the site last sent or confirmed the copy."""
+    last_error: Failure | None = None
+    failed_at: float = 0
+    retry_at: float = 0
+    """When the retriever tries again by itself or, if it has given up, when an ask may start over."""
+    shorter_text: int | None = None
+    """The checksum of the text that the latest visit found, if that was rejected as a worse copy."""
+    tag_ids: Sequence[str] = field(default_factory=list)
+    tagged_by: str = ""
+    """Digests of the code and words that chose those ids, and of the vocabulary that named them in the entry."""
+    is_feed: bool = False
+    has_snapshot: bool = False
+    """Set by the store. In a write, whether the stored snapshot stays."""
+    revision: int = field(default=0, compare=False)
+    """Set by the store, and different after each write. 0 stands for no row."""
