@@ -25,12 +25,12 @@ from pagetext_frontend.api.golden_hill import GoldenHill
 from pagetext_frontend.api.mercury import Mercury
 from pagetext_frontend.api.native import Native
 from pagetext_frontend.api.operations import Operations
-from pagetext_frontend.api.refusals import ErrorShape, Refusal, Refused
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.stored import Stored
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.memory import Memory
 from pagetext_frontend.lookup.ring import Ring
+from pagetext_frontend.model.refusals import ErrorShape, Refusal, Refused
 from pagetext_frontend.request_log import RequestLog
 from pagetext_frontend.settings import FrontendSettings
 

@@ -12,7 +12,7 @@ from prometheus_client import Counter, Histogram
 from pagetext_common.errors import Code, Failure
 from pagetext_common.logs import REQUEST_ID_HEADER, fields, request_id
 from pagetext_common.metrics import SECONDS
-from pagetext_frontend.api.results import Found, Outcome
+from pagetext_frontend.model.outcomes import Found, Outcome
 
 log = logging.getLogger(__name__)
 

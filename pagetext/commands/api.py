@@ -16,7 +16,7 @@ from pagetext_common.errors import SetupError
 from pagetext_common.settings import load
 from pagetext_common.urls import resolve
 from pagetext_frontend.api.requests import MOST_URLS
-from pagetext_frontend.api.schemas import FeedAddress, Result
+from pagetext_frontend.model.schemas import FeedAddress, Result
 
 _NDJSON = "application/x-ndjson"
 _LONGEST_PAUSE = 300

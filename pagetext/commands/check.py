@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from pagetext.commands.api import connect
 from pagetext.commands.terminal import as_line
 from pagetext_common.files import Table, Text, read_toml
-from pagetext_frontend.api.schemas import Result
+from pagetext_frontend.model.schemas import Result
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 

@@ -18,7 +18,7 @@ from pagetext_common.errors import SetupError
 from pagetext_common.files import read_bytes
 from pagetext_common.front_matter import with_front_matter
 from pagetext_common.markdown_text import heading
-from pagetext_frontend.api.schemas import Failed, Found, Result
+from pagetext_frontend.model.schemas import Failed, Found, Result
 
 _EXTENSIONS = {"markdown": "md", "front matter": "md", "text": "txt", "html": "html", "json": "json"}
 _URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+https?://\S++)++\s*", re.IGNORECASE)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from pagetext_frontend.api import schemas
+from pagetext_frontend.model import schemas
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, story
 from tests.support.server import CLIENTS, Server

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from pagetext_common.article import FORMATS, Metadata
-from pagetext_frontend.api import schemas
+from pagetext_frontend.model import schemas
 from tests.support.namespace import in_namespace
 from tests.support.pages import story
 

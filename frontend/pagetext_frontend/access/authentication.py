@@ -13,7 +13,7 @@ from limits.strategies import MovingWindowRateLimiter
 from pagetext_common.exchange import client_name
 from pagetext_frontend.access.callers import address_of, refuse_cross_site
 from pagetext_frontend.access.clients import Client
-from pagetext_frontend.api.refusals import Refusal
+from pagetext_frontend.model.refusals import Refusal
 from pagetext_frontend.settings import FrontendSettings
 
 

@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from falcon.asgi import Request
 
 from pagetext_common.settings import Network
-from pagetext_frontend.api.refusals import Refusal
+from pagetext_frontend.model.refusals import Refusal
 
 Address = IPv4Address | IPv6Address
 

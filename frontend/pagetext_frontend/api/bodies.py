@@ -7,7 +7,7 @@ from zlib_ng import zlib_ng
 
 from pagetext_common.errors import PageError
 from pagetext_common.spool import Spool
-from pagetext_frontend.api.refusals import Refusal
+from pagetext_frontend.model.refusals import Refusal
 
 _PIECE = 256 << 10
 

@@ -11,10 +11,10 @@ from pagetext_common.spool import Spool
 from pagetext_frontend.access.authentication import Authenticator, matches
 from pagetext_frontend.api.mercury import MercuryArticle
 from pagetext_frontend.api.parsed_article import NoArticle, read, spooled
-from pagetext_frontend.api.refusals import ErrorShape, Refusal
 from pagetext_frontend.api.requests import from_json, from_query
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.model.refusals import ErrorShape, Refusal
 
 
 class FeedbinQuery(BaseModel):

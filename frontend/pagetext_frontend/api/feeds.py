@@ -18,16 +18,16 @@ from pagetext_common.feed import MOST_FILLED
 from pagetext_common.urls import normalise
 from pagetext_frontend.access.authentication import Authenticator, bearer, matches, unauthorized
 from pagetext_frontend.access.callers import refuse_cross_site
-from pagetext_frontend.api import schemas
 from pagetext_frontend.api.native import send_one
-from pagetext_frontend.api.refusals import Refusal
 from pagetext_frontend.api.requests import MOST_URLS, from_json, from_query
-from pagetext_frontend.api.results import Found
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.sending import send
 from pagetext_frontend.feeds.filling import Filler
 from pagetext_frontend.feeds.writing import MEDIA_TYPES
 from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.model import schemas
+from pagetext_frontend.model.outcomes import Found
+from pagetext_frontend.model.refusals import Refusal
 from pagetext_frontend.settings import FrontendSettings
 
 # This is a stranger's XML, on this server's origin.

@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from pagetext_frontend.access.authentication import Authenticator, bearer, matches, unauthorized
 from pagetext_frontend.api.parsed_article import NoArticle, read
-from pagetext_frontend.api.refusals import Refusal
 from pagetext_frontend.api.requests import from_json
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.model.refusals import Refusal
 
 _TOKEN_SECONDS = 3600
 

@@ -12,10 +12,11 @@ from pagetext_common.spool import Spool
 from pagetext_common.urls import host_of
 from pagetext_frontend.access.authentication import Authenticator
 from pagetext_frontend.api.parsed_article import NoArticle, ParsedArticle, read, spooled
-from pagetext_frontend.api.refusals import ErrorShape, Refusal
-from pagetext_frontend.api.requests import TypedFormat, from_fields, from_json
+from pagetext_frontend.api.requests import from_fields, from_json
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.model.options import TypedFormat
+from pagetext_frontend.model.refusals import ErrorShape, Refusal
 
 _PASTED_URL = re.compile(r"(?:^|&)url=(?!https?%3[Aa])([^&?]*+(?:\?|&amp;).*)")
 _OWN_PARAMETERS = {"contentType", "fetchAllPages", "headers"}

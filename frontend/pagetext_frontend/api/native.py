@@ -13,21 +13,22 @@ from pagetext_common.errors import Code, Failure
 from pagetext_common.front_matter import with_front_matter
 from pagetext_common.segments import Part, as_plain
 from pagetext_frontend.access.authentication import Authenticator, bearer
-from pagetext_frontend.api import results, schemas
+from pagetext_frontend.api import results
 from pagetext_frontend.api.bodies import read_body
 from pagetext_frontend.api.requests import (
     ArticleQuery,
     BatchRequest,
     ExtractionQuery,
-    Options,
     from_json,
     from_query,
 )
-from pagetext_frontend.api.results import Found, Outcome, Pending
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.sending import send, stream
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.batch import Batch
+from pagetext_frontend.model import schemas
+from pagetext_frontend.model.options import Options
+from pagetext_frontend.model.outcomes import Found, Outcome, Pending
 
 Q = TypeVar("Q", ArticleQuery, ExtractionQuery)
 

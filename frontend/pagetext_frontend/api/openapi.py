@@ -8,8 +8,8 @@ from typing import Any
 from falcon import MEDIA_JSON, code_to_http_status
 from pydantic import TypeAdapter
 
-from pagetext_frontend.api.refusals import Refused
 from pagetext_frontend.api.routes import Route
+from pagetext_frontend.model.refusals import Refused
 
 Json = dict[str, Any]
 

@@ -9,9 +9,9 @@ from falcon.asgi import Request, Response
 from pagetext_common import metrics
 from pagetext_common.exchange import JobStatus, Unreachable
 from pagetext_frontend.access.authentication import Authenticator
-from pagetext_frontend.api import schemas
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.lookup.ring import Member, Ring
+from pagetext_frontend.model import schemas
 
 _QUEUE_SECONDS = 3
 

@@ -10,10 +10,10 @@ from pagetext_common.errors import Failure, PageError
 from pagetext_common.segments import as_plain
 from pagetext_common.spool import Spool
 from pagetext_common.tasks import spawn
-from pagetext_frontend.api.refusals import Refusal
-from pagetext_frontend.api.requests import Options
-from pagetext_frontend.api.results import Found, Outcome, Pending
 from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.model.options import Options
+from pagetext_frontend.model.outcomes import Found, Outcome, Pending
+from pagetext_frontend.model.refusals import Refusal
 
 
 class NoArticle(Exception):

@@ -2,43 +2,20 @@
 
 import codecs
 from collections.abc import Mapping
-from functools import cached_property
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
 from falcon.asgi import Request
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from pagetext_common.article import FORMATS, Format
 from pagetext_frontend.api.bodies import read_body
-from pagetext_frontend.api.refusals import Refusal
+from pagetext_frontend.model.options import Formats, Options
+from pagetext_frontend.model.refusals import Refusal
 
 MOST_URLS = 100
 MOST_JSON_BYTES = 4 * 1024 * 1024
 
 M = TypeVar("M", bound=BaseModel)
-
-
-def _tidy(name: object) -> object:
-    return name.strip().lower() if isinstance(name, str) else name
-
-
-TypedFormat = Annotated[Format, BeforeValidator(_tidy)]
-
-
-class Formats(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    formats: list[TypedFormat] = Field(["html"], description="The forms of the body. With none, the metadata alone.")
-
-    @cached_property
-    def wanted(self) -> tuple[Format, ...]:
-        return tuple(name for name in FORMATS if name in self.formats)
-
-
-class Options(Formats):
-    wait: float = Field(20, ge=0, le=60, description="Seconds to wait. What is not done by then is `pending`.")
-    refresh: bool = Field(False, description="Fetch again, in full, before answering.")
 
 
 class BatchRequest(Options):

@@ -1,37 +1,13 @@
-"""What became of one URL, and that as JSON."""
+"""Outcomes as the JSON of the native API."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import orjson
 
 from pagetext_common.errors import Failure
 from pagetext_common.exchange import CacheName
 from pagetext_common.segments import Part, Segment
-
-# What is worked out from a URL is kept for this many, if they are shorter than this.
-RECENT_URLS, USUAL_URL = 10_000, 500
-
-
-class Found(NamedTuple):
-    cache: CacheName
-    article: Segment
-    hosts: bytes
-    """Those that were visited for it, space-separated."""
-    provisional: bool = False
-
-
-class RememberedFailure(Failure):
-    """One that a retriever gave with no visit."""
-
-    __slots__ = ()
-
-
-class Pending(NamedTuple):
-    last_error: Failure | None = None
-
-
-Outcome = Found | Pending | Failure
+from pagetext_frontend.model.outcomes import RECENT_URLS, USUAL_URL, Found, Outcome, RememberedFailure
 
 
 def result(url: str, outcome: Outcome, before: bytes = b"{", after: bytes = b"}") -> tuple[Part, ...]:

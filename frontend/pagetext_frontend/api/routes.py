@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from pagetext_frontend.api.refusals import ErrorShape, Refused
+from pagetext_frontend.model.refusals import ErrorShape, Refused
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ from pagetext_common.exchange import Purge, SavedDocument, Unreachable
 from pagetext_common.settings import host_name
 from pagetext_common.urls import host_of, normalise
 from pagetext_frontend.access.authentication import Authenticator
-from pagetext_frontend.api import schemas
-from pagetext_frontend.api.refusals import Refusal, Refused
 from pagetext_frontend.api.requests import from_query
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.ring import Member, Ring
+from pagetext_frontend.model import schemas
+from pagetext_frontend.model.refusals import Refusal, Refused
 from pagetext_frontend.settings import FrontendSettings
 
 _PLAIN_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(?:;[ -~]{0,100})?", re.ASCII)

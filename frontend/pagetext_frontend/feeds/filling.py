@@ -13,11 +13,11 @@ from pagetext_common.errors import Code, Failure
 from pagetext_common.feed import Entry, Feed
 from pagetext_common.segments import Segment, as_plain, deflate
 from pagetext_common.urls import is_front_page
-from pagetext_frontend.api.requests import Options
-from pagetext_frontend.api.results import Found, Outcome, Pending
-from pagetext_frontend.api.schemas import Article
 from pagetext_frontend.feeds.writing import MEDIA_TYPES, write
 from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.model.options import Options
+from pagetext_frontend.model.outcomes import Found, Outcome, Pending
+from pagetext_frontend.model.schemas import Article
 
 HOLD_SECONDS = 600
 _MOST_ARTICLE_BYTES = 32 << 20

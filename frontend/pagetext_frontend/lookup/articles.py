@@ -18,12 +18,12 @@ from pagetext_common.logs import fields
 from pagetext_common.spool import Spool
 from pagetext_common.tasks import spawn
 from pagetext_common.urls import digest, host_of, normalise, refuse_denied
-from pagetext_frontend.api.requests import Options
-from pagetext_frontend.api.results import RECENT_URLS, USUAL_URL, Found, Outcome, Pending
 from pagetext_frontend.lookup.batch import Batch
 from pagetext_frontend.lookup.memory import Memory
 from pagetext_frontend.lookup.replies import ask_for, outcome_of
 from pagetext_frontend.lookup.ring import Member, Ring
+from pagetext_frontend.model.options import Options
+from pagetext_frontend.model.outcomes import RECENT_URLS, USUAL_URL, Found, Outcome, Pending
 from pagetext_frontend.settings import FrontendSettings
 
 log = logging.getLogger(__name__)

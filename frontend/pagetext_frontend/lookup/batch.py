@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from itertools import filterfalse
 
 from pagetext_common.errors import Code, Failure
-from pagetext_frontend.api.results import Outcome
+from pagetext_frontend.model.outcomes import Outcome
 from pagetext_frontend.request_log import count_results
 
 # On top of the client's wait: time to pass a frozen retriever. Only a retriever may say `pending`, which is a promise.

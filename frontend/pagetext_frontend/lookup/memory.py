@@ -15,7 +15,7 @@ from pymemcache import Client, MemcacheError
 from pymemcache.client import base
 
 from pagetext_common.segments import Segment
-from pagetext_frontend.api.results import Found
+from pagetext_frontend.model.outcomes import Found
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Failure
 from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Unreachable
 from pagetext_common.logs import fields
-from pagetext_frontend.api.requests import Options
-from pagetext_frontend.api.results import Found, Outcome, Pending, RememberedFailure
+from pagetext_frontend.model.options import Options
+from pagetext_frontend.model.outcomes import Found, Outcome, Pending, RememberedFailure
 
 log = logging.getLogger(__name__)
 
