@@ -17,6 +17,7 @@ MODE_HEADER = "Pagetext-Mode"
 CACHE_HEADER = "Pagetext-Cache"
 PROVISIONAL_HEADER = "Pagetext-Provisional"
 CLIENT_HEADER = "Pagetext-Client"
+SEVERAL_CLIENTS_HEADER = "Pagetext-Several-Clients"
 TOKEN_USER = "pagetext"
 """The tiers' token travels as this user's password, which nginx can check against a digest."""
 
@@ -30,6 +31,8 @@ WaitingFor = Literal["host_slot", "retry_after", "fetch_slot", "extractor", "bro
 
 client_name: ContextVar[str] = ContextVar("client_name", default="")
 """Of the client whose request is being served, so that clients can take turns."""
+has_several_clients: ContextVar[bool] = ContextVar("has_several_clients", default=False)
+"""Whether the frontend's clients file names more than one client. Each then gets only a share of the queue."""
 
 
 class Mode(StrEnum):

@@ -16,6 +16,7 @@ from pagetext_common.exchange import (
     CLIENT_HEADER,
     MODE_HEADER,
     PROVISIONAL_HEADER,
+    SEVERAL_CLIENTS_HEADER,
     TOKEN_USER,
     WAIT_HEADER,
     Ask,
@@ -29,6 +30,7 @@ from pagetext_common.exchange import (
     Status,
     Unreachable,
     client_name,
+    has_several_clients,
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 from pagetext_common.spool import Spool
@@ -111,6 +113,7 @@ class RemoteRetriever:
 
     async def _call(self, target: str, headers: str = "", body: Spool | None = None) -> Response:
         headers += f"{REQUEST_ID_HEADER}: {request_id.get()}\r\n{CLIENT_HEADER}: {quote(client_name.get())}\r\n"
+        headers += f"{SEVERAL_CLIENTS_HEADER}: 1\r\n" if has_several_clients.get() else ""
         headers += "" if body is None else f"Content-Length: {len(body)}\r\n"
         head = f"{target} HTTP/1.1\r\n{self._headers}{headers}\r\n"
         [response] = await self._exchange([head.encode()], body.chunks if body else tuple)

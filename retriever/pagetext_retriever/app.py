@@ -16,6 +16,7 @@ from pagetext_common.exchange import (
     CLIENT_HEADER,
     MODE_HEADER,
     PROVISIONAL_HEADER,
+    SEVERAL_CLIENTS_HEADER,
     WAIT_HEADER,
     Ask,
     Mode,
@@ -24,6 +25,7 @@ from pagetext_common.exchange import (
     Status,
     Unreachable,
     client_name,
+    has_several_clients,
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 from pagetext_common.remote import quote_key
@@ -66,6 +68,7 @@ class _Routes:
     async def process_request(self, req: Request, resp: Response) -> None:
         request_id.set(req.get_header(REQUEST_ID_HEADER, default="")[:64])
         client_name.set(req.get_header(CLIENT_HEADER, default=""))
+        has_several_clients.set(req.get_header(SEVERAL_CLIENTS_HEADER) == "1")
 
     async def on_get_article(self, req: Request, resp: Response, url: str = "") -> None:
         try:

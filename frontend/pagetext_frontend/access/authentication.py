@@ -10,7 +10,7 @@ from falcon.asgi import Request
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
-from pagetext_common.exchange import client_name
+from pagetext_common.exchange import client_name, has_several_clients
 from pagetext_frontend.access.callers import address_of, refuse_cross_site
 from pagetext_frontend.access.clients import Client
 from pagetext_frontend.model.refusals import Refusal
@@ -71,6 +71,7 @@ class Authenticator:
         """One request of a client that has proved who it is. A refused request uses up nothing."""
         client, req.context.client = self.clients[name], name
         client_name.set(name)
+        has_several_clients.set(len(self.clients) > 1)
         for rate in client.rate:
             if not self._limiter.test(rate, name):
                 window = self._limiter.get_window_stats(rate, name)
