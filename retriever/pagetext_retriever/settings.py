@@ -88,6 +88,7 @@ class RetrieverSettings(SharedSettings):
     retry_seconds: int = Field(30, ge=1)
     cache_bytes: Size = Field(ByteSize(10 * 1024 * MIB), ge=MIB)
     snapshots: Switch = True
+    keep_days: int = Field(30, ge=0)
 
     @model_validator(mode="after")
     def _proxy_is_vouched_for(self) -> Self:

@@ -29,7 +29,7 @@ class Job:
         self.url, self.refresh, self.claim = url, refresh, claim
         self.address, self.is_feed = url.removeprefix(feed.KEY_PREFIX), url.startswith(feed.KEY_PREFIX)
         self.stored_feed = b""
-        self.claim_written: asyncio.Future[bool | None] | None = None
+        self.claim_written: asyncio.Future[bool] | None = None
         self.ticket = Ticket(host_of(url))
         self.visited: list[str] = []
         self.follows: Job | None = None

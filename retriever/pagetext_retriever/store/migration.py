@@ -67,7 +67,7 @@ def _move(old: _Old, tables: Tables, fresh_seconds: int) -> bool:
     record = Record(payload=old.entry, hosts=opened.hosts, addresses=[address], checked_at=checked_at)
     # nginx does not write down a use, so a file's age may overstate its neglect.
     used_at = max(old.used_at, now - KEEP_SECONDS / 2)
-    return not tables.holds(old.key) and tables.save(Write(old.key, record, used_at=used_at))
+    return not tables.holds(old.key) and bool(tables.save(old.key, Write("", 0, record), used_at))
 
 
 def _from_embedded(file: Path) -> Iterator[list[_Old]]:

@@ -1,5 +1,6 @@
 """The values of the store's rows. Data dirs hold these bytes: a field may be added with a default, but not changed."""
 
+import secrets
 import struct
 from dataclasses import fields
 from typing import Any
@@ -9,15 +10,20 @@ from zlib_ng import zlib_ng
 
 from pagetext_common import entry
 from pagetext_common.entry import DamagedEntry
-from pagetext_common.errors import Failure
+from pagetext_common.errors import Code, Failure
 from pagetext_retriever.model.document import Document, Redirect
-from pagetext_retriever.model.records import Record
+from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.snapshot import Snapshot, Step
 from pagetext_retriever.model.validators import Validators
 
+BAD_ROW = (DamagedEntry, LookupError, TypeError, ValueError, AttributeError)
+"""What decoding raises for a row that is damaged, or that has a shape this release does not know."""
+
+# Of a row from 0.2, which stored none. Any write replaces it with a random one.
+_FIRST_REVISION = 1
 _MAGIC = b"PTS1"
 _HEAD = struct.Struct("<4sII")
-_IN_HEADER = [each.name for each in fields(Record) if each.name not in ("payload", "has_snapshot", "revision")]
+_IN_HEADER = [each.name for each in fields(Record) if each.name not in ("payload", "has_snapshot")]
 _DESCRIPTION = [each.name for each in fields(Document) if each.name not in ("body", "spool")]
 
 
@@ -36,17 +42,28 @@ def unseal(key: str, value: object) -> tuple[Any, bytes]:
     raise DamagedEntry
 
 
-def encode_record(key: str, record: Record) -> bytes:
-    return seal(key, {name: getattr(record, name) for name in _IN_HEADER}, record.payload)
+def new_revision() -> int:
+    return secrets.randbits(62) | 1 << 62
+
+
+def encode_record(url: str, key: str, record: Record) -> bytes:
+    return seal(key, {"url": url} | {name: getattr(record, name) for name in _IN_HEADER}, record.payload)
 
 
 def decode_record(url: str, key: str, value: object, has_snapshot: bool) -> Record:
     header, body = unseal(key, value)
     if not (entry.is_whole(url, body) if header["checked_at"] else not body):
         raise DamagedEntry
-    header["validators"] = Validators(**header["validators"])
-    header["last_error"] = header["last_error"] and Failure.from_fields(header["last_error"])
-    return Record(payload=body, has_snapshot=has_snapshot, **header)
+    header["validators"] = Validators(**_known(Validators, header["validators"]))
+    header["last_error"] = _decode_failure(header["last_error"])
+    if not (body or header["last_error"]):  # A failure alone, whose code this release does not know.
+        raise DamagedEntry
+    header.setdefault("revision", _FIRST_REVISION)
+    return Record(**_known(Record, header | {"payload": body, "has_snapshot": has_snapshot}))
+
+
+def decode_claim(key: str, value: object) -> Claim:
+    return Claim(**_known(Claim, unseal(key, value)[0]))
 
 
 def encode_snapshot(key: str, snapshot: Snapshot) -> bytes:
@@ -68,7 +85,17 @@ def decode_snapshot(key: str, value: object) -> Snapshot:
     for url, step in header["steps"].items():
         if isinstance(step, dict):
             start, end = end, end + step.pop("length")
-            steps[url] = Document(body=bodies[start:end], **step)
+            steps[url] = Document(**_known(Document, step | {"body": bodies[start:end]}))
         else:
             steps[url] = None if step is None else Redirect(step)
     return Snapshot(header["first"], steps)
+
+
+def _decode_failure(stored: dict[str, Any] | None) -> Failure | None:
+    return Failure.from_fields(stored) if stored and stored["code"] in list(Code) else None
+
+
+def _known(model: type, stored: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out the fields that a later release has added."""
+    names = model.__dataclass_fields__  # type: ignore[attr-defined]
+    return {name: value for name, value in stored.items() if name in names}

@@ -3,17 +3,26 @@
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from pagetext_common.entry import DamagedEntry
 from pagetext_common.exchange import KEEP_SECONDS, Purge
 from pagetext_common.urls import digest
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.snapshot import Snapshot
 from pagetext_retriever.store.database import Database, delete_file
-from pagetext_retriever.store.rows import decode_record, decode_snapshot, encode_record, encode_snapshot, seal, unseal
+from pagetext_retriever.store.rows import (
+    BAD_ROW,
+    decode_claim,
+    decode_record,
+    decode_snapshot,
+    encode_record,
+    encode_snapshot,
+    new_revision,
+    seal,
+)
 
 FILE_NAME = "store.sqlite"
 # For the indexes, and pages that are part empty.
@@ -22,11 +31,19 @@ _USES_WAIT_SECONDS = 10
 
 
 class Write(NamedTuple):
-    key: str
+    """All that one transaction changes for a page."""
+
+    url: str
+    revision: int
+    """Of the record that this one was decided on. 0 if there was none."""
     record: Record
     snapshot: Snapshot | None = None
     """With none, the stored one stays if the record says that it has one."""
-    used_at: float | None = None
+    claim: Claim | None = None
+    """Replaces the URL's claim."""
+    ends_claim: bool = False
+    source: tuple[str, int] | None = None
+    """The URL and revision of another page that the record was copied from."""
 
 
 class Tables:
@@ -48,37 +65,42 @@ class Tables:
         records: list[Record | None] = [None] * len(urls)
         for index, (url, key) in enumerate(zip(urls, keys, strict=True)):
             if key in rows:
-                with suppress(DamagedEntry):
+                with suppress(*BAD_ROW):
                     records[index] = decode_record(url, key, rows[key][0], bool(rows[key][1]))
                     self._uses[key] = time.time()
         return records
 
     def snapshot(self, url: str) -> Snapshot | None:
         for (value,) in self.database.run("SELECT value FROM snapshots WHERE key = ?", digest(url)):
-            with suppress(DamagedEntry):
+            with suppress(*BAD_ROW):
                 return decode_snapshot(digest(url), value)
         return None
 
-    def save(self, write: Write) -> bool:
-        """False if the record cannot fit. The one before it is then gone too."""
-        key, record = write.key, write.record
-        self.changed.append(key)
-        self._uses.pop(key, None)
-        value, snapshot = encode_record(key, record), encode_snapshot(key, write.snapshot) if write.snapshot else b""
+    def save(self, key: str, write: Write, used_at: float | None = None) -> Record | None:
+        """Gives the record as stored, or None if it cannot fit. It does not compare revisions."""
+        record = replace(write.record, revision=new_revision())
+        value = encode_record(write.url, key, record)
+        snapshot = encode_snapshot(key, write.snapshot) if write.snapshot else b""
         if not self.make_room(len(value) + _ROW_OVERHEAD):
-            self._remove([key])
-            return False
+            return None
         if snapshot and not self._drop_snapshots(len(value) + len(snapshot) + _ROW_OVERHEAD):
             snapshot = b""
         with self.database.transaction() as rows:
-            expires = (write.used_at or time.time()) + KEEP_SECONDS
+            expires = (used_at or time.time()) + KEEP_SECONDS
             rows.execute("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", (key, value, expires))
             _delete(rows, ["names", *(["snapshots"] if write.snapshot or not record.has_snapshot else [])], [key])
             names = {*record.addresses, *map(_host_name, record.hosts)}
             rows.executemany("INSERT INTO names VALUES (?, ?)", [(name, key) for name in names])
             if snapshot:
                 rows.execute("INSERT INTO snapshots VALUES (?, ?)", (key, snapshot))
-        return True
+            if write.claim:
+                rows.execute("INSERT OR REPLACE INTO claims VALUES (?, ?)", (key, seal(key, write.claim)))
+            elif write.ends_claim:
+                _delete(rows, ["claims"], [key])
+            has_snapshot = bool(rows.execute("SELECT 1 FROM snapshots WHERE key = ?", [key]).fetchall())
+        self.changed.append(key)
+        self._uses.pop(key, None)
+        return replace(record, has_snapshot=has_snapshot)
 
     def holds(self, key: str) -> bool:
         return bool(self.database.run("SELECT 1 FROM pages WHERE key = ?", key))
@@ -99,8 +121,8 @@ class Tables:
     def claims(self) -> list[Claim]:
         claims = []
         for key, value in self.database.run("SELECT key, value FROM claims ORDER BY rowid"):
-            with suppress(DamagedEntry):
-                claims.append(Claim(**unseal(str(key), value)[0]))
+            with suppress(*BAD_ROW):
+                claims.append(decode_claim(str(key), value))
                 self._claims[key] = value
         return claims
 

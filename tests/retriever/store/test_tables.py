@@ -32,7 +32,8 @@ def record(url, size=30_000):
 
 def save(tables, url, snapshot_size=0):
     document = Document(url, "text/html", random.Random(url).randbytes(snapshot_size))
-    return tables.save(Write(digest(url), record(url), Snapshot.of(url, {url: document}) if snapshot_size else None))
+    snapshot = Snapshot.of(url, {url: document}) if snapshot_size else None
+    return tables.save(digest(url), Write(url, 0, record(url), snapshot))
 
 
 def held(tables, urls):
@@ -60,7 +61,7 @@ def test_snapshots_go_before_articles_and_claims_never_go(tables):
 
 def test_a_record_past_the_budget_evicts_nothing(tables):
     save(tables, URLS[0])
-    assert not tables.save(Write(digest(URLS[1]), record(URLS[1], BUDGET)))
+    assert not tables.save(digest(URLS[1]), Write(URLS[1], 0, record(URLS[1], BUDGET)))
     assert held(tables, URLS[:2]) == [True, False]
 
 
