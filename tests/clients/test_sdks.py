@@ -1,4 +1,4 @@
-"""The same behaviour is asked of both SDKs, each as it is packaged."""
+"""The same behaviour is asked of both SDKs, each as it is packaged, today and in every release."""
 
 import ast
 import json
@@ -14,10 +14,12 @@ import pytest
 from pagetext_frontend.model import schemas
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, story
+from tests.support.releases import RELEASES, check_out
 from tests.support.server import CLIENTS, Server
 
 SOURCES = Path(__file__).parents[2] / "clients"
 pytestmark = pytest.mark.xdist_group("sdks")
+SDKS = [f"{language}-{version}" for version in ("today", *RELEASES) for language in ("python", "typescript")]
 
 PYTHON = """
 import dataclasses, json, sys
@@ -62,11 +64,13 @@ def reader(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="module", params=["python", "typescript"])
+@pytest.fixture(scope="module", params=SDKS)
 def sdk(request, tmp_path_factory, reader):
-    folder = tmp_path_factory.mktemp(request.param)
-    source = shutil.copytree(SOURCES / request.param, folder / "source", ignore=shutil.ignore_patterns("node_modules"))
-    if request.param == "python":
+    language, version = request.param.split("-")
+    folder = tmp_path_factory.mktemp(language)
+    sources = SOURCES if version == "today" else check_out(version, tmp_path_factory.mktemp("release")) / "clients"
+    source = shutil.copytree(sources / language, folder / "source", ignore=shutil.ignore_patterns("node_modules"))
+    if language == "python":
         uv = Path(sys.executable).with_name("uv")
         subprocess.run(
             [uv, "pip", "install", "-q", "--python", sys.executable, "--no-deps", "--target", folder, source],
@@ -85,7 +89,15 @@ def sdk(request, tmp_path_factory, reader):
             yield from map(json.loads, process.stdout)
         assert process.returncode == 0
 
+    ask.version = version
     return ask
+
+
+@pytest.fixture
+def sdk_since_0_2(sdk):
+    if sdk.version == "0.1.0":
+        pytest.skip("This call came with 0.2.0.")
+    return sdk
 
 
 def test_more_urls_than_a_batch_or_the_queue_holds_come_back_in_order(sdk, origin):
@@ -124,14 +136,16 @@ def test_a_refusal_is_raised(sdk):
     assert list(sdk(["x"], url=f"http://127.0.0.1:{free_port()}")) == [{"raised": "no_answer", "status": None}]
 
 
-def test_a_document_in_hand_is_extracted(sdk):
+def test_a_document_in_hand_is_extracted(sdk_since_0_2):
+    sdk = sdk_since_0_2
     [result] = sdk(["https://a.example/", page("Écluse")], "extraction", formats=["text"])
     assert (result["article"]["title"], result["article"]["text"][:8]) == ("Écluse", "The lock")
     assert [result["error"]["code"] for result in sdk(["https://a.example/", "<p>"], "extraction")] == ["no_content"]
     assert list(sdk(["x", "x"], "extraction", key="wrong")) == [{"raised": "unauthorized", "status": 401}]
 
 
-def test_an_operator_reads_a_snapshot(sdk, origin):
+def test_an_operator_reads_a_snapshot(sdk_since_0_2, origin):
+    sdk = sdk_since_0_2
     url, operator = origin.add("/a", story("é")), "operator's secret"
     assert list(sdk([url], "snapshot", operator)) == [None]
     assert [result["status"] for result in sdk([url])] == ["ok"]
