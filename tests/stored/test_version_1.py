@@ -11,6 +11,7 @@ from pagetext_common import entry
 from pagetext_common.segments import as_plain
 from pagetext_frontend.lookup.ring import Ring
 from pagetext_retriever.store.tables import Tables
+from tests.support.upgrades import kill_during_first_start
 
 SAMPLES = Path(__file__).with_name("version_1")
 ARTICLES = json.loads((SAMPLES / "articles.json").read_bytes())
@@ -37,9 +38,12 @@ def without_time(article):
     return {name: value for name, value in article.items() if name != "fetched_at"}
 
 
-def test_an_old_data_dir_gives_every_article_whole_with_no_visit(launch, mode):
-    server = launch(mode, started=False)
+@pytest.mark.parametrize("killed", [False, True], ids=["whole start", "killed start"])
+def test_an_old_data_dir_gives_every_article_whole_with_no_visit(launch, mode, origin, killed):
+    server = launch(mode, started=False, fetch_proxy=f"http://127.0.0.1:{origin.port}", fetch_proxy_filters=True)
     copy_sample(mode, server.data_dir)
+    if killed:
+        kill_during_first_start(server)
     results = server.start().batch(list(ARTICLES), formats=FORMATS)
     for result, old in zip(results, ARTICLES.values(), strict=True):
         assert without_time(old).items() <= result["article"].items()

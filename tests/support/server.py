@@ -21,12 +21,12 @@ CLIENTS = Path(__file__).with_name("clients.toml")
 LOOPBACK = {"fetch_allow_networks": "127.0.0.0/8"}
 
 
-def until(condition, seconds=30):
+def until(condition, seconds=30, step=0.1):
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.1)
+        time.sleep(step)
     return value
 
 
@@ -138,7 +138,7 @@ class Server:
 
     def kill(self):
         if self.process and self.process.poll() is None:
-            family = self.family()
+            family = self._suspended_family()
             run_dirs = {Path(a).parent for p in family if alive(p) for a in _arguments(p) if "/pagetext-" in a}
             for process in family:
                 with suppress(psutil.Error):
@@ -148,6 +148,16 @@ class Server:
             for folder in run_dirs:
                 if folder.name.startswith("pagetext-") and (folder / "supervisord.pid").exists():
                     subprocess.run(["rm", "-rf", folder], check=True)
+
+    def _suspended_family(self):
+        """A process that still ran could start another after the list was made, and that one would survive."""
+        family = set()
+        while running := set(self.family()) - family:
+            for process in running:
+                with suppress(psutil.Error):
+                    process.suspend()
+            family |= running
+        return family
 
     def batch(self, urls, wait=40, **options):
         """The wait is long, since extractors run at low priority and other tests keep the machine busy."""
