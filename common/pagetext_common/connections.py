@@ -49,7 +49,7 @@ class _Connection(asyncio.Protocol):
 
     def send(self, requests: list[bytes], body: Iterable[bytes]) -> asyncio.Future[list[Response]]:
         self._answer, self._expected = asyncio.get_running_loop().create_future(), len(requests)
-        self._unsent = chain([b"".join(requests)], body)
+        self._unsent = chain([b"".join(requests)], filter(None, body))
         self.resume_writing()
         return self._answer
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple, Protocol, Self
 
 import orjson
@@ -108,6 +109,16 @@ class JobStatus:
     seconds: float
 
 
+def join_entries(entries: Sequence[bytes | None]) -> bytes:
+    """A line of JSON with their lengths, and then the entries."""
+    return b"".join([orjson.dumps([len(entry or b"") for entry in entries]), b"\n", *filter(None, entries)])
+
+
+def split_entries(data: bytes) -> list[bytes | None]:
+    lengths, _, entries = data.partition(b"\n")
+    return [entries[start:end] or None for start, end in pairwise(accumulate(orjson.loads(lengths), initial=0))]
+
+
 class Unreachable(Exception):
     """The retriever gave no answer. Says nothing about the page."""
 
@@ -126,6 +137,9 @@ class Retriever(Protocol):
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         """Asks for them all with no wait. True for each that is `pending`, with nothing more to say."""
+
+    async def stored(self, urls: Sequence[str]) -> list[bytes | None]:
+        """The stored entry of each, fresh or not. It starts no work."""
 
     async def snapshot(self, url: str) -> SavedDocument | None: ...
 

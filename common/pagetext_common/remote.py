@@ -31,6 +31,7 @@ from pagetext_common.exchange import (
     Unreachable,
     client_name,
     has_several_clients,
+    split_entries,
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 from pagetext_common.spool import Spool
@@ -73,7 +74,10 @@ class RemoteRetriever:
         ]
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
-        return list(orjson.loads((await self._call("POST /1.0/claims", body=Spool("\n".join(urls).encode()))).body))
+        return list(orjson.loads((await self._call("POST /1.0/claims", body="\n".join(urls).encode())).body))
+
+    async def stored(self, urls: Sequence[str]) -> list[bytes | None]:
+        return split_entries((await self._call("POST /1.0/stored", body="\n".join(urls).encode())).body)
 
     async def snapshot(self, url: str) -> SavedDocument | None:
         body = (await self._call(f"GET /1.0/snapshots?url={quote_key(url)}")).body
@@ -111,12 +115,14 @@ class RemoteRetriever:
         """Fail every call in flight."""
         self._connections.abort()
 
-    async def _call(self, target: str, headers: str = "", body: Spool | None = None) -> Response:
+    async def _call(self, target: str, headers: str = "", body: Spool | bytes | None = None) -> Response:
         headers += f"{REQUEST_ID_HEADER}: {request_id.get()}\r\n{CLIENT_HEADER}: {quote(client_name.get())}\r\n"
         headers += f"{SEVERAL_CLIENTS_HEADER}: 1\r\n" if has_several_clients.get() else ""
         headers += "" if body is None else f"Content-Length: {len(body)}\r\n"
         head = f"{target} HTTP/1.1\r\n{self._headers}{headers}\r\n"
-        [response] = await self._exchange([head.encode()], body.chunks if body else tuple)
+        [response] = await self._exchange(
+            [head.encode()], body.chunks if isinstance(body, Spool) else lambda: [body or b""]
+        )
         if response.status == 401:
             raise Rejected("it refuses this frontend's PAGETEXT_TIER_TOKEN")
         if response.status not in _STATUSES:

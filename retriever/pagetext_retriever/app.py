@@ -26,6 +26,7 @@ from pagetext_common.exchange import (
     Unreachable,
     client_name,
     has_several_clients,
+    join_entries,
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 from pagetext_common.remote import quote_key
@@ -47,6 +48,7 @@ def create_app(
     app.add_route("/1.0/articles", routes, suffix="article")
     app.add_route("/1.0/articles/{url:path}", routes, suffix="article")
     app.add_route("/1.0/claims", routes, suffix="claims")
+    app.add_route("/1.0/stored", routes, suffix="stored")
     app.add_route("/1.0/extractions", routes, suffix="extraction")
     app.add_route("/1.0/snapshots", routes, suffix="snapshot")
     app.add_route("/1.0/queue", routes, suffix="queue")
@@ -100,6 +102,10 @@ class _Routes:
             resp.data = orjson.dumps(await self._retriever.hand_off(list(map(self._key, urls))))
         except PageError:  # The frontend then asks for each, and is told which.
             resp.data = orjson.dumps([False] * len(urls))
+
+    async def on_post_stored(self, req: Request, resp: Response) -> None:
+        entries = await self._retriever.stored((await req.stream.read()).decode().split())
+        resp.content_type, resp.data = "application/octet-stream", join_entries(entries)
 
     async def on_post_extraction(self, req: Request, resp: Response) -> None:
         url, content_type = req.get_param("url", required=True), req.get_param("type", default="")

@@ -96,6 +96,10 @@ class LocalRetriever:
         )
         return [reply if reply and reply.max_age else None for reply in replies]
 
+    async def stored(self, urls: Sequence[str]) -> list[bytes | None]:
+        records = await asyncio.gather(*map(self._store.get, urls))
+        return [record.payload if record and record.payload else None for record in records]
+
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         replies = await asyncio.gather(*(self.article(Ask(url, 0)) for url in urls))
         return [reply.status is Status.PENDING and not reply.body for reply in replies]

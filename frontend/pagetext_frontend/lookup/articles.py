@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import combinations, product, repeat, zip_longest
@@ -20,6 +20,7 @@ from pagetext_common.tasks import spawn
 from pagetext_common.urls import digest, host_of, normalise, refuse_denied
 from pagetext_frontend.lookup.batch import Batch
 from pagetext_frontend.lookup.memory import Memory
+from pagetext_frontend.lookup.neighbours import find_copies, may_have_copy
 from pagetext_frontend.lookup.replies import ask_for, outcome_of
 from pagetext_frontend.lookup.ring import Member, Ring
 from pagetext_frontend.model.options import Options
@@ -78,7 +79,7 @@ class Articles:
                     missing[pages[index]].append(index)
             elif denied:
                 known[index] = _unless_denied(found, denied)
-        batch = Batch(known, options.wait)
+        batch = Batch(known, options.wait, None if options.refresh else partial(self._copies, options.wanted))
         shares: defaultdict[str, list[Miss]] = defaultdict(list)
         for page, indexes in missing.items():
             shares[page.owner].append(Miss(page, indexes, self._generation))
@@ -167,7 +168,14 @@ class Articles:
     def _settle(self, batch: Batch, miss: Miss, outcome: Outcome, denied: Denied) -> None:
         if isinstance(outcome, Found) and miss.generation == self._generation and not outcome.provisional:
             self._remember(miss.page.name, Found("frontend", outcome.article, outcome.hosts))
-        batch.settle(miss.indexes, _unless_denied(outcome, denied))
+        if isinstance(outcome, Failure) and batch.recheck and may_have_copy(self._ring, outcome):
+            batch.hold(miss.page.key, miss.indexes, outcome)
+        else:
+            batch.settle(miss.indexes, _unless_denied(outcome, denied))
+
+    async def _copies(self, wanted: tuple[Format, ...], failures: Mapping[str, Failure]) -> dict[str, Outcome]:
+        copies, denied = await find_copies(self._ring, failures, wanted), self._denied()
+        return {key: _unless_denied(copy, denied) for key, copy in copies.items()}
 
     def _denied(self) -> Denied:
         return tuple(filter(None, [self._settings.deny_hosts, *(m.denied for m in self._ring.members.values())]))

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TypeVar
 
 from prometheus_client import Gauge
@@ -78,6 +79,10 @@ class Ring:
 
     def owner(self, key: str) -> Member:
         return self.members[self._ring.get_node(key)]
+
+    def neighbours(self, key: str, count: int) -> list[Member]:
+        """The members after the key's owner, in failover order."""
+        return [self.members[name] for name in islice(self._ring.iterate_nodes(key), 1, 1 + count)]
 
     async def call(self, key: str, ask: Callable[[Retriever], Awaitable[T]]) -> T:
         """Moves on only from a retriever that gives no answer, never from a failed or slow page."""
