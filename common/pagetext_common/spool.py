@@ -1,12 +1,15 @@
-"""Documents that wait: in memory while there is room, and otherwise in a temporary file that has no name."""
+"""Holds a document until it is processed: in memory while there is room, and otherwise in an unnamed temporary file."""
 
+import asyncio
 import io
 import os
 import tempfile
 import weakref
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Self
 
 from pagetext_common.errors import Code, PageError
 
@@ -17,67 +20,118 @@ _CHUNK = 256 << 10
 
 
 @dataclass
-class _Use:
+class _Usage:
     memory: int = 0
     disk: int = 0
 
 
-_all = _Use()
+_all = _Usage()
+# A single thread, so that writes stay in order.
+_writer = ThreadPoolExecutor(1, "spool")
 
 
 def is_crowded() -> bool:
-    """Whether work that can wait should fetch no more for now."""
+    """Whether so much is spooled that background work should stop fetching for now."""
     return _all.disk > _ALL_ON_DISK // 4
 
 
 class Spool:
-    """Written once, then read any number of times. Closing it, or dropping it, gives its room back."""
+    """Written once, then read any number of times. Closing it, or dropping it, frees its space.
+
+    `Spool(content)` and `write` wait for the disk. On the event loop use `of`, `append`, or `enqueue` with `flush`.
+    """
 
     def __init__(self, content: bytes = b"") -> None:
-        self._file: IO[bytes] = io.BytesIO()
-        self._own = _Use()
-        self._give_back = weakref.finalize(self, _give_back, self._own)
+        self._memory = io.BytesIO()
+        self._file: IO[bytes] | None = None
+        self._own = _Usage()
+        self._release = weakref.finalize(self, _release, self._own)
+        self._queue: deque[bytes] = deque()
+        self._last_write: Future[None] | None = None
+        self._written, self._failed = 0, False
         self.write(content)
+
+    @classmethod
+    async def of(cls, content: bytes) -> Self:
+        await (spool := cls()).append(content)
+        return spool
 
     def __len__(self) -> int:
         return self._own.memory + self._own.disk
 
-    def write(self, chunk: bytes) -> None:
+    @property
+    def backlog(self) -> int:
+        """Bytes that wait in memory for the writer thread."""
+        return self._own.disk - self._written
+
+    def enqueue(self, chunk: bytes) -> None:
+        """Never blocks. The caller must bound the `backlog`, and `flush` before anything is read."""
         own, length = self._own, len(chunk)
         if not own.disk and own.memory + length <= _LARGEST_IN_MEMORY and _all.memory + length <= _ALL_IN_MEMORY:
-            own.memory += self._file.write(chunk)
+            own.memory += self._memory.write(chunk)
             _all.memory += length
         elif chunk:
-            self._write_to_disk(chunk if own.disk else self.read() + chunk)
+            length += own.memory
+            if self._failed or _all.disk + length > _ALL_ON_DISK:
+                raise _no_room()
+            self._queue.append(self._memory.getvalue() + chunk)
+            self._memory = io.BytesIO()
+            _all.memory, _all.disk = _all.memory - own.memory, _all.disk + length
+            own.memory, own.disk = 0, own.disk + length
+            self._last_write = _writer.submit(self._write_queue)
+
+    async def flush(self) -> None:
+        if self._last_write:
+            await asyncio.shield(asyncio.wrap_future(self._last_write))
+        if self._failed:
+            raise _no_room()
+
+    async def append(self, chunk: bytes) -> None:
+        self.enqueue(chunk)
+        await self.flush()
+
+    def write(self, chunk: bytes) -> None:
+        self.enqueue(chunk)
+        if self._last_write:
+            self._last_write.result()
+        if self._failed:
+            raise _no_room()
 
     def read(self, length: int | None = None, start: int = 0) -> bytes:
         length = len(self) if length is None else length
-        if isinstance(self._file, io.BytesIO):
-            return self._file.getvalue()[start : start + length]
+        if self._file is None:
+            return self._memory.getvalue()[start : start + length]
         return os.pread(self._file.fileno(), length, start)
 
     def chunks(self) -> Iterator[bytes]:
         return (self.read(_CHUNK, start) for start in range(0, len(self), _CHUNK))
 
     def close(self) -> None:
-        self._file.close()
-        self._give_back()
+        self._memory.close()
+        self._release()
+        if last_write := self._last_write:
+            self._last_write = None
+            last_write.add_done_callback(lambda _: self._file and self._file.close())
 
-    def _write_to_disk(self, content: bytes) -> None:
+    def _write_queue(self) -> None:
+        """Runs in the writer thread, and takes all that has gathered."""
+        if not (content := b"".join([self._queue.popleft() for _ in range(len(self._queue))])):
+            return
         try:
-            if isinstance(self._file, io.BytesIO):
+            if self._file is None:
                 self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
-            written = _all.disk + len(content) <= _ALL_ON_DISK and self._file.write(content) == len(content)
+            self._failed = self._failed or self._file.write(content) != len(content)
         except OSError:
-            written = False
-        if not written:
-            message = "The server has no room for another large document just now. Ask again shortly."
-            raise PageError(Code.UNAVAILABLE, message, retry_after=5)
-        _all.memory, _all.disk = _all.memory - self._own.memory, _all.disk + len(content)
-        self._own.memory, self._own.disk = 0, self._own.disk + len(content)
+            self._failed = True
+        self._written += len(content)
 
 
-def _give_back(use: _Use) -> None:
-    _all.memory -= use.memory
-    _all.disk -= use.disk
+def _no_room() -> PageError:
+    message = "The server has no room for another large document just now. Ask again shortly."
+    return PageError(Code.UNAVAILABLE, message, retry_after=5)
+
+
+def _release(usage: _Usage) -> None:
+    _all.memory -= usage.memory
+    _all.disk -= usage.disk

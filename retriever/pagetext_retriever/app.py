@@ -112,7 +112,7 @@ class _Routes:
         body = Spool()
         try:
             async for chunk in req.stream:
-                body.write(chunk)
+                await body.append(chunk)
         except PageError as error:
             _send(resp, Reply(Status.FAILURE, error.failure.to_json()))
         else:

@@ -1,7 +1,12 @@
+import asyncio
 import gc
 import os
+import tempfile
 from pathlib import Path
 
+import pytest
+
+from pagetext_common.errors import PageError
 from pagetext_common.spool import Spool
 
 
@@ -17,3 +22,9 @@ def test_what_waits_in_memory_is_bounded_in_bytes():
     assert all(spool.read() == b"".join(spool.chunks()) == content for spool in spools)
     spools.clear()
     assert Spool(content) and nameless_files() == files
+
+
+def test_a_write_that_fails_in_the_writer_thread_is_reported(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    with pytest.raises(PageError, match="no room"):
+        asyncio.run(Spool.of(bytes(3 << 20)))

@@ -24,7 +24,7 @@ async def read_body(req: Request, limit: int) -> Spool:
             if len(body) + len(chunk) > limit:
                 body.close()
                 raise _too_large(limit)
-            body.write(chunk)
+            await body.append(chunk)
     except PageError as error:
         raise Refusal(503, error.failure.message, {"Retry-After": "5"}) from None
     return body

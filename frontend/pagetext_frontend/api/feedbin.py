@@ -57,7 +57,7 @@ class Feedbin:
     async def parse_html(self, req: Request, resp: Response, client: str, signature: str) -> None:
         """Feedbin's answer for the HTML in the body."""
         url = self._signed_url(req, client, signature)
-        html = spooled((await from_json(FeedbinDocument, req, self._articles.max_document_bytes)).body)
+        html = await spooled((await from_json(FeedbinDocument, req, self._articles.max_document_bytes)).body)
         await self._answer(resp, url, html)
 
     def _signed_url(self, req: Request, name: str, signature: str) -> str:

@@ -102,7 +102,7 @@ class Mercury:
         asked = await from_json(MercuryDocument, req, self._articles.max_document_bytes)
         if "form" not in asked.model_fields_set:
             asked.form = from_fields(MercuryOptions, _parameters(req)).form
-        html, asked.html = spooled(asked.html), ""
+        html, asked.html = await spooled(asked.html), ""
         await self._answer(resp, asked, html)
 
     async def _answer(self, resp: Response, asked: MercuryQuery, html: Spool | None) -> None:

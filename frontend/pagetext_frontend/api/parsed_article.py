@@ -29,9 +29,9 @@ class ParsedArticle(NamedTuple):
         return ", ".join(self.about.authors) or None
 
 
-def spooled(html: str) -> Spool:
+async def spooled(html: str) -> Spool:
     try:
-        return Spool(html.encode())
+        return await Spool.of(html.encode())
     except PageError as error:
         raise Refusal(503, error.failure.message, {"Retry-After": "5"}) from None
 

@@ -1,9 +1,10 @@
 """One request and its response, with curl."""
 
+import asyncio
 import socket
 import ssl
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -26,6 +27,11 @@ _HTTP2_FAULTS = {pycurl.E_HTTP2, 92, pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, 
 _TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
 _PROXY_FAULTS = {pycurl.E_COULDNT_RESOLVE_PROXY, pycurl.E_COULDNT_CONNECT, 97}
 _HEADERS_TOO_LARGE = 100
+# A transfer is paused while more than this waits for the disk.
+_PAUSE_BACKLOG = 1 << 20
+# curl decompresses all that it has read before it can pause. Only a compression bomb gets this far ahead of the disk,
+# and then the write blocks, so that memory stays bounded.
+_MOST_BACKLOG = 16 << 20
 _ASCII = bytes(range(32, 127))
 
 
@@ -77,12 +83,14 @@ class Response:
 class _Receiver:
     """curl's callbacks for one transfer. They can only tell curl to stop, so the reason is kept here."""
 
-    def __init__(self, url: str, settings: RetrieverSettings, allowance: Allowance | None) -> None:
+    def __init__(self, curl: pycurl.Curl, url: str, settings: RetrieverSettings, allowance: Allowance | None) -> None:
         self.response, self._allowance = Response(url), allowance
         self.stopped: PageError | None = None
         self.refused = self.dialled = False
         self._settings = settings
         self._kind: Kind | None = None
+        self._curl, self._head = curl, b""
+        self._pause: asyncio.Task[None] | None = None
 
     def open_socket(self, _purpose: int, address: Any) -> object:
         if not (self._settings.fetch_proxy or may_dial(address.addr[0], self._settings.fetch_allow_networks)):
@@ -109,10 +117,15 @@ class _Receiver:
         before = len(response.body)
         size = before + len(chunk)
         try:
-            response.body.write(chunk)
+            if response.body.backlog > _MOST_BACKLOG:
+                response.body.write(chunk)
+            else:
+                response.body.enqueue(chunk)
         except PageError as error:
             self.stopped = error
             return 0
+        if response.body.backlog > _PAUSE_BACKLOG and not self._pause:
+            self._pause = asyncio.create_task(self._pause_for_disk())
         if self._allowance:
             self._allowance.bytes_left -= len(chunk)
             if self._allowance.bytes_left < 0:
@@ -120,13 +133,29 @@ class _Receiver:
             return 0 if self.stopped else len(chunk)
         if not response.succeeded:
             return len(chunk) if before < _REFUSAL_BYTES else 0
+        if before < SNIFF_BYTES:
+            self._head += chunk[: SNIFF_BYTES - before]
         if before < SNIFF_BYTES <= size:
-            self._kind = sniff(response.content_type, response.body.read(SNIFF_BYTES))
+            self._kind = sniff(response.content_type, self._head)
             if self._kind is None and not media_type(response.content_type).startswith("text/"):
-                self.stopped = unsupported(response.content_type, response.body.read(SNIFF_BYTES))
+                self.stopped = unsupported(response.content_type, self._head)
         if size > size_limit(self._kind, self._settings):
             self.stopped = too_large(self._kind, self._settings)
         return 0 if self.stopped else len(chunk)
+
+    def finish(self) -> None:
+        """The transfer has ended, and the handle may be reused or closed."""
+        if self._pause:
+            self._pause.cancel()
+
+    async def _pause_for_disk(self) -> None:
+        # A failed write is reported by the next one, and pausing fails only for a transfer that has ended.
+        with suppress(pycurl.error):
+            self._curl.pause(pycurl.PAUSE_RECV)
+            with suppress(PageError):
+                await self.response.body.flush()
+            self._curl.pause(pycurl.PAUSE_CONT)
+        self._pause = None
 
     def met_trailing_bytes(self, fault: pycurl.error) -> bool:
         """curl reports bytes after the end of a whole compressed stream as a failure to write."""
@@ -178,7 +207,7 @@ class Transfers:
         curl.setopt(pycurl.HTTPHEADER, [line.encode("latin-1", "replace") for line in by_name.values()])
         spent, downgraded, decoding = 0.0, False, True
         while True:
-            receiver = _Receiver(url, self._settings, request.allowance if request else None)
+            receiver = _Receiver(curl, url, self._settings, request.allowance if request else None)
             fault = await self._perform(curl, receiver, seconds - spent)
             spent += curl.getinfo(pycurl.TOTAL_TIME)
             if fault and self._settings.fetch_proxy and (refusal := _from_proxy(curl, fault)):
@@ -188,6 +217,7 @@ class Transfers:
                 receiver.response.seconds = spent
                 address = host_of(url) if self._settings.fetch_proxy else curl.getinfo(pycurl.PRIMARY_IP)
                 receiver.response.is_public = may_name(address, ())
+                await receiver.response.body.flush()
                 return receiver.response
             receiver.response.body.close()
             if decoding and fault.args[0] == pycurl.E_BAD_CONTENT_ENCODING and not receiver.response.body:
@@ -213,6 +243,8 @@ class Transfers:
             await self._multi.perform(curl)
         except pycurl.error as fault:
             return fault
+        finally:
+            receiver.finish()
         return None
 
     def _explain(self, fault: pycurl.error, receiver: _Receiver) -> PageError:
