@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import socket
 import subprocess
 from contextlib import closing, suppress
@@ -11,7 +12,7 @@ import pytest
 
 from tests.support.apps import BROWSER, app, script
 from tests.support.namespace import in_namespace
-from tests.support.origin import Origin, free_port, redirect
+from tests.support.origin import Origin, Page, free_port, redirect
 from tests.support.pages import story
 from tests.support.server import Server, alive, code, run, until
 
@@ -119,6 +120,41 @@ def test_a_loop_or_a_hog_fails_its_own_page_and_leaves_no_process(launch, origin
     running = until(lambda: len(found := browsers(server)) > 4 and found)
     assert [result["status"] for result in server.batch(urls, wait=60)] == ["error", "error", "ok"]
     until(lambda: not any(map(alive, running)), 5)
+
+
+def kill_browser(server, victim):
+    for process in browsers(server):
+        with suppress(psutil.Error):
+            words = " ".join(process.cmdline())
+            if (
+                "--type=renderer" in words
+                if victim == "renderer"
+                else "--remote-debugging-pipe" in words and "--type=" not in words
+            ):
+                process.send_signal(signal.SIGSEGV if victim == "crash" else signal.SIGKILL)
+
+
+def test_a_browser_that_is_killed_gets_one_more_try_and_its_page_is_not_blamed(launch, origin):
+    server = launch("serve", render_seconds=60, **BROWSER)
+    cases = [("browser", 1, "ok"), ("renderer", 1, "ok"), ("browser", 2, "unavailable"), ("renderer", 2, "unavailable")]
+    for number, (victim, kills, expected) in enumerate([*cases, ("crash", 2, "unreadable")]):
+
+        def respond(seen, victim=victim, kills=kills):
+            if origin.hits(seen.path) <= kills:
+                kill_browser(server, victim)
+                return Page(hold=origin.closing)
+            return Page("")
+
+        origin.add(f"/data{number}", respond)
+        result = server.one(origin.add(f"/app{number}", app(f"await fetch('data{number}'); draw()")), wait=60)
+        assert (victim, code(result), origin.hits(f"/data{number}")) == (victim, expected, 2)
+
+
+def test_a_browser_that_is_killed_as_it_starts_gets_one_more_try(launch, origin, tmp_path):
+    source = f'mkdir "{tmp_path}/killed" && kill -KILL $$\nexec {BROWSER["browser"]} "$@"'
+    server = launch("serve", **BROWSER | {"browser": program(tmp_path / "browser", source)})
+    assert server.one(origin.add("/app", app("draw()")), wait=60)["article"]["rendered"]
+    assert (tmp_path / "killed").exists()
 
 
 def test_no_browser_outlives_a_killed_retriever(launch, origin):

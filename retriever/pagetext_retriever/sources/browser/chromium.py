@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import cache
@@ -35,26 +36,36 @@ _FLAGS = (
 # Chromium wants its pipe as descriptors 3 and 4. It cannot start under RLIMIT_AS, and V8's own limit misses buffers.
 _LAUNCH = 'ulimit -c 0; ulimit -d "$0"; exec nice -n 10 "$@" 3<&0 4<&0 </dev/null'
 _INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH")
+# Chromium ends in good order on SIGTERM. A wrapper script reports a signal as 128 plus its number.
+_KILLED_EXITS = {0} | {code for n in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT) for code in (-n, 128 + n)}
+_EXIT_SECONDS = 3
 
 
-class Gone(Exception):
+class BrowserGone(Exception):
     """The browser, or the page's process, has ended."""
 
 
-class Refused(Exception):
+class CommandFailed(Exception):
     """The browser answered a command with an error."""
 
 
 class Chromium:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, log: IO[bytes]) -> None:
-        self._reader, self._writer, self._log = reader, writer, log
+    def __init__(
+        self,
+        process: subprocess.Popen[bytes],
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+        log: IO[bytes],
+    ) -> None:
+        self._process, self._reader, self._writer, self._log = process, reader, writer, log
         self._numbers, self._gone = itertools.count(1), False
         self._calls: dict[int, asyncio.Future[Json]] = {}
-        self.on_request: Callable[[Json], object] = bool
+        self._page_exit: str | None = None
+        self.on_request: Callable[[Json], object] | None = None
 
     async def call(self, method: str, session: str | None = None, **params: object) -> Json:
         if self._gone:
-            raise Gone
+            raise BrowserGone
         message = {"id": (number := next(self._numbers)), "method": method, "params": params}
         self._writer.write(json.dumps(message | ({"sessionId": session} if session else {})).encode() + b"\0")
         answer = self._calls[number] = asyncio.get_running_loop().create_future()
@@ -63,13 +74,20 @@ class Chromium:
         finally:
             del self._calls[number]
         if "result" not in reply:
-            raise Refused(method) if reply else Gone
+            raise CommandFailed(method) if reply else BrowserGone
         return dict(reply["result"])
 
     def complaint(self) -> str:
-        """The end of its own log. Ask only before a page is loaded, since the log may quote that."""
+        """The line of its log that best explains a failed start. Later lines could quote the page."""
         lines = os.pread(self._log.fileno(), 20_000, 0).decode(errors="replace").strip().splitlines()
         return next((line for line in lines if "sandbox" in line), lines[-1] if lines else "It said nothing.")[:500]
+
+    async def was_killed(self) -> bool:
+        """After a failure, whether a signal from outside ended it or the page's process, as opposed to a crash."""
+        deadline = time.monotonic() + _EXIT_SECONDS
+        while self._gone and not self._page_exit and self._process.poll() is None and time.monotonic() < deadline:
+            await asyncio.sleep(0.05)
+        return self._page_exit == "killed" or self._process.poll() in _KILLED_EXITS
 
     async def listen(self) -> None:
         with suppress(EOFError, OSError, ValueError, asyncio.LimitOverrunError):
@@ -78,10 +96,15 @@ class Chromium:
                 message = json.loads((await self._reader.readuntil(b"\0"))[:-1])
                 if (answer := self._calls.get(message.get("id"))) and not answer.done():
                     answer.set_result(message)
-                elif message.get("method") == "Fetch.requestPaused":
+                elif message.get("method") == "Fetch.requestPaused" and self.on_request:
                     self.on_request(message["params"])
                 elif message.get("method") == "Inspector.targetCrashed":
-                    break
+                    self._fail_calls()
+                elif message.get("method") == "Target.targetCrashed":
+                    self._page_exit = message["params"]["status"]
+        self._fail_calls()
+
+    def _fail_calls(self) -> None:
         self._gone = True
         for answer in self._calls.values():
             if not answer.done():
@@ -111,7 +134,7 @@ async def launched(settings: RetrieverSettings) -> AsyncIterator[Chromium]:
             command, stdin=theirs.fileno(), stdout=log, stderr=log, env=environment, process_group=0
         )
         theirs.close()
-        listening = asyncio.create_task((chromium := Chromium(reader, writer, log)).listen())
+        listening = asyncio.create_task((chromium := Chromium(process, reader, writer, log)).listen())
         try:
             yield chromium
         finally:

@@ -15,7 +15,7 @@ from pagetext_retriever.metrics import RENDER_SECONDS, RENDERS_WAITING
 from pagetext_retriever.model.document import Document, Redirect, admit
 from pagetext_retriever.scheduling.gates import Gate, HostGates, Ticket
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.sources.browser.chromium import Chromium, Gone, Refused, launched
+from pagetext_retriever.sources.browser.chromium import BrowserGone, Chromium, CommandFailed, launched
 from pagetext_retriever.sources.browser.requests import Requests
 from pagetext_retriever.sources.web import Web
 
@@ -44,6 +44,10 @@ class CannotStart(PageError):
     """The browser's own words, for the operator."""
 
 
+class _Crashed(Exception):
+    """The browser, or the page's process, ended or stopped working during a render."""
+
+
 class Browsers:
     def __init__(self, settings: RetrieverSettings) -> None:
         self._settings, self._gate = settings, Gate(settings.browsers, "browser")
@@ -53,16 +57,43 @@ class Browsers:
 
     async def render(self, document: Document, web: Web, ticket: Ticket, enough: Enough) -> Document | Redirect:
         """`enough` says whether a copy holds the article, so that the wait can end."""
-        async with self._gate.slot(ticket), launched(self._settings) as chromium:
+        async with self._gate.slot(ticket):
             ticket.activity = "rendering"
+            try:
+                with suppress(_Crashed):  # Something else may have killed the browser, so it gets one more try.
+                    return await self._attempt(document, web, ticket, enough, is_last=False)
+                return await self._attempt(document, web, ticket, enough, is_last=True)
+            except CannotStart as error:
+                log.error("the browser did not start: %s", error.complaint)
+                raise
+
+    async def _attempt(
+        self, document: Document, web: Web, ticket: Ticket, enough: Enough, *, is_last: bool
+    ) -> Document | Redirect:
+        async with launched(self._settings) as chromium:
             requests = Requests(chromium, document, web, ticket, self._hosts)
             chromium.on_request = requests.take
             try:
                 with RENDER_SECONDS.time():
                     session = await _open_tab(chromium, web)
                     return await _Tab(chromium, session, requests, self._settings).read(document.url, enough)
+            except CannotStart:
+                if not is_last and await chromium.was_killed():
+                    raise _Crashed from None
+                raise
+            except _Crashed:
+                if is_last:
+                    raise await self._crash_error(chromium) from None
+                raise
             finally:
                 requests.cancel()
+
+    async def _crash_error(self, chromium: Chromium) -> PageError:
+        if await chromium.was_killed():
+            message = "The server's browser was killed while it rendered the page. Ask again shortly."
+            return PageError(Code.UNAVAILABLE, message, retry_after=5)
+        limit = self._settings.browser_memory_bytes.human_readable()
+        return PageError(Code.UNREADABLE, f"The page crashed the browser or needed over {limit}. {OPEN_IT}")
 
 
 async def _open_tab(chromium: Chromium, web: Web) -> str:
@@ -70,7 +101,9 @@ async def _open_tab(chromium: Chromium, web: Web) -> str:
         async with asyncio.timeout(_START_SECONDS):
             # Given to the browser and not the tab, this also holds for the page's workers.
             await chromium.call("Fetch.enable")
-            with suppress(Refused):
+            # Only then does the browser say how a page's process ended.
+            await chromium.call("Target.setDiscoverTargets", discover=True)
+            with suppress(CommandFailed):
                 await chromium.call("Storage.setCookies", cookies=web.cookies())
             target = await chromium.call("Target.createTarget", url="about:blank")
             session = str((await chromium.call("Target.attachToTarget", flatten=True, **target))["sessionId"])
@@ -78,12 +111,11 @@ async def _open_tab(chromium: Chromium, web: Web) -> str:
             await chromium.call("Page.enable", session)
             await chromium.call("Page.addScriptToEvaluateOnNewDocument", session, source=_OPEN_SHADOW_ROOTS)
             return session
-    except (Gone, Refused, TimeoutError):
+    except (BrowserGone, CommandFailed, TimeoutError):
         error = CannotStart(
             Code.UNAVAILABLE, "The server's browser did not start. Its operator can run pagetext doctor."
         )
         error.complaint = chromium.complaint()
-        log.error("the browser did not start: %s", error.complaint)
         raise error from None
 
 
@@ -100,7 +132,7 @@ class _Tab:
                 if await self._watch(url, enough, limit):
                     assert self._copy
                     return self._copy
-        except (TimeoutError, Gone, Refused) as error:
+        except (TimeoutError, BrowserGone, CommandFailed) as error:
             if self._copy and await enough(self._copy):
                 return self._copy
             if not self._requests.leaves_for:
@@ -147,18 +179,17 @@ class _Tab:
         options = {"expression": expression, "contextId": self._world, "returnByValue": True}
         seen = (await self._chromium.call("Runtime.evaluate", self._session, **options))["result"].get("value")
         if seen is None:
-            raise Refused
+            raise CommandFailed
         if "html" in seen:
-            copy = Document.spooled(seen["url"], "text/html; charset=utf-8", Spool(seen["html"].encode()))
+            copy = Document.spooled(seen["url"], "text/html; charset=utf-8", await Spool.of(seen["html"].encode()))
             self._copy, self._characters = (
                 admit(replace(copy, kind="html", rendered=True), self._settings),
                 seen["characters"],
             )
         return "html" in seen
 
-    def _failure(self, error: Exception) -> PageError:
+    def _failure(self, error: Exception) -> Exception:
         if isinstance(error, TimeoutError):
             seconds = self._settings.render_seconds
             return PageError(Code.TIMEOUT, f"The page's scripts did not finish in {seconds:g} s. Try again later.")
-        limit = self._settings.browser_memory_bytes.human_readable()
-        return PageError(Code.UNREADABLE, f"The page crashed the browser or needed over {limit}. {OPEN_IT}")
+        return _Crashed()

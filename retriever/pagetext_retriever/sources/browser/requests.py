@@ -9,7 +9,7 @@ from pagetext_common.errors import PageError
 from pagetext_common.urls import host_of, resolve
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.scheduling.gates import HostGates, Ticket
-from pagetext_retriever.sources.browser.chromium import Chromium, Gone, Json, Refused
+from pagetext_retriever.sources.browser.chromium import BrowserGone, Chromium, CommandFailed, Json
 from pagetext_retriever.sources.transfer import Allowance, Request
 from pagetext_retriever.sources.visit import next_address
 from pagetext_retriever.sources.web import Web
@@ -39,7 +39,7 @@ class Requests:
         task.add_done_callback(self.in_flight.discard)
 
     def cancel(self) -> None:
-        self._chromium.on_request = bool
+        self._chromium.on_request = None
         for task in self.in_flight:
             task.cancel()
 
@@ -48,7 +48,7 @@ class Requests:
             answer = await self._response(paused["resourceType"], paused["request"])
         except PageError:
             answer = None
-        with suppress(Gone, Refused):
+        with suppress(BrowserGone, CommandFailed):
             if answer is None:
                 await self._chromium.call("Fetch.failRequest", requestId=paused["requestId"], errorReason="Failed")
                 return
