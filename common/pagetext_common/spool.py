@@ -1,6 +1,5 @@
 """Holds a document until it is processed: in memory while there is room, and otherwise in an unnamed temporary file."""
 
-import asyncio
 import io
 import os
 import tempfile
@@ -9,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import IO, Self
+from typing import IO
 
 from pagetext_common.errors import Code, PageError
 
@@ -38,7 +37,7 @@ def is_crowded() -> bool:
 class Spool:
     """Written once, then read any number of times. Closing it, or dropping it, frees its space.
 
-    `Spool(content)` and `write` wait for the disk. On the event loop use `of`, `append`, or `enqueue` with `flush`.
+    `Spool(content)` and `write` wait for the disk. On the event loop, use AsyncSpool.
     """
 
     def __init__(self, content: bytes = b"") -> None:
@@ -51,11 +50,6 @@ class Spool:
         self._written, self._failed = 0, False
         self.write(content)
 
-    @classmethod
-    async def of(cls, content: bytes) -> Self:
-        await (spool := cls()).append(content)
-        return spool
-
     def __len__(self) -> int:
         return self._own.memory + self._own.disk
 
@@ -65,7 +59,7 @@ class Spool:
         return self._own.disk - self._written
 
     def enqueue(self, chunk: bytes) -> None:
-        """Never blocks. The caller must bound the `backlog`, and `flush` before anything is read."""
+        """Never blocks. The caller must bound the `backlog`, and wait for the writer before it reads."""
         own, length = self._own, len(chunk)
         if not own.disk and own.memory + length <= _LARGEST_IN_MEMORY and _all.memory + length <= _ALL_IN_MEMORY:
             own.memory += self._memory.write(chunk)
@@ -80,22 +74,11 @@ class Spool:
             own.memory, own.disk = 0, own.disk + length
             self._last_write = _writer.submit(self._write_queue)
 
-    async def flush(self) -> None:
-        if self._last_write:
-            await asyncio.shield(asyncio.wrap_future(self._last_write))
-        if self._failed:
-            raise _no_room()
-
-    async def append(self, chunk: bytes) -> None:
-        self.enqueue(chunk)
-        await self.flush()
-
     def write(self, chunk: bytes) -> None:
         self.enqueue(chunk)
         if self._last_write:
             self._last_write.result()
-        if self._failed:
-            raise _no_room()
+        self._raise_if_failed()
 
     def read(self, length: int | None = None, start: int = 0) -> bytes:
         length = len(self) if length is None else length
@@ -112,6 +95,10 @@ class Spool:
         if last_write := self._last_write:
             self._last_write = None
             last_write.add_done_callback(lambda _: self._file and self._file.close())
+
+    def _raise_if_failed(self) -> None:
+        if self._failed:
+            raise _no_room()
 
     def _write_queue(self) -> None:
         """Runs in the writer thread, and takes all that has gathered."""

@@ -9,6 +9,7 @@ import orjson
 from falcon.asgi import App, Request, Response
 
 from pagetext_common import feed, metrics
+from pagetext_common.async_spool import AsyncSpool
 from pagetext_common.errors import PageError
 from pagetext_common.exchange import (
     CACHE_HEADER,
@@ -30,7 +31,6 @@ from pagetext_common.exchange import (
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 from pagetext_common.remote import quote_key
-from pagetext_common.spool import Spool
 from pagetext_common.urls import digest, normalise
 from pagetext_retriever.nginx_cache import LONGEST_SECONDS, NginxCache
 from pagetext_retriever.service import LocalRetriever
@@ -109,7 +109,7 @@ class _Routes:
 
     async def on_post_extraction(self, req: Request, resp: Response) -> None:
         url, content_type = req.get_param("url", required=True), req.get_param("type", default="")
-        body = Spool()
+        body = AsyncSpool()
         try:
             async for chunk in req.stream:
                 await body.append(chunk)

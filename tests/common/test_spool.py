@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from pagetext_common.async_spool import AsyncSpool
 from pagetext_common.errors import PageError
 from pagetext_common.spool import Spool
 
@@ -27,4 +28,4 @@ def test_what_waits_in_memory_is_bounded_in_bytes():
 def test_a_write_that_fails_in_the_writer_thread_is_reported(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     with pytest.raises(PageError, match="no room"):
-        asyncio.run(Spool.of(bytes(3 << 20)))
+        asyncio.run(AsyncSpool.of(bytes(3 << 20)))

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from falcon.asgi import Request
 from zlib_ng import zlib_ng
 
+from pagetext_common.async_spool import AsyncSpool
 from pagetext_common.errors import PageError
 from pagetext_common.spool import Spool
 from pagetext_frontend.model.refusals import Refusal
@@ -18,7 +19,7 @@ async def read_body(req: Request, limit: int) -> Spool:
         raise Refusal(400, f"Content-Encoding: {coding} is not read. Send the body as it is, or with gzip.")
     if (req.content_length or 0) > limit:
         raise _too_large(limit)
-    body, chunks = Spool(), _as_sent(req, limit)
+    body, chunks = AsyncSpool(), _as_sent(req, limit)
     try:
         async for chunk in _gunzipped(chunks) if coding in ("gzip", "x-gzip") else chunks:
             if len(body) + len(chunk) > limit:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import orjson
 
 from pagetext_common.article import Format, Metadata
+from pagetext_common.async_spool import AsyncSpool
 from pagetext_common.errors import Failure, PageError
 from pagetext_common.segments import as_plain
 from pagetext_common.spool import Spool
@@ -31,7 +32,7 @@ class ParsedArticle(NamedTuple):
 
 async def spooled(html: str) -> Spool:
     try:
-        return await Spool.of(html.encode())
+        return await AsyncSpool.of(html.encode())
     except PageError as error:
         raise Refusal(503, error.failure.message, {"Retry-After": "5"}) from None
 

@@ -12,8 +12,8 @@ from urllib.parse import quote
 import certifi
 import pycurl
 
+from pagetext_common.async_spool import AsyncSpool
 from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, PageError
-from pagetext_common.spool import Spool
 from pagetext_common.urls import host_of
 from pagetext_retriever.model.document import SNIFF_BYTES, Kind, media_type, size_limit, sniff, too_large, unsupported
 from pagetext_retriever.settings import RetrieverSettings
@@ -59,7 +59,7 @@ class Response:
     """The same, with those that repeat."""
     is_public: bool = True
     """Whether it came from a public address."""
-    body: Spool = field(default_factory=Spool)
+    body: AsyncSpool = field(default_factory=AsyncSpool)
     seconds: float = 0
 
     @property

@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from pagetext_common.async_spool import AsyncSpool
 from pagetext_common.errors import OPEN_IT, Code, PageError
-from pagetext_common.spool import Spool
 from pagetext_retriever.metrics import RENDER_SECONDS, RENDERS_WAITING
 from pagetext_retriever.model.document import Document, Redirect, admit
 from pagetext_retriever.scheduling.gates import Gate, HostGates, Ticket
@@ -181,7 +181,7 @@ class _Tab:
         if seen is None:
             raise CommandFailed
         if "html" in seen:
-            copy = Document.spooled(seen["url"], "text/html; charset=utf-8", await Spool.of(seen["html"].encode()))
+            copy = Document.spooled(seen["url"], "text/html; charset=utf-8", await AsyncSpool.of(seen["html"].encode()))
             self._copy, self._characters = (
                 admit(replace(copy, kind="html", rendered=True), self._settings),
                 seen["characters"],
