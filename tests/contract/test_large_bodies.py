@@ -4,8 +4,8 @@ import json
 import pytest
 
 from tests.support.origin import Page
-from tests.support.pages import PARAGRAPHS, page, story
-from tests.support.server import code
+from tests.support.pages import PARAGRAPHS, padded_pdf, page, pdf, story
+from tests.support.server import code, until
 
 QUERY = {"url": "https://gazette.example/a", "formats": "text"}
 GZIPPED = {"Content-Type": "text/html", "Content-Encoding": "gzip"}
@@ -30,6 +30,20 @@ def test_a_document_that_waits_on_disk_is_read_whole(server, origin):
     fetched = server.one(url := origin.add("/large", source), formats=["text"])
     assert uploaded["article"]["text"] == fetched["article"]["text"] == "\n\n".join(PARAGRAPHS)
     assert server.http.get("/1.0/snapshots", params={"url": url}).text == source
+
+
+def test_an_extractor_frees_a_pdfs_bytes_once_it_is_read(launch):
+    server, size = launch("serve", extractors=1), 40 << 20
+
+    def extract(document):
+        assert code(server.http.post("/1.0/extractions", params=QUERY, content=document).json()) == "ok"
+
+    extract(pdf())
+    [extractor] = [process for process in server.family() if process.nice() > server.process.nice()]
+    before = extractor.memory_info().rss
+    for _ in range(2):
+        extract(padded_pdf(size))
+        until(lambda: extractor.memory_info().rss < before + size / 2, 10)
 
 
 @pytest.mark.parametrize("chunked", [False, True])

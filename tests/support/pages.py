@@ -43,6 +43,13 @@ def pdf(lines=PARAGRAPHS, pages=1):
     return file.getvalue()
 
 
+def padded_pdf(size):
+    """A short PDF with a comment of that many bytes among its objects."""
+    objects, _, table = pdf().partition(b"\nxref\n")
+    objects += b"\n%" + b"x" * size
+    return b"%b\nxref\n%bstartxref\n%d\n%%%%EOF" % (objects, table.partition(b"startxref")[0], len(objects) + 1)
+
+
 def pdf_with_content(stream, pages=1):
     numbers = range(4, 4 + pages)
     kids = b" ".join(b"%d 0 R" % number for number in numbers)
