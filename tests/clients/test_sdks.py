@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ from pagetext_frontend.model import schemas
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, story
 from tests.support.releases import RELEASES, check_out
-from tests.support.server import CLIENTS, Server
+from tests.support.server import CLIENTS, Server, key, until
 
 SOURCES = Path(__file__).parents[2] / "clients"
 pytestmark = pytest.mark.xdist_group("sdks")
@@ -61,6 +62,7 @@ def reader(tmp_path_factory):
     with Server(
         "serve", tmp_path_factory.mktemp("sdks"), clients_file=CLIENTS, queue_size=110, retry_seconds=1
     ) as running:
+        running.http.headers.update(key("operator's secret"))
         yield running
 
 
@@ -100,14 +102,20 @@ def sdk_since_0_2(sdk):
     return sdk
 
 
-def test_more_urls_than_a_batch_or_the_queue_holds_come_back_in_order(sdk, origin):
+def test_more_urls_than_a_batch_or_the_queue_holds_come_back_in_order(sdk, reader, origin):
+    def refusals():
+        return reader.metric("pagetext_results_total", code="unavailable")
+
+    hold, before, plain = threading.Event(), refusals(), {"Content-Type": "text/plain"}
     urls = [
-        origin.add(
-            f"/{n}", Page(f"Text {n}\u2028ends.", headers={"Content-Type": "text/plain"}, delay=0.3), f"h{n}.localhost"
-        )
+        origin.add(f"/{n}", Page(f"Text {n}\u2028ends.", headers=plain, hold=hold), f"h{n}.localhost")
         for n in range(130)
     ]
-    results = list(sdk([*urls, "no url", urls[0]], formats=["text"]))
+    with ThreadPoolExecutor() as client:
+        asked = client.submit(list, sdk([*urls, "no url", urls[0]], formats=["text"]))
+        until(lambda: refusals() > before)
+        hold.set()
+    results = asked.result()
     assert [result["index"] for result in results] == list(range(132))
     assert [result["article"]["text"].split()[1] for result in results[:130]] == list(map(str, range(130)))
     assert (results[130]["error"]["code"], results[131]["url"], len(origin.seen)) == ("invalid_url", urls[0], 130)

@@ -1,9 +1,5 @@
-import pytest
-
 from tests.support.pages import story
 from tests.support.server import LOOPBACK, run
-
-pytestmark = pytest.mark.only_in("serve")
 
 # Also a sample of the first release's format, which every later one must open.
 SOURCE = """

@@ -14,13 +14,12 @@ from tests.support.origin import Page, free_port
 from tests.support.pages import page, pdf, story
 from tests.support.server import LOOPBACK, PAGETEXT, environment, run, until
 
-pytestmark = pytest.mark.only_in("serve")
-
 
 def test_urls_and_files_come_in_order_with_no_server_and_a_failure_is_told(origin, tmp_path):
     (tmp_path / "a page.html").write_text(story("file"))
     (tmp_path / "paper.pdf").write_bytes(pdf())
-    slow, missing = origin.add("/slow", Page(story("slow"), delay=1)), origin.url("/missing")
+    slow = origin.add("/slow", lambda _: until(lambda: origin.hits("/missing")) and Page(story("slow")))
+    missing = origin.url("/missing")
     got = run("get", slow, tmp_path / "a page.html", missing, tmp_path / "paper.pdf", "gone.html", **LOOPBACK)
     assert got.stdout.startswith("# Story slow\n\nThis is the account of *boat slow*")
     assert got.stdout.count("The lock keeper") == 3

@@ -35,11 +35,12 @@ def test_duplicates_each_get_a_result(server, origin):
     assert len(origin.seen) == 1
 
 
-def test_a_restart_after_ctrl_c_fetches_nothing_again(launch, mode, origin):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
+def test_a_restart_fetches_nothing_again(launch, mode, origin, stop):
     server = launch(mode, retrievers=2)
     urls = [origin.add(f"/{n}", story(n)) for n in range(10)]
     before = server.batch(urls)
-    server.stop(signal.SIGINT)
+    server.stop(stop)
     after = server.start().batch(urls)
     assert [result["article"] for result in after] == [result["article"] for result in before]
     assert {result["cache"] for result in after} == {"retriever"}

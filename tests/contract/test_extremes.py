@@ -19,13 +19,11 @@ def test_an_empty_page_has_no_content(server, source):
 
 
 @pytest.mark.parametrize("tag", ["div", "span", "blockquote", "ul><li", "table><tr><td"])
-@pytest.mark.only_in("serve")
 def test_deep_nesting_is_read_or_named(server, tag):
     assert PARAGRAPHS[0] in extract(server, page(body=f"<{tag}>" * 200 + paragraphs())).json()["article"]["text"]
     assert code(extract(server, page(body=f"<{tag}>" * 5000 + paragraphs())).json()) == "unreadable"
 
 
-@pytest.mark.only_in("serve")
 def test_fifty_thousand_blocks_come_back_whole(server):
     lines = [f"Boat {number} passed the lock, and its crew waved to the keeper." for number in range(50_000)]
     assert extract(server, page(body=paragraphs(lines))).json()["article"]["text"].split("\n\n") == lines

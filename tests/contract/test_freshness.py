@@ -1,4 +1,5 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -32,10 +33,11 @@ def test_a_stale_copy_is_served_at_once_with_one_refresh_behind_it(server, origi
     with ThreadPoolExecutor(20) as clients:
         results = list(clients.map(server.one, [url] * 20))
     assert all(result["cache"] == "stale" and result["article"] == first for result in results)
+    until(lambda: len(origin.seen) > 1)
+    [_, conditional] = origin.seen
     hold.set()
     until(lambda: server.one(url)["cache"] != "stale")
     assert server.one(url)["article"] == first
-    [_, conditional] = origin.seen
     assert conditional.headers["If-None-Match"] == VALIDATORS["ETag"]
     assert conditional.headers["If-Modified-Since"] == VALIDATORS["Last-Modified"]
 
@@ -54,10 +56,12 @@ def test_a_failed_refresh_keeps_the_copy_and_is_not_repeated_at_once(server, ori
     server.batch(urls)
     origin.routes |= faults
     for path, url in zip(faults, urls, strict=True):
+        start = time.monotonic()
         until(lambda url=url: server.one(url)["cache"] == "stale")
         until(lambda url=url: server.one(url)["cache"] != "stale")
         assert [title(server.one(url)) for _ in range(10)] == ["Story good"] * 10
-        assert 2 <= origin.hits(path) <= 3
+        # The first visit, the failed one, and at most one more for each 2 s that the failure is remembered.
+        assert 2 <= origin.hits(path) <= 2 + (time.monotonic() - start) // 2
 
 
 def test_an_expired_failure_is_tried_again_and_never_served_stale(server, origin):

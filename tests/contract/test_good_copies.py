@@ -86,11 +86,11 @@ def test_a_handed_off_link_is_tried_again_three_times_and_keeps_its_reason(brief
     def jobs():
         return [line for line in brief.logged("job") if line["host"] == "never.localhost"]
 
-    never = origin.add("/never", Page(status=502, delay=0.2), "never.localhost")
-    late = origin.add(
-        "/late", lambda _: Page(story("late")) if origin.hits("/late") > 2 else Page(status=502, delay=0.2)
-    )
+    failure = Page(status=502, hold=(handed_off := threading.Event()))
+    never = origin.add("/never", failure, "never.localhost")
+    late = origin.add("/late", lambda _: Page(story("late")) if origin.hits("/late") > 2 else failure)
     assert list(map(code, brief.batch([never, late], wait=0))) == ["pending"] * 2
+    handed_off.set()
     until(lambda: len(jobs()) == 4 and not brief.metric("pagetext_retries_waiting"))
     assert (origin.hits("/never"), origin.hits("/late")) == (4, 3)
     result = brief.one(never, wait=0)

@@ -10,7 +10,7 @@ from tests.support.server import code, until
 
 
 def test_a_long_list_is_handed_off_and_crawled_gently(launch, mode, origin):
-    server = launch(mode)
+    server = launch(mode, retry_seconds=600, fetch_seconds=120)
     hold = threading.Event()
     crowded = [origin.add(f"/{n}", Page(story(n), hold=hold, delay=0.01), "crowded.localhost") for n in range(120)]
     others = [origin.add(f"/o{n}", story(n), f"h{n}.localhost") for n in range(31)]
@@ -60,13 +60,22 @@ def test_a_waiting_client_goes_before_handed_off_work(narrow, origin):
         hold.set()
         assert [code(result) for result in waited.result()] == ["ok", "ok"]
     assert {seen.path for seen in origin.seen[1:3]} == {"/9", "/new"}
+    until(lambda: not narrow.jobs())  # Cut off by the origin's end, they would be retried during later tests.
 
 
-def test_the_host_limit_holds_at_each_hop_of_a_redirect(narrow, origin):
-    targets = [origin.add(f"/{n}", Page(story(n), delay=0.1), "target.localhost") for n in range(10)]
-    results = narrow.batch([origin.add(f"/r{n}", redirect(url), f"s{n}.localhost") for n, url in enumerate(targets)])
-    assert {code(result) for result in results} == {"ok"}
-    assert origin.busiest["target.localhost"] == 1
+def test_the_host_limit_holds_at_each_hop_of_a_redirect(launch, mode, origin):
+    server, hold = launch(mode, host_concurrency=2, fetch_seconds=120), threading.Event()
+    targets = [origin.add(f"/{n}", Page(story(n), hold=hold), "target.localhost") for n in range(10)]
+    links = [origin.add(f"/r{n}", redirect(url), f"s{n}.localhost") for n, url in enumerate(targets)]
+    server.batch(links, wait=0)
+    until(lambda: len(origin.seen) >= 12 and [job["waiting_for"] for job in server.jobs()].count("host_slot") == 8)
+    hold.set()
+    assert {code(result) for result in server.batch(links)} == {"ok"}
+    assert origin.busiest["target.localhost"] == 2
+
+
+def test_the_operators_user_agent_is_sent_at_each_hop(narrow, origin):
+    assert code(narrow.one(origin.add("/short", redirect(origin.add("/a", story("a")))))) == "ok"
     assert {seen.headers["User-Agent"] for seen in origin.seen} == {"reader/1 (+https://reader.example)"}
 
 
@@ -81,8 +90,8 @@ def test_retry_after_pauses_that_host_alone(narrow, origin):
     assert [seen.path for seen in origin.seen] == ["/busy", "/other", "/later"]
 
 
-def test_a_full_queue_refuses_new_work_and_drops_none(launch, origin):
-    server = launch("serve", queue_size=3, fetch_concurrency=1, retry_seconds=1)
+def test_a_full_queue_refuses_new_work_and_drops_none(launch, mode, origin):
+    server = launch(mode, queue_size=3, fetch_concurrency=1, retry_seconds=1)
     hold = threading.Event()
     urls = [origin.add(f"/{n}", Page(story(n), hold=hold), f"h{n}.localhost") for n in range(4)]
     assert [code(server.one(url, wait=0)) for url in [*urls, urls[0]]] == ["pending"] * 3 + ["unavailable", "pending"]

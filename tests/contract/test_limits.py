@@ -1,7 +1,5 @@
 from contextlib import closing
 
-import pytest
-
 from tests.support.origin import Origin, redirect
 from tests.support.pages import endless_pdf, pdf, pdf_with_content, repeated, story
 from tests.support.server import code
@@ -35,7 +33,6 @@ def test_neither_a_redirect_nor_a_proxy_variable_gets_round_the_guard(launch, mo
         assert origin.connections == proxy.connections == 0
 
 
-@pytest.mark.only_in("serve")
 def test_an_extractor_that_hangs_or_runs_out_of_memory_fails_its_own_page(narrow, origin):
     greedy = origin.add("/greedy", pdf_with_content(repeated(b" " * (1 << 20), 700)))
     endless = origin.add("/endless", endless_pdf())

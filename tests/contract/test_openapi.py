@@ -50,6 +50,6 @@ def test_schemathesis_finds_nothing(launch, tmp_path):
     server = launch("serve", fetch_allow_networks="")
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", "--seed", "1"]
-    command += ["--max-examples", "10", "--phases", "coverage,fuzzing", "--generation-database", "none"]
+    command += ["--max-examples", "15", "--phases", "coverage,fuzzing", "--generation-database", "none"]
     fuzzed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert fuzzed.returncode == 0, fuzzed.stdout + fuzzed.stderr

@@ -58,7 +58,6 @@ def test_kinds_of_app_are_read(rendering, origin, kind):
     drawn(rendering, origin.add("/app", app(APPS[kind])))
 
 
-@pytest.mark.only_in("serve")
 def test_a_script_can_post_with_the_cookies_of_the_visit(rendering, origin):
     origin.add("/query", ARTICLE)
     source = 'draw(await (await fetch("query", {method: "POST", body: "é=1", headers: {"X-App": "7"}})).text())'
@@ -75,7 +74,6 @@ def test_routes_in_fragments_are_pages_of_their_own(rendering, origin):
     ]
 
 
-@pytest.mark.only_in("serve")
 def test_requests_obey_the_deny_list_the_hosts_limit_and_the_budget(rendering, origin):
     denied, _ = origin.add("/denied", "x", "denied.localhost"), origin.add("/part", Page("x", delay=0.01))
     source = f"""await fetch("{denied}").catch(() => 0);
@@ -85,7 +83,6 @@ def test_requests_obey_the_deny_list_the_hosts_limit_and_the_budget(rendering, o
     assert origin.busiest[origin.address] <= 4
 
 
-@pytest.mark.only_in("serve")
 def test_only_thin_pages_and_listed_hosts_are_rendered(rendering, origin):
     origin.add("/seen.js", script(""))
     adds = f'<script src="seen.js"></script><script>document.currentScript.before(`{LAST_LINE}`)</script>'

@@ -12,8 +12,6 @@ from tests.support.origin import Page
 from tests.support.pages import PARAGRAPHS, page, paragraphs, story
 from tests.support.server import until
 
-pytestmark = pytest.mark.only_in("cluster")
-
 HOSTILE = """"><img src=x onerror="document.title='owned'"></iframe><script>alert(1)</script>"""
 
 
@@ -111,8 +109,7 @@ def test_an_article_that_comes_at_once_is_drawn(browser, server, origin):
         until(
             lambda: (
                 "boat a" in browser.execute_script("return document.body?.offsetHeight ? document.body.innerText : ''")
-            ),
-            10,
+            )
         )
         browser.switch_to.default_content()
 
@@ -146,6 +143,7 @@ def test_another_sites_page_gets_nothing_fetched(browser, server, origin):
     assert not origin.hits("/target")
 
 
+@pytest.mark.only_in("cluster")
 def test_choosing_a_row_by_keyboard_lets_keys_scroll_its_article(browser, server, origin):
     ask(browser, server, origin.add("/a", long_page("Weir")))
     says(browser, "1 of 1 done")
@@ -157,9 +155,10 @@ def test_choosing_a_row_by_keyboard_lets_keys_scroll_its_article(browser, server
         with in_reader(browser):
             return browser.execute_script("return scrollY")
 
-    until(scrolls, 10)
+    until(scrolls)
 
 
+@pytest.mark.only_in("cluster")
 def test_the_reader_links_the_original_marks_derived_tags_and_backs_pictures_in_dark_mode(browser, server, origin):
     browser.execute_cdp_cmd(
         "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": "dark"}]}
@@ -220,7 +219,7 @@ LIMITED = Page(
 CUT = Page([b'{"ind'], headers=PENDING.headers | {"Content-Length": "99"})
 
 
-@pytest.mark.parametrize("server", ["serve"], indirect=True)
+@pytest.mark.only_in("serve")
 @pytest.mark.parametrize(
     ("answers", "words"),
     [
@@ -238,6 +237,7 @@ def test_rows_stop_pending_when_a_proxy_ends_the_request(browser, server, origin
     assert texts(browser, "#results span") == ["not read"]
 
 
+@pytest.mark.only_in("cluster")
 def test_links_are_found_in_what_people_paste(browser, server, origin):
     a, b = origin.add("/a", story("a")), origin.add("/Lock_(water)?x=1,2", story("b"))
     lines = [
@@ -256,6 +256,7 @@ def test_links_are_found_in_what_people_paste(browser, server, origin):
     assert "".join(title[-1] for title in texts(browser, "#results bdi")) == "ababababab"
 
 
+@pytest.mark.only_in("cluster")
 def test_markdown_and_json_can_be_copied_and_downloaded_and_start_at_the_top(browser, server, origin, tmp_path):
     browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
     ask(browser, server, origin.add("/a", long_page("Weir")), origin.add("/b", long_page("Mill race")))

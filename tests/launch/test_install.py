@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.conftest import MODES
 from tests.support.pages import story
 from tests.support.server import Server
 
@@ -33,13 +34,14 @@ def repository(folder):
     return f"git+file://{folder}"
 
 
-@pytest.mark.parametrize(("source", "mode"), [(wheel, "cluster"), (repository, "serve")])
-def test_an_install_outside_the_checkout_serves(source, mode, tmp_path, origin):
+@pytest.mark.parametrize("source", [wheel, repository])
+def test_an_install_outside_the_checkout_serves_in_both_modes(source, tmp_path, origin):
     venv = tmp_path / "a venv"
     call(UV, "venv", "--python", sys.executable, venv)
     call(UV, "pip", "install", "--python", venv, "--no-deps", source(tmp_path / "source"))
     # Borrow the dependencies. A path added this way does not bring the editable checkout with it.
     (next(venv.glob("lib/*/site-packages")) / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    with Server(mode, tmp_path, command=[venv / "bin/pagetext"]) as server:
-        assert server.one(origin.add("/a", story("a")))["article"]["title"] == "Story a"
-        server.stop()
+    for mode in MODES:
+        with Server(mode, tmp_path, command=[venv / "bin/pagetext"]) as server:
+            assert server.one(origin.add(f"/{mode}", story(mode)))["article"]["title"] == f"Story {mode}"
+            server.stop()

@@ -28,16 +28,16 @@ def test_hosts_serve_over_tls_through_a_cut_link_and_a_new_retriever(launch, aut
     with closing(Network()) as network, closing(Origin(address=network.address)) as origin:
         common = {"started": False, "authority": authority, "fetch_allow_networks": network.address}
         common |= trusting(authority, tmp_path / "ca.pem")
-        places = {name: network.host() for name in ("r1", "r2", "r3")}
+        places = {name: network.host() for name in ("r1", "r2", "r3", "r4")}
         ring = {name: launch("retriever", name, **place, **common) for name, place in places.items()}
-        two = {name: ring[name] for name in ("r1", "r2")}
-        fronts = [launch("frontend", f, retrievers=two, flags=["--open"], **network.host(), **common) for f in "ab"]
+        three = {name: ring[name] for name in ("r1", "r2", "r3")}
+        fronts = [launch("frontend", f, retrievers=three, flags=["--open"], **network.host(), **common) for f in "ab"]
         together(*ring.values(), *fronts)
 
-        urls = stories(origin, range(1000, 1100), spread=False)
+        urls = stories(origin, range(1000, 1200), spread=False)
         for front in fronts:
             assert_own_stories(front.batches(urls))
-        assert len(origin.seen) == 100
+        assert len(origin.seen) == 200
 
         with Load(fronts, origin, spread=False) as load:
             load.passes(2)
@@ -51,8 +51,8 @@ def test_hosts_serve_over_tls_through_a_cut_link_and_a_new_retriever(launch, aut
         together(grown)
         before = len(origin.seen)
         assert_own_stories(grown.batches(urls))
-        assert 12 < len(origin.seen) - before < 55
-        until(lambda: len(ring["r3"].logged("job")) == len(origin.seen) - before)
+        assert 25 < len(origin.seen) - before < 80
+        until(lambda: len(ring["r4"].logged("job")) == len(origin.seen) - before)
 
 
 def test_a_wrong_token_or_authority_is_refused_even_for_a_cached_page(launch, authority, origin, tmp_path):
@@ -77,7 +77,7 @@ def test_a_wrong_token_or_authority_is_refused_even_for_a_cached_page(launch, au
         assert f"PAGETEXT_TIER_{name}" in front.logged("retriever is down")[0]["reason"]
         examined = run("doctor", retrievers=f"r={retriever.url}", **settings)
         assert (examined.returncode, f"PAGETEXT_TIER_{name}" in examined.stdout) == (1, True)
-    assert "with" not in retriever.log.read_text()
+    assert "$any" not in retriever.log.read_text()
     assert len(origin.seen) == 1
 
 

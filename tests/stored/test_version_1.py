@@ -39,7 +39,7 @@ def without_time(article):
 
 
 @pytest.mark.parametrize("killed", [False, True], ids=["whole start", "killed start"])
-def test_an_old_data_dir_gives_every_article_whole_with_no_visit(launch, mode, origin, killed):
+def test_an_old_data_dir_gives_every_article_whole_with_its_sites_gone(launch, mode, origin, killed):
     server = launch(mode, started=False, fetch_proxy=f"http://127.0.0.1:{origin.port}", fetch_proxy_filters=True)
     copy_sample(mode, server.data_dir)
     if killed:

@@ -109,7 +109,8 @@ class Origin:
 
         class Handler(BaseHTTPRequestHandler):
             def setup(self):
-                origin.connections += 1
+                with origin._lock:
+                    origin.connections += 1
                 super().setup()
 
             def do_GET(self):
