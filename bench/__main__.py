@@ -22,6 +22,7 @@ BENCHMARKS = [
     "feeds",
     "tags",
     "failures",
+    "housekeeping",
     "soak",
 ]
 

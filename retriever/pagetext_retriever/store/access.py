@@ -1,38 +1,45 @@
-"""The store as the event loop uses it. One thread does each thing in the order asked."""
+"""The store as the event loop uses it: reads, conditional writes, and what each gives when the disk fails."""
 
 import asyncio
 import logging
+import shutil
 import sqlite3
+import time
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 from prometheus_client import Counter
 
 from pagetext_common.exchange import Purge
 from pagetext_common.urls import digest
+from pagetext_retriever.model.document import Document
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.snapshot import Snapshot
+from pagetext_retriever.store.damaged_file import NotCopiedYet
 from pagetext_retriever.store.database import is_damage
+from pagetext_retriever.store.housekeeping import Chore, Housekeeping
 from pagetext_retriever.store.rows import new_revision
-from pagetext_retriever.store.tables import Tables, Write
+from pagetext_retriever.store.tables import EVERY_PAGE, Tables, Write
+from pagetext_retriever.store.thread import LATER, StoreThread
 
 __all__ = ["OnChange", "Store", "StoreFault", "Write"]
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
-
 _FAULTS = Counter("pagetext_store_faults", "Reads and writes that the store failed: a full disk or a damaged file.")
-_UNSAVED_BYTES = 32 << 20
-# SQLite's oldest limit on a statement's values is 999.
-_MOST_TOGETHER = 500
-_EVERY_PAGE = "*"
+_HELD_BYTES = 32 << 20
+# For a row's header, the indexes, and pages that are part empty.
+_ROW_OVERHEAD = 16 * 1024
+# With less free disk than this, a damaged file serves more than a new one could.
+_NEW_FILE_BYTES = 1 << 20
+_CHORE_PAUSE_SECONDS = 10
+_CHORES_EVERY_SECONDS = 0.05
+_CLOSE_SECONDS = 1
 
 OnChange = Callable[[Collection[str] | None], object]
 """Is given the digests of the pages that changed or went, or None if all did."""
@@ -42,11 +49,8 @@ class StoreFault(Exception):
     """The store could not be read or written. It may well hold the page."""
 
 
-class _Task(NamedTuple):
-    operation: Callable[[list[Any]], Sequence[Any]]
-    """Takes the items of the tasks that come together, and gives a result or a StoreFault for each."""
-    item: object
-    result: asyncio.Future[Any]
+class _Damaged(StoreFault):
+    """Unlike other faults, it may touch only some rows."""
 
 
 class _Held(NamedTuple):
@@ -60,22 +64,27 @@ class _Held(NamedTuple):
 class Store:
     def __init__(self, folder: Path, budget: int, on_change: OnChange | None = None) -> None:
         self._tables, self._on_change = Tables(folder, budget), on_change
-        self._thread = ThreadPoolExecutor(1)
-        self._waiting: list[_Task] = []
+        self._housekeeping = Housekeeping(self._tables)
+        self._thread = StoreThread(self._housekeep, self._take_changes)
         # What the disk did not take is kept a while, or a handed-off link could never be collected.
-        self._held: LRUCache[str, _Held] = LRUCache(_UNSAVED_BYTES, lambda held: len(held.record.payload) + 1000)
+        self._held: LRUCache[str, _Held] = LRUCache(_HELD_BYTES, lambda held: len(held.record.payload) + 1000)
+        self._paused_until: dict[Chore, float] = {}
+        self._chores_left: list[Chore] = []
+        self._idle_until = 0.0
+        self._purges_begun = 0
 
     async def open(self, keep_snapshots: bool, keep_days: int = 30) -> list[Claim]:
-        """Gives the claims, and goes on to apply settings that have changed."""
-        claims = await self._call(lambda: self._attempt(self._tables.claims) or [])
-        if not keep_snapshots:
-            self._call(self._tables.drop_all_snapshots)
-        self._call(self._tables.make_room)
-        return claims
+        """Gives the claims. Housekeeping goes on to apply settings that have changed."""
+        self._housekeeping.keep_snapshots, self._housekeeping.keep_days = keep_snapshots, keep_days
+        for from_damaged in (True, False):
+            with suppress(StoreFault):
+                claims: list[Claim] = await self._call(partial(self._tables.claims, from_damaged))
+                return claims
+        return []
 
     def get(self, url: str) -> asyncio.Future[Record | None]:
         """Raises StoreFault."""
-        return self._ask(self._read, url)
+        return self._thread.ask(self._read, url)
 
     def is_saved(self, url: str) -> bool:
         return url not in self._held
@@ -87,132 +96,167 @@ class Store:
     def commit(self, write: Write) -> asyncio.Future[Record | None]:
         """Gives the record as stored or, if the disk refuses it, as held in memory.
 
-        Gives None, and changes nothing, if a revision that it names is not the present one or cannot be checked.
+        Gives None, and changes nothing, if a revision that it names is not the present one or cannot be checked,
+        or if a purge began while it waited for room.
         """
-        return self._call(lambda: self._commit(write))
+        purges_before = cache(lambda: self._purges_begun)
+        return self._call(lambda: self._commit(write) if purges_before() == self._purges_begun else None)
 
     def save(self, url: str, record: Record, snapshot: Snapshot | None = None) -> asyncio.Future[Record | None]:
-        return self._call(lambda: self._commit(Write(url, self._revision(url) or 0, record, snapshot)))
+        return self._call(lambda: self._commit(Write(url, _revision(self._read([url])[0]), record, snapshot)))
 
     def amend(self, url: str, old: Record, new: Record) -> None:
         self.commit(Write(url, old.revision, new))
 
     def claim(self, claim: Claim) -> asyncio.Future[bool]:
-        return self._ask(self._claim, claim)
+        return self._thread.ask(self._claim, claim)
 
     def release(self, url: str) -> asyncio.Future[bool]:
-        return self._ask(self._release, url)
+        return self._thread.ask(self._release, url)
 
     def purge(self, purge: Purge) -> asyncio.Future[set[str]]:
-        """Gives the digests of the pages that it removed. Raises StoreFault."""
+        """It holds at once, and gives the digests of its pages when they are deleted. Raises StoreFault."""
 
-        def remove() -> set[str]:
+        @cache
+        def begin() -> Any:
+            self._purges_begun += 1
+            self._tables.changed += map(digest, self._held)
             self._held.clear()
-            return self._tables.purge(purge)
+            self._paused_until.clear()
+            self._idle_until = 0
+            return self._tables.begin_purge(purge)
 
-        return self._call(remove)
+        def result() -> object:
+            if begin() not in self._tables.purges:
+                return begin().removed
+            blocked = {self._housekeeping.purge, self._housekeeping.salvage} & self._paused_until.keys()
+            return StoreFault() if blocked else LATER
+
+        return self._call(result)
 
     def close(self) -> None:
-        self._thread.shutdown()
-        self._perform(self._waiting)
-        self._attempt(self._tables.write_uses)
+        """Housekeeping that is under way goes on at the next start."""
+        self._thread.stop(StoreFault())
+        deadline = time.monotonic() + _CLOSE_SECONDS
+        while self._tables.uses and time.monotonic() < deadline:
+            if self._attempt(self._housekeeping.write_uses) is not True:
+                break
+        self._housekeeping.report()
         self._tables.database.close()
 
-    def _read(self, urls: list[str]) -> list[Record | StoreFault | None]:
+    def _read(self, urls: list[str]) -> Sequence[object]:
         stored = self._attempt(lambda: self._tables.records(urls))
-        if stored is None:
-            return [self._held[url].record if url in self._held else StoreFault() for url in urls]
-        for url, record in zip(urls, stored, strict=True):
-            if url in self._held and self._held[url].over != (record.revision if record else 0):
-                del self._held[url]
-        return [self._held[url].record if url in self._held else row for url, row in zip(urls, stored, strict=True)]
+        if isinstance(stored, list):
+            return list(map(self._held_or, urls, stored))
+        if len(urls) > 1 and (
+            stored is LATER or isinstance(stored, _Damaged)
+        ):  # One row's damage must not hide the others.
+            return [self._read([url])[0] for url in urls]
+        return [self._held[url].record if url in self._held else stored for url in urls]
 
-    def _revision(self, url: str) -> int | None:
-        (record,) = self._read([url])
-        return None if isinstance(record, StoreFault) else record.revision if record else 0
+    def _held_or(self, url: str, row: Record | None) -> Record | None:
+        if url in self._held and self._held[url].over != _revision(row):
+            del self._held[url]
+        return self._held[url].record if url in self._held else row
 
-    def _commit(self, write: Write) -> Record | None:
+    def _commit(self, write: Write) -> object:
+        for url, revision in filter(None, [write.source, (write.url, write.revision)]):
+            if (present := self._read([url])[0]) is LATER:
+                return LATER
+            if _revision(present) != revision:
+                return None
         url = write.url
-        if write.source and self._revision(write.source[0]) != write.source[1]:
-            return None
-        if (self._revision(url) or 0) != write.revision:
-            return None
         over = self._held[url].over if url in self._held else write.revision
-
-        def save() -> Record | None:
-            (row,) = self._tables.records([url])
-            return self._tables.save(digest(url), write) if (row.revision if row else 0) == over else None
-
-        record = self._attempt(save)
+        refused = isinstance(present, StoreFault)
+        if (result := None if refused else self._attempt(lambda: self._save(write, over))) is LATER:
+            return LATER
         self._held.pop(url, None)
-        if not record:
-            record = replace(write.record, has_snapshot=False, revision=new_revision())
-            self._tables.changed.append(digest(url))
-            with suppress(ValueError):  # Too large.
-                self._held[url] = _Held(record, over)
+        if isinstance(result, Record):
+            return result
+        record = replace(write.record, has_snapshot=False, revision=new_revision())
+        self._tables.changed.append(digest(url))
+        with suppress(ValueError):  # Too large.
+            self._held[url] = _Held(record, over)
         return record
 
-    def _claim(self, claims: list[Claim]) -> list[bool]:
-        def write() -> bool:
-            self._tables.claim(claims)
-            self._attempt(self._tables.make_room)
-            return True
+    def _save(self, write: Write, over: int) -> object:
+        """Gives the record, None if it cannot be stored, or LATER while room is being made."""
+        tables, housekeeping = self._tables, self._housekeeping
+        needed = len(write.record.payload) + _ROW_OVERHEAD
+        # Without a held record the caller has just read the row, unless damage has come to light since.
+        if (write.url in self._held or tables.damaged) and _revision(tables.records([write.url])[0]) != over:
+            return None
+        if needed > tables.budget:
+            return None
+        if not housekeeping.has_room(needed):
+            return LATER if housekeeping.evict() else None
+        if write.snapshot:
+            needed += sum(len(step.body) for step in write.snapshot.steps.values() if isinstance(step, Document))
+            if not housekeeping.has_room(needed):
+                if needed <= tables.budget and housekeeping.evict(pages_too=False):
+                    return LATER
+                write = write._replace(snapshot=None, record=replace(write.record, has_snapshot=False))
+        return tables.save(digest(write.url), write)
 
-        return [bool(self._attempt(write))] * len(claims)
+    def _claim(self, claims: list[Claim]) -> list[bool]:
+        return [self._attempt(lambda: self._tables.claim(claims)) is None] * len(claims)
 
     def _release(self, urls: list[str]) -> list[bool]:
-        def write() -> bool:
-            self._tables.release(urls)
-            return True
+        return [self._attempt(lambda: self._tables.release(urls)) is None] * len(urls)
 
-        return [bool(self._attempt(write))] * len(urls)
+    def _call(self, call: Callable[[], object]) -> asyncio.Future[Any]:
+        return self._thread.ask(lambda _: [self._attempt(call)], None)
 
-    def _call(self, call: Callable[[], T]) -> asyncio.Future[T]:
-        return self._ask(lambda _: [call()], None)
+    def _housekeep(self) -> bool:
+        """One slice of the next chore that has work. They take turns, and one that fails is paused."""
+        now = time.monotonic()
+        if now < self._idle_until:
+            return False
+        self._paused_until = {chore: until for chore, until in self._paused_until.items() if until > now}
+        turns = self._chores_left + [chore for chore in self._housekeeping.chores if chore not in self._chores_left]
+        for index, chore in enumerate(turns):
+            if chore not in self._paused_until:
+                if (result := self._attempt(chore)) is True:
+                    self._chores_left = turns[index + 1 :]
+                    return True
+                if result is not False:
+                    self._paused_until[chore] = now + _CHORE_PAUSE_SECONDS
+        self._idle_until = now + _CHORES_EVERY_SECONDS
+        return False
 
-    def _ask(self, operation: Callable[[list[Any]], Sequence[T | StoreFault]], item: object) -> asyncio.Future[T]:
-        loop = asyncio.get_running_loop()
-        if not self._waiting:
-            loop.call_soon(self._send)
-        self._waiting.append(task := _Task(operation, item, loop.create_future()))
-        return task.result
-
-    def _send(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        for start in range(0, len(waiting), _MOST_TOGETHER):
-            self._thread.submit(self._perform, waiting[start : start + _MOST_TOGETHER])
-
-    def _perform(self, tasks: list[_Task]) -> None:
-        for operation, group in groupby(tasks, lambda task: task.operation):
-            together = list(group)
-            results = self._attempt(lambda: operation([task.item for task in together]))  # noqa: B023
-            self._attempt(self._tables.tidy)
-            changed, self._tables.changed = self._tables.changed, []
-            with suppress(RuntimeError):  # The loop has ended.
-                together[0].result.get_loop().call_soon_threadsafe(self._deliver, together, results, changed)
-
-    def _deliver(self, tasks: list[_Task], results: Sequence[Any] | None, changed: list[str]) -> None:
+    def _take_changes(self) -> Callable[[], object] | None:
+        changed, self._tables.changed = self._tables.changed, []
         if changed and self._on_change:
-            self._on_change(None if _EVERY_PAGE in changed else changed)
-        for task, result in zip(tasks, results or [StoreFault() for _ in tasks], strict=True):
-            if task.result.cancelled():
-                continue
-            if isinstance(result, StoreFault):
-                task.result.set_exception(result)
-                task.result.exception()  # Marks it as retrieved: the fault is logged already.
-            else:
-                task.result.set_result(result)
+            return partial(self._on_change, None if EVERY_PAGE in changed else changed)
+        return None
 
-    def _attempt(self, call: Callable[[], T], again: bool = True) -> T | None:
+    def _attempt(self, call: Callable[[], object], again: bool = True) -> Any:
+        """The call's result, LATER, or a StoreFault."""
         try:
             return call()
+        except NotCopiedYet as error:
+            return LATER if error.worth_waiting else _Damaged()
         except (sqlite3.Error, OSError) as error:
             _FAULTS.inc()
             log.warning("the store failed: %s", getattr(error, "strerror", None) or str(error).partition(" '")[0])
-            if again and is_damage(error):
-                self._tables.changed.append(_EVERY_PAGE)
-                self._attempt(self._tables.start_over, again=False)
+            if not is_damage(error):
+                return StoreFault()
+            if again and self._attempt(self._set_aside, again=False) is True:
                 return self._attempt(call, again=False)
+            return _Damaged()
         except Exception:
             log.exception("the store met a fault in pagetext")
-        return None
+            return StoreFault()
+
+    def _set_aside(self) -> bool:
+        if shutil.disk_usage(self._tables.database.path.parent).free < _NEW_FILE_BYTES:
+            log.warning("the store's file is damaged, and cannot be salvaged while the disk is full")
+            return False
+        log.warning("the store's file is damaged: its rows are being copied into a new one")
+        self._tables.set_aside()
+        self._paused_until.clear()
+        return True
+
+
+def _revision(row: object) -> int:
+    return row.revision if isinstance(row, Record) else 0

@@ -2,21 +2,43 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from requests_cache.backends.sqlite import SQLiteDict
+
+from pagetext_retriever.store.raw_file import PAGE_BYTES
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS claims (key TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE IF NOT EXISTS snapshots (key TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE IF NOT EXISTS names (name TEXT, key TEXT, PRIMARY KEY (name, key)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS names_by_key ON names (key);
+CREATE TABLE IF NOT EXISTS purges (low TEXT, high TEXT, last_rowid INTEGER);
 """
 
 
+class Space(NamedTuple):
+    """The file's bytes, and those of them in free pages."""
+
+    size: int
+    free: int
+
+    @property
+    def used(self) -> int:
+        return self.size - self.free
+
+
 class _Storage(SQLiteDict):
+    def init_db(self) -> None:
+        """The library would leave a damaged file open."""
+        try:
+            super().init_db()  # type: ignore[no-untyped-call]
+        except sqlite3.Error:
+            self.close()  # type: ignore[no-untyped-call]
+            raise
+
     @contextmanager
     def connection(self, commit: bool = False) -> Iterator[sqlite3.Connection]:
         """The library's own transactions hide a full disk, or wait for ever on one."""
@@ -28,6 +50,10 @@ def is_damage(error: BaseException) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
+def is_full(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL
+
+
 def delete_file(path: Path) -> None:
     for suffix in ("", "-wal", "-shm"):
         Path(f"{path}{suffix}").unlink(missing_ok=True)
@@ -37,7 +63,7 @@ class Database:
     """Opens at its first use, and again after a fault. Use it from one thread at a time."""
 
     def __init__(self, path: Path, log_bytes: int) -> None:
-        self.path, self._log_bytes = path, log_bytes
+        self.path, self.log_bytes = path, log_bytes
         self._storage: _Storage | None = None
 
     def run(self, sql: str, *values: object) -> list[Any]:
@@ -50,9 +76,14 @@ class Database:
             connection.execute("BEGIN")
             yield connection
 
-    @property
-    def size(self) -> int:
-        return int(self.run("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
+    def space(self) -> Space:
+        pages, free = (self.run(f"PRAGMA {count}")[0][0] for count in ("page_count", "freelist_count"))
+        return Space(pages * PAGE_BYTES, free * PAGE_BYTES)
+
+    def shrink(self, most_bytes: int) -> None:
+        """Gives free pages back to the file system."""
+        with self._open().connection() as connection:
+            connection.executescript(f"PRAGMA incremental_vacuum({max(1, most_bytes // PAGE_BYTES)})")
 
     def empty_log(self) -> None:
         """After this, what was written outlasts a power cut, and what was deleted is in neither file."""
@@ -69,12 +100,16 @@ class Database:
             if not (self.path.exists() and self.path.stat().st_size):
                 # Only a new file can be told to give freed pages back.
                 with closing(sqlite3.connect(self.path)) as new:
-                    new.executescript("PRAGMA auto_vacuum = FULL; VACUUM")
+                    new.executescript(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
             storage = _Storage(self.path, "pages", serializer=None, wal=True)
-            with storage.connection() as connection:
+            with ExitStack() as on_fault, storage.connection() as connection:
+                on_fault.callback(storage.close)
                 connection.executescript(
-                    f"PRAGMA journal_size_limit = {self._log_bytes}; PRAGMA secure_delete = FAST;"
-                    f"PRAGMA wal_autocheckpoint = {self._log_bytes // 2 // 4096}; {_TABLES}"
+                    f"PRAGMA journal_size_limit = {self.log_bytes}; PRAGMA secure_delete = FAST;"
+                    f"PRAGMA wal_autocheckpoint = {self.log_bytes // 2 // PAGE_BYTES}; {_TABLES}"
                 )
+                if connection.execute("PRAGMA auto_vacuum").fetchone() == (1,):  # FULL, as 0.2 made it.
+                    connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+                on_fault.pop_all()
             self._storage = storage
         return self._storage

@@ -7,9 +7,9 @@ import struct
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from pagetext_common import entry
@@ -19,7 +19,9 @@ from pagetext_common.exchange import KEEP_SECONDS, Status
 from pagetext_common.urls import digest, normalise
 from pagetext_retriever.model.records import Record
 from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.store import raw_file
 from pagetext_retriever.store.database import delete_file, is_damage
+from pagetext_retriever.store.housekeeping import Housekeeping
 from pagetext_retriever.store.tables import Tables, Write
 
 log = logging.getLogger(__name__)
@@ -41,17 +43,22 @@ class _Old(NamedTuple):
 def migrate(folder: Path, embedded_file: Path | None, budget: int, settings: RetrieverSettings) -> None:
     """`folder` is one retriever's. What cannot be moved now stays for the next start."""
     tables, moved = Tables(folder, budget), 0
+    housekeeping = Housekeeping(tables)
     log.info("moving articles into the store of %s", folder.name)
     try:
         for source in (_from_nginx(folder), *([_from_embedded(embedded_file)] if embedded_file else [])):
             for articles in source:
                 moved += sum(_move(old, tables, settings.fresh_seconds) for old in articles)
+                while tables.database.space().used > tables.budget:
+                    if not housekeeping.evict():
+                        break
                 tables.changed.clear()
                 tables.database.empty_log()
     except (sqlite3.Error, OSError) as error:
         log.warning("the move stopped, and goes on at the next start: %s", error)
     finally:
         tables.database.close()
+    housekeeping.report()
     log.info("moved %d articles", moved)
 
 
@@ -81,7 +88,10 @@ def _from_embedded(file: Path) -> Iterator[list[_Old]]:
     except sqlite3.Error as error:
         if not is_damage(error):
             raise
-        log.warning("%s is damaged, and the rest of its pages will be fetched again", file.name)
+        log.warning("%s is damaged: the pages that cannot be read from it will be fetched again", file.name)
+        rest: Iterator[Any] = chain.from_iterable(raw_file.scan(file))
+        while rows := list(islice(rest, _AT_ONCE)):
+            yield [article for row in rows if len(row) == 3 and (article := _read_row(*row))]
     delete_file(file)
 
 

@@ -1,9 +1,10 @@
-"""Reading and writing the store's rows, within its budget."""
+"""Reading and writing the store's rows."""
 
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -12,22 +13,16 @@ from pagetext_common.exchange import KEEP_SECONDS, Purge
 from pagetext_common.urls import digest
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.snapshot import Snapshot
-from pagetext_retriever.store.database import Database, delete_file
-from pagetext_retriever.store.rows import (
-    BAD_ROW,
-    decode_claim,
-    decode_record,
-    decode_snapshot,
-    encode_record,
-    encode_snapshot,
-    new_revision,
-    seal,
-)
+from pagetext_retriever.store import rows
+from pagetext_retriever.store.damaged_file import DamagedFile, NotCopiedYet
+from pagetext_retriever.store.database import Database
+from pagetext_retriever.store.purges import PurgeMark, names_of
 
 FILE_NAME = "store.sqlite"
-# For the indexes, and pages that are part empty.
-_ROW_OVERHEAD = 16 * 1024
-_USES_WAIT_SECONDS = 10
+EVERY_PAGE = "*"
+# A purge of more pages than this reports that every page has changed.
+_MOST_NAMED = 2000
+_HAS_SNAPSHOT = "EXISTS (SELECT 1 FROM snapshots WHERE key = pages.key)"
 
 
 class Write(NamedTuple):
@@ -47,157 +42,181 @@ class Write(NamedTuple):
 
 
 class Tables:
-    """Each call may raise sqlite3.Error or OSError. Use it from one thread at a time."""
+    """Each call may raise sqlite3.Error, OSError or NotCopiedYet. Use it from one thread at a time."""
 
     def __init__(self, folder: Path, budget: int) -> None:
         log_bytes = min(budget // 8, 16 << 20)
-        self.database, self._budget = Database(folder / FILE_NAME, log_bytes), budget - 2 * log_bytes
+        self.database, self.budget = Database(folder / FILE_NAME, log_bytes), budget - 2 * log_bytes
+        self.damaged = DamagedFile.beside(self.database.path)
         self.changed: list[str] = []
         """Keys that were written or removed, for the caller to take."""
-        self._claims: dict[str, bytes] = {}
-        self._uses: dict[str, float] = {}
-        self._uses_written = time.monotonic()
+        self.uses: dict[str, float] = {}
+        """The new `expires` of pages that were read. Housekeeping writes them, so that a read stays quick."""
+        self.released: set[str] = set()
+        """Claims that have ended during a salvage, which must not copy them."""
+
+    def expires(self) -> float:
+        """For a page that is used now. It is always KEEP_SECONDS ahead, whatever PAGETEXT_KEEP_DAYS says."""
+        return self._clock_offset + time.monotonic()
+
+    @cached_property
+    def _clock_offset(self) -> float:
+        """The store's clock goes on from the latest use in the file, so the time that it was off does not count."""
+        ((latest,),) = self.database.run("SELECT max(expires) FROM pages WHERE expires < 1e12")
+        now = time.time() + KEEP_SECONDS
+        return float(min(latest or now, now)) - time.monotonic()
+
+    @cached_property
+    def purges(self) -> list[PurgeMark]:
+        """Those that are not finished."""
+        marks = [PurgeMark(*row) for row in self.database.run("SELECT low, high, last_rowid FROM purges")]
+        for file in self.damaged:
+            with suppress(NotCopiedYet):
+                marks += [PurgeMark(*row) for row in file.run("SELECT low, high, 0 FROM purges")]
+        return marks
 
     def records(self, urls: Sequence[str]) -> list[Record | None]:
-        keys = list(map(digest, urls))
-        query = "SELECT key, value, EXISTS (SELECT 1 FROM snapshots WHERE key = pages.key) FROM pages WHERE key IN"
-        rows = {key: rest for key, *rest in self.database.run(f"{query} ({','.join('?' * len(keys))})", *keys)}
+        keys, expires = list(map(digest, urls)), self.expires()
+        query = "SELECT key, {}, value, " + _HAS_SNAPSHOT + " FROM pages WHERE key IN ({})"
+        found = {key: rest for key, *rest in self.database.run(query.format("rowid", slots(keys)), *keys)}
+        for file in self.damaged:
+            if missing := [key for key in keys if key not in found]:
+                found |= {key: rest for key, *rest in file.run(query.format(-1, slots(missing)), *missing)}
+        purges = self.purges
         records: list[Record | None] = [None] * len(urls)
         for index, (url, key) in enumerate(zip(urls, keys, strict=True)):
-            if key in rows:
-                with suppress(*BAD_ROW):
-                    records[index] = decode_record(url, key, rows[key][0], bool(rows[key][1]))
-                    self._uses[key] = time.time()
+            if key in found:
+                rowid, value, has_snapshot = found[key]
+                has_snapshot = has_snapshot or (rowid < 0 and self._may_have_uncopied_snapshot(key))
+                with suppress(*rows.BAD_ROW):
+                    record = rows.decode_record(url, key, value, bool(has_snapshot))
+                    if not any(mark.covers(key, rowid, names_of(record.addresses, record.hosts)) for mark in purges):
+                        records[index], self.uses[key] = record, expires
         return records
 
     def snapshot(self, url: str) -> Snapshot | None:
-        for (value,) in self.database.run("SELECT value FROM snapshots WHERE key = ?", digest(url)):
-            with suppress(*BAD_ROW):
-                return decode_snapshot(digest(url), value)
+        key = digest(url)
+        if self.purges or self.damaged:
+            (record,) = self.records([url])
+            if not (record and record.has_snapshot):
+                return None
+        found = self.database.run("SELECT value FROM snapshots WHERE key = ?", key)
+        with suppress(*rows.BAD_ROW):
+            return rows.decode_snapshot(key, found[0][0] if found else self._uncopied_snapshot(key))
         return None
 
-    def save(self, key: str, write: Write, used_at: float | None = None) -> Record | None:
-        """Gives the record as stored, or None if it cannot fit. It does not compare revisions."""
-        record = replace(write.record, revision=new_revision())
-        value = encode_record(write.url, key, record)
-        snapshot = encode_snapshot(key, write.snapshot) if write.snapshot else b""
-        if not self.make_room(len(value) + _ROW_OVERHEAD):
-            return None
-        if snapshot and not self._drop_snapshots(len(value) + len(snapshot) + _ROW_OVERHEAD):
-            snapshot = b""
-        with self.database.transaction() as rows:
-            expires = (used_at or time.time()) + KEEP_SECONDS
-            rows.execute("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", (key, value, expires))
-            _delete(rows, ["names", *(["snapshots"] if write.snapshot or not record.has_snapshot else [])], [key])
-            names = {*record.addresses, *map(_host_name, record.hosts)}
-            rows.executemany("INSERT INTO names VALUES (?, ?)", [(name, key) for name in names])
+    def save(self, key: str, write: Write, used_at: float | None = None) -> Record:
+        """Gives the record as stored. The caller has compared revisions and made room."""
+        record = replace(write.record, revision=rows.new_revision())
+        keeps_snapshot = record.has_snapshot and write.revision and not write.snapshot
+        snapshot = rows.encode_snapshot(key, write.snapshot) if write.snapshot else None
+        if keeps_snapshot:
+            snapshot = self._uncopied_snapshot(key)
+        value, rowid = rows.encode_record(write.url, key, record), self._last_rowid() + 1
+        expires = used_at + KEEP_SECONDS if used_at else self.expires()
+        with self.database.transaction() as connection:
+            insert_page(connection, rowid, key, value, expires, names_of(record.addresses, record.hosts))
+            if not keeps_snapshot:
+                delete(connection, ["snapshots"], [key])
             if snapshot:
-                rows.execute("INSERT INTO snapshots VALUES (?, ?)", (key, snapshot))
+                connection.execute("INSERT OR IGNORE INTO snapshots VALUES (?, ?)", (key, snapshot))
             if write.claim:
-                rows.execute("INSERT OR REPLACE INTO claims VALUES (?, ?)", (key, seal(key, write.claim)))
+                connection.execute("INSERT OR REPLACE INTO claims VALUES (?, ?)", (key, rows.seal(key, write.claim)))
             elif write.ends_claim:
-                _delete(rows, ["claims"], [key])
-            has_snapshot = bool(rows.execute("SELECT 1 FROM snapshots WHERE key = ?", [key]).fetchall())
+                self._delete_claims(connection, [key])
+            ((has_snapshot,),) = connection.execute(f"SELECT {_HAS_SNAPSHOT} FROM pages WHERE key = ?", [key])
         self.changed.append(key)
-        self._uses.pop(key, None)
-        return replace(record, has_snapshot=has_snapshot)
+        self.uses.pop(key, None)
+        return replace(record, has_snapshot=bool(has_snapshot))
 
     def holds(self, key: str) -> bool:
         return bool(self.database.run("SELECT 1 FROM pages WHERE key = ?", key))
 
-    def purge(self, purge: Purge) -> set[str]:
-        if purge.url:
-            query = "SELECT key FROM names WHERE name = ?1 UNION SELECT key FROM pages WHERE key = ?1"
-            found = self.database.run(query, digest(purge.url))
-        else:
-            name = _host_name(purge.host)
-            found = self.database.run("SELECT DISTINCT key FROM names WHERE name BETWEEN ? AND ?", name, f"{name}\x7f")
-        keys = [key for (key,) in found]
-        for start in range(0, len(keys), 20):  # In parts, so that the log stays small.
-            self._remove(keys[start : start + 20])
-        self.database.empty_log()
-        return set(keys)
+    def begin_purge(self, purge: Purge) -> PurgeMark:
+        self.purges.append(mark := PurgeMark.of(purge, self._last_rowid()))
+        try:
+            self.database.run("INSERT INTO purges VALUES (?, ?, ?)", mark.low, mark.high, mark.last_rowid)
+            keys = self.covered_by(mark, _MOST_NAMED)
+        except BaseException:
+            self.changed.append(EVERY_PAGE)
+            raise
+        self.changed += [EVERY_PAGE] if self.damaged or len(keys) >= _MOST_NAMED else keys
+        return mark
 
-    def claims(self) -> list[Claim]:
-        claims = []
-        for key, value in self.database.run("SELECT key, value FROM claims ORDER BY rowid"):
-            with suppress(*BAD_ROW):
-                claims.append(decode_claim(str(key), value))
-                self._claims[key] = value
+    def covered_by(self, mark: PurgeMark, most: int) -> list[str]:
+        query = """
+            SELECT key FROM pages WHERE key = ?1 AND rowid <= ?3 UNION ALL
+            SELECT key FROM names CROSS JOIN pages USING (key) WHERE name BETWEEN ?1 AND ?2 AND pages.rowid <= ?3
+            LIMIT ?4"""
+        return [key for (key,) in self.database.run(query, mark.low, mark.high, mark.last_rowid, most)]
+
+    def claims(self, from_damaged: bool = True) -> list[Claim]:
+        query, claims = "SELECT key, value FROM claims ORDER BY rowid", []
+        values: dict[str, bytes] = {}
+        for file in reversed(self.damaged) if from_damaged else ():
+            values |= dict(file.run(query))
+        for key, value in (values | dict(self.database.run(query))).items():
+            with suppress(*rows.BAD_ROW):
+                claims.append(rows.decode_claim(key, value))
         return claims
 
     def claim(self, claims: Sequence[Claim]) -> None:
         """All in one transaction, and past the budget if need be."""
-        values = {(key := digest(claim.url)): seal(key, claim) for claim in claims}
-        self._write_claims(values)
-        self._claims |= values
+        values = [(key := digest(claim.url), rows.seal(key, claim)) for claim in claims]
+        with self.database.transaction() as connection:
+            connection.executemany("INSERT OR REPLACE INTO claims VALUES (?, ?)", values)
 
     def release(self, urls: Sequence[str]) -> None:
-        keys = list(map(digest, urls))
-        for key in keys:
-            self._claims.pop(key, None)
-        with self.database.transaction() as rows:
-            _delete(rows, ["claims"], keys)
+        with self.database.transaction() as connection:
+            self._delete_claims(connection, list(map(digest, urls)))
 
-    def make_room(self, needed: int = 0) -> bool:
-        """Snapshots go first, oldest first. Then the pages that were least recently asked for. Claims never go."""
-        if needed > self._budget:
-            return False
-        while not self._drop_snapshots(needed):
-            self.write_uses()
-            if not (oldest := self.database.run("SELECT key FROM pages ORDER BY expires LIMIT 1")):
-                return False
-            self._remove(oldest[0])
-        return True
-
-    def tidy(self) -> None:
-        """Reading writes nothing, so that it stays quick. The times of use are written here, now and then."""
-        if time.monotonic() > self._uses_written + _USES_WAIT_SECONDS:
-            self.write_uses()
-            unused = self.database.run("SELECT key FROM pages WHERE expires < ? LIMIT 2000", time.time())
-            for key in unused:
-                self._remove(key)
-
-    def write_uses(self) -> None:
-        uses, self._uses, self._uses_written = self._uses, {}, time.monotonic()
-        for key, used_at in uses.items():  # Singly, since each may write a page of the log.
-            self.database.run("UPDATE pages SET expires = ? WHERE key = ?", used_at + KEEP_SECONDS, key)
-
-    def drop_all_snapshots(self) -> None:
-        while self._drop_oldest_snapshot():
-            pass
-
-    def start_over(self) -> None:
-        """In place of a damaged file, one that holds the claims alone."""
+    def set_aside(self) -> None:
+        """Goes on in a new file, into which the salvage copies the damaged one."""
         self.database.close()
-        delete_file(self.database.path)
-        self._write_claims(self._claims)
+        self.damaged.insert(0, DamagedFile.set_aside(self.database.path))
+        for mark in vars(self).get("purges", ()):
+            mark.last_rowid = 0
 
-    def _write_claims(self, values: dict[str, bytes]) -> None:
-        with self.database.transaction() as rows:
-            rows.executemany("INSERT OR REPLACE INTO claims VALUES (?, ?)", values.items())
+    def _delete_claims(self, connection: Connection, keys: Sequence[str]) -> None:
+        delete(connection, ["claims"], keys)
+        if self.damaged:
+            self.released.update(keys)
 
-    def _drop_snapshots(self, needed: int) -> bool:
-        while self.database.size + needed > self._budget:
-            if needed > self._budget or not self._drop_oldest_snapshot():
-                return False
-        return True
+    def _last_rowid(self) -> int:
+        """SQLite would use a deleted rowid again, which an unfinished purge may cover."""
+        ((last,),) = self.database.run("SELECT max(rowid) FROM pages")
+        return max(0, last or 0, *(mark.last_rowid for mark in self.purges))
 
-    def _drop_oldest_snapshot(self) -> bool:
-        with self.database.transaction() as rows:
-            return rows.execute("DELETE FROM snapshots WHERE rowid = (SELECT min(rowid) FROM snapshots)").rowcount > 0
+    def _may_have_uncopied_snapshot(self, key: str) -> bool:
+        try:
+            return any(file.run("SELECT 1 FROM snapshots WHERE key = ?", key) for file in self.damaged)
+        except NotCopiedYet:
+            return True
 
-    def _remove(self, keys: Sequence[str]) -> None:
-        self.changed += keys
-        with self.database.transaction() as rows:
-            _delete(rows, ["pages", "names", "snapshots"], keys)
+    def _uncopied_snapshot(self, key: str) -> bytes | None:
+        """Only of a page that has not been written since the damage. No write is refused for a snapshot's sake."""
+        if not self.damaged or self.database.run("SELECT 1 FROM pages WHERE key = ? AND rowid > 0", key):
+            return None
+        try:
+            found = self.damaged[0].run("SELECT value FROM snapshots WHERE key = ?", key)
+        except NotCopiedYet as error:
+            if error.worth_waiting:
+                raise
+            return None
+        return found[0][0] if found else None
 
 
-def _delete(rows: Connection, tables: Iterable[str], keys: Sequence[str]) -> None:
+def insert_page(connection: Connection, rowid: int, key: str, value: bytes, expires: float, names: set[str]) -> None:
+    query = "INSERT OR REPLACE INTO pages (rowid, key, value, expires) VALUES (?, ?, ?, ?)"
+    connection.execute(query, (rowid, key, value, expires))
+    delete(connection, ["names"], [key])
+    connection.executemany("INSERT INTO names VALUES (?, ?)", [(name, key) for name in names])
+
+
+def delete(connection: Connection, tables: Iterable[str], keys: Sequence[str]) -> None:
     for table in tables:
-        rows.executemany(f"DELETE FROM {table} WHERE key = ?", zip(keys))
+        connection.execute(f"DELETE FROM {table} WHERE key IN ({slots(keys)})", keys)
 
 
-def _host_name(host: str) -> str:
-    """`.com.example.www.`, so that a host and its subdomains are one range of the index."""
-    return f".{'.'.join(reversed(host.split('.')))}."
+def slots(values: Sequence[object]) -> str:
+    return ",".join("?" * len(values))
