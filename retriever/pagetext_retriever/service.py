@@ -67,7 +67,7 @@ class LocalRetriever:
         self._new_epoch()
 
     async def process_startup(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
-        for claim in await self._store.open(self._settings.snapshots):
+        for claim in await self._store.open(self._settings.snapshots, self._settings.keep_days):
             self._jobs.resume(claim)
 
     async def process_shutdown(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
