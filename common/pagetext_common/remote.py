@@ -4,6 +4,7 @@ import asyncio
 import base64
 import ssl
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from urllib.parse import quote
 
 import orjson
@@ -43,6 +44,12 @@ _STATUSES = {status.value: status for status in Status}
 _ESCAPES = [quote(chr(number), safe=":/") for number in range(128)]
 _APP_IS_DOWN = (502, 504)
 _FROZEN_SECONDS = 3
+# Silence is counted in ticks, not by the clock. While this process's own event loop is held up it cannot hear an
+# answer, and that time counts as one tick.
+_TICK_SECONDS = 0.1
+_PULSE_SECONDS = 0.4
+# A loop that has not answered after this much CPU time, or this much time in all, is stuck rather than slow.
+_STUCK_CPU_SECONDS, _STUCK_SECONDS = 1, 30
 
 
 class _Garbled(Unreachable):
@@ -52,7 +59,9 @@ class _Garbled(Unreachable):
 class RemoteRetriever:
     def __init__(self, address: Address, token: str | None = None) -> None:
         self._connections = Connections(address)
-        self._silence: asyncio.Timeout | None = None
+        # On a new connection, a probe would wait to be accepted behind a whole burst of requests.
+        self._probe_connection = Connections(address)
+        self._silent_ticks = 0
         host = address.host if address.port else "localhost"
         self._headers = f"Host: [{host}]\r\n" if ":" in host else f"Host: {host}\r\n"
         if token:
@@ -70,7 +79,7 @@ class RemoteRetriever:
         heads = [f"GET /1.0/cached?url={quote_key(url)} HTTP/1.1\r\n{self._headers}\r\n".encode() for url in urls]
         return [
             _reply(response) if response.status in _STATUSES and response.headers.get(_CACHE_HEADER) == b"HIT" else None
-            for response in await self._exchange(heads)
+            for response in await _exchange(self._connections, heads)
         ]
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
@@ -98,48 +107,69 @@ class RemoteRetriever:
         return [JobStatus(**job) for job in orjson.loads((await self._call("GET /1.0/queue")).body)]
 
     async def probe(self) -> Policy:
-        """It may wait behind a burst of asks, so any answer from the retriever itself gives it more time."""
+        """A retriever is frozen after 3 s in which it answered nothing and its event loop made no progress."""
+        call = asyncio.create_task(self._call("GET /1.0/policy", over=self._probe_connection))
+        progress, self._silent_ticks = asyncio.create_task(self._watch_progress()), 0
         try:
-            async with asyncio.timeout(_FROZEN_SECONDS) as self._silence:
-                policy = orjson.loads((await self._call("GET /1.0/policy")).body)
+            while not (await asyncio.wait([call], timeout=_TICK_SECONDS))[0]:
+                self._silent_ticks += 1
+                if self._silent_ticks * _TICK_SECONDS >= _FROZEN_SECONDS:
+                    self.abort()
+                    raise Unreachable(f"no answer in {_FROZEN_SECONDS} s")
+            policy = orjson.loads(call.result().body)
             return Policy(frozenset(policy["deny_hosts"]), policy.get("epoch", ""))
-        except TimeoutError:
-            self.abort()
-            raise Unreachable(f"no answer in {_FROZEN_SECONDS} s") from None
         except (ValueError, LookupError, TypeError):
             raise Rejected("what answers there is not a pagetext retriever") from None
         finally:
-            self._silence = None
+            call.cancel()
+            progress.cancel()
 
     def abort(self) -> None:
-        """Fail every call in flight."""
+        """Fails every call in flight."""
         self._connections.abort()
+        self._probe_connection.abort()
 
-    async def _call(self, target: str, headers: str = "", body: Spool | bytes | None = None) -> Response:
+    async def _watch_progress(self) -> None:
+        """On an overloaded machine, one short turn of the retriever's event loop can take many seconds."""
+        request, readings = f"GET /1.0/pulse HTTP/1.1\r\n{self._headers}\r\n".encode(), list[float]()
+        with suppress(Unreachable, ValueError, TimeoutError):  # Older releases have no such route.
+            async with asyncio.timeout(_STUCK_SECONDS):
+                while not readings or readings[-1] - readings[0] < _STUCK_CPU_SECONDS:
+                    await asyncio.sleep(_PULSE_SECONDS)
+                    [response] = await _exchange(self._probe_connection, [request])
+                    readings.append(float(response.body))
+                    if len(readings) > 1 and readings[-1] > readings[-2]:
+                        self._silent_ticks = 0
+
+    async def _call(
+        self, target: str, headers: str = "", body: Spool | bytes | None = None, over: Connections | None = None
+    ) -> Response:
         headers += f"{REQUEST_ID_HEADER}: {request_id.get()}\r\n{CLIENT_HEADER}: {quote(client_name.get())}\r\n"
         headers += f"{SEVERAL_CLIENTS_HEADER}: 1\r\n" if has_several_clients.get() else ""
         headers += "" if body is None else f"Content-Length: {len(body)}\r\n"
         head = f"{target} HTTP/1.1\r\n{self._headers}{headers}\r\n"
-        [response] = await self._exchange(
-            [head.encode()], body.chunks if isinstance(body, Spool) else lambda: [body or b""]
-        )
+        chunks = body.chunks if isinstance(body, Spool) else lambda: [body or b""]
+        [response] = await _exchange(over or self._connections, [head.encode()], chunks)
         if response.status == 401:
             raise Rejected("it refuses this frontend's PAGETEXT_TIER_TOKEN")
         if response.status not in _STATUSES:
             raise (Unreachable if response.status in _APP_IS_DOWN else _Garbled)(f"it answered {response.status}")
-        if self._silence and not self._silence.expired() and response.headers.get(_CACHE_HEADER) != b"HIT":
-            self._silence.reschedule(asyncio.get_running_loop().time() + _FROZEN_SECONDS)
+        if response.headers.get(_CACHE_HEADER) != b"HIT":  # nginx answers a hit even for a frozen retriever.
+            self._silent_ticks = 0
         return response
 
-    async def _exchange(self, requests: list[bytes], body: Callable[[], Iterable[bytes]] = tuple) -> list[Response]:
-        try:
-            return await self._connections.exchange(requests, body)
-        except ssl.SSLCertVerificationError as error:
-            raise Rejected(f"its certificate fails against PAGETEXT_TIER_CA_FILE: {error.verify_message}") from error
-        except (TornResponse, ConnectionResetError) as error:
-            raise _Garbled(str(error) or "the connection was reset") from error
-        except OSError as error:
-            raise Unreachable(str(error) or "no connection") from error
+
+async def _exchange(
+    connections: Connections, requests: list[bytes], body: Callable[[], Iterable[bytes]] = tuple
+) -> list[Response]:
+    try:
+        return await connections.exchange(requests, body)
+    except ssl.SSLCertVerificationError as error:
+        raise Rejected(f"its certificate fails against PAGETEXT_TIER_CA_FILE: {error.verify_message}") from error
+    except (TornResponse, ConnectionResetError) as error:
+        raise _Garbled(str(error) or "the connection was reset") from error
+    except OSError as error:
+        raise Unreachable(str(error) or "no connection") from error
 
 
 def quote_key(url: str) -> str:

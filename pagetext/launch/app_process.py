@@ -36,13 +36,15 @@ def frontend(
     )
 
 
-def retriever(resources: ExitStack, programs: dict[str, str], folder: str) -> object:
+def retriever(resources: ExitStack, programs: dict[str, str], folder: str, pulse: str) -> object:
     from pagetext.launch.data_dir import ANSWERS
     from pagetext_retriever.app import create_app
     from pagetext_retriever.nginx_cache import NginxCache, share_of
+    from pagetext_retriever.pulse import serve_pulse
     from pagetext_retriever.service import LocalRetriever
     from pagetext_retriever.settings import RetrieverSettings
 
+    serve_pulse(pulse)
     settings = load(RetrieverSettings)
     share = share_of(settings.cache_bytes)
     nginx = NginxCache(Path(folder, ANSWERS), share)

@@ -90,6 +90,7 @@ class Host:
             socket=self.socket(cache),
             port=Lines(self._listen(listen) + self._guard(token) if listen else ""),
             app=self.socket(name),
+            pulse=self.socket(f"{name}-pulse"),
             folder=ANSWERS,
             cache_bytes=share,
             # A key takes 128 bytes, and an entry at least a 4 KB block.
@@ -100,7 +101,12 @@ class Host:
         nginx = self._nginx(cache, home, server)
         return [
             Program(cache, nginx, self.socket(cache), 2, "QUIT", "/healthz", scratch=str(home / ANSWERS)),
-            Program(name, self._app(name, [name], folder=str(home)), self.socket(name), 1),
+            Program(
+                name,
+                self._app(name, [name], folder=str(home), pulse=self.socket(f"{name}-pulse")),
+                self.socket(name),
+                1,
+            ),
         ]
 
     def _gateway(self, frontends: list[str], listen: Listen) -> Program:

@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import threading
 import time
 from contextlib import suppress
@@ -29,3 +30,37 @@ def test_a_slow_probe_means_frozen_unless_the_retriever_itself_answers_other_ask
         return outcome
 
     assert isinstance(asyncio.run(probe_among_asks()), Unreachable) == is_frozen
+
+
+def probe(origin, meanwhile):
+    """Gives the probe's outcome. It is answered once `meanwhile` has returned."""
+    origin.add("/1.0/policy", Page('{"deny_hosts": []}', hold=(release := threading.Event())))
+
+    async def run():
+        retriever = RemoteRetriever(Address(origin.address, origin.port))
+        task = asyncio.create_task(retriever.probe())
+        await meanwhile(task)
+        release.set()
+        [outcome] = await asyncio.gather(task, return_exceptions=True)
+        retriever.abort()
+        await asyncio.sleep(0)
+        return outcome
+
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(("cpu_per_pulse", "is_frozen"), [(0.01, False), (0, True), (2, True)])
+def test_a_loop_that_is_short_of_cpu_is_not_frozen_but_a_blocked_or_spinning_one_is(origin, cpu_per_pulse, is_frozen):
+    readings = itertools.count(5, cpu_per_pulse)
+    origin.add("/1.0/pulse", lambda _: Page(str(next(readings)), headers={"Connection": "close"}))
+    outcome = probe(origin, lambda task: asyncio.wait([task], timeout=20 if is_frozen else 4.5))
+    assert isinstance(outcome, Unreachable) == is_frozen
+
+
+def test_time_for_which_the_frontend_itself_was_held_up_does_not_count(origin):
+    async def block_the_loop(_task):
+        await asyncio.sleep(0.1)
+        time.sleep(3.2)
+        await asyncio.sleep(0.1)
+
+    assert not isinstance(probe(origin, block_the_loop), Unreachable)
