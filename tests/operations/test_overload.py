@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.origin import Page
 from tests.support.pages import story
-from tests.support.server import code, until
+from tests.support.server import code
 
 
 def test_a_page_is_visited_once_when_its_retriever_gets_little_cpu(launch, origin):
@@ -15,13 +15,12 @@ def test_a_page_is_visited_once_when_its_retriever_gets_little_cpu(launch, origi
     group = server.pid("retriever-1")
     with ThreadPoolExecutor(20) as pool:
         answers = [pool.submit(server.batch, urls, wait=60) for _ in range(20)]
-        until(lambda: origin.seen)
-        hold.set()
         # For longer than a frozen retriever is given, this one runs for a hundredth of the time.
-        for _ in range(20):
+        for _ in range(25):
             for number, seconds in ((signal.SIGSTOP, 0.3), (signal.SIGCONT, 0.003)):
                 os.killpg(group, number)
                 time.sleep(seconds)
+        hold.set()
         assert {code(result) for answer in answers for result in answer.result()} == {"ok"}
     assert len(origin.seen) == 100
     assert not server.logged("retriever is down")
