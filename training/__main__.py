@@ -11,7 +11,7 @@ from pagetext_common.errors import PageError
 from pagetext_retriever.extract import pipeline
 from pagetext_retriever.extract.finish.sanitise import sanitise
 from pagetext_retriever.extract.html.choose import forest
-from pagetext_retriever.extract.html.choose.features import Table
+from pagetext_retriever.extract.html.choose.features import FeatureTable
 from pagetext_retriever.model.document import Document
 from training import pages, scores, trees
 from training.examples import Examples, examples
@@ -34,7 +34,10 @@ def extract(page: pages.Page, model: Path) -> str:
 
 
 def agrees(model: forest.Forest, plain: Examples) -> bool:
-    sizes, kept = plain.rows[:, plain.names.index("size")], model.probabilities(Table(plain.names, plain.rows)) > 0.5
+    sizes, kept = (
+        plain.rows[:, plain.names.index("size")],
+        model.probabilities(FeatureTable(plain.names, plain.rows)) > 0.5,
+    )
     return bool(sizes @ (kept * plain.wanted) >= _LEAST_AGREEMENT * max(sizes @ kept, sizes @ plain.wanted))
 
 

@@ -1,1 +1,1 @@
-"""What both tiers speak."""
+"""Types and formats that the frontend and the retriever share."""

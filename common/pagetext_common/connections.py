@@ -17,21 +17,21 @@ _MOST_IDLE = 128
 
 @dataclass(frozen=True, slots=True)
 class Address:
-    """A Unix socket's path when there is no port."""
+    """Where to connect. With no port, `host` is the path of a Unix socket."""
 
     host: str
     port: int | None = None
     tls: ssl.SSLContext | None = None
 
 
-class Response(NamedTuple):
+class HttpResponse(NamedTuple):
     status: int
     headers: dict[bytes, bytes]
     body: bytes
 
 
 class TornResponse(ConnectionError):
-    """The peer began an answer and did not end it."""
+    """The peer began a response and did not finish it."""
 
 
 class _Connection(asyncio.Protocol):
@@ -39,15 +39,15 @@ class _Connection(asyncio.Protocol):
 
     def __init__(self) -> None:
         self._parser = httptools.HttpResponseParser(self)
-        self._answer: asyncio.Future[list[Response]] | None = None
-        self._responses: list[Response] = []
+        self._answer: asyncio.Future[list[HttpResponse]] | None = None
+        self._responses: list[HttpResponse] = []
         self._expected = 0
         self._headers: dict[bytes, bytes] = {}
         self._chunks: list[bytes] = []
         self._unsent: Iterator[bytes] = iter(())
         self._paused = False
 
-    def send(self, requests: list[bytes], body: Iterable[bytes]) -> asyncio.Future[list[Response]]:
+    def send(self, requests: list[bytes], body: Iterable[bytes]) -> asyncio.Future[list[HttpResponse]]:
         self._answer, self._expected = asyncio.get_running_loop().create_future(), len(requests)
         self._unsent = chain([b"".join(requests)], filter(None, body))
         self.resume_writing()
@@ -91,7 +91,7 @@ class _Connection(asyncio.Protocol):
         self._chunks.append(chunk)
 
     def on_message_complete(self) -> None:
-        self._responses.append(Response(self._parser.get_status_code(), self._headers, b"".join(self._chunks)))
+        self._responses.append(HttpResponse(self._parser.get_status_code(), self._headers, b"".join(self._chunks)))
         self._headers, self._chunks = {}, []
         if len(self._responses) == self._expected and self._answer and not self._answer.done():
             self._answer.set_result(self._responses)
@@ -105,8 +105,8 @@ class Connections:
         self._busy: set[_Connection] = set()
         self._opening: set[asyncio.Timeout] = set()
 
-    async def exchange(self, requests: list[bytes], body: Callable[[], Iterable[bytes]] = tuple) -> list[Response]:
-        """Sends them all at once, then the last one's body. Raises OSError unless each gets a whole answer."""
+    async def exchange(self, requests: list[bytes], body: Callable[[], Iterable[bytes]] = tuple) -> list[HttpResponse]:
+        """Pipelines the requests, then sends the last one's body. Raises OSError unless each is fully answered."""
         while self._idle:
             connection = self._idle.pop()
             if not connection.transport.is_closing():
@@ -135,7 +135,7 @@ class Connections:
             finally:
                 self._opening.discard(attempt)
 
-    async def _send(self, connection: _Connection, requests: list[bytes], body: Iterable[bytes]) -> list[Response]:
+    async def _send(self, connection: _Connection, requests: list[bytes], body: Iterable[bytes]) -> list[HttpResponse]:
         self._busy.add(connection)
         try:
             responses = await connection.send(requests, body)

@@ -15,7 +15,7 @@ from pagetext_common.article import Article, Format, Metadata
 from pagetext_common.segments import Segment, as_plain, deflate
 
 _MAGIC = b"PTX1"
-# Part of the layout, whatever formats the API comes to offer.
+# These positions are part of the stored layout, and must not change when the API's formats do.
 _ROWS: dict[Format, int] = {"html": 1, "text": 2, "markdown": 3}
 # The length of the host list; then stored length, CRC and size of the metadata and of each format.
 _TABLE = struct.Struct("<I" + "III" * 4)
@@ -38,7 +38,7 @@ class Opened(NamedTuple):
         return self.formats[_ROWS["text"] - 1].crc
 
     def text_start(self, characters: int) -> str:
-        """About that many or more. The rest stays compressed."""
+        """The start of the text: about `characters` long, or more. The rest is not decompressed."""
         from pydantic_core import from_json  # Extractors import this file, and are smaller without pydantic.
 
         segment, name = self.formats[_ROWS["text"] - 1], b',"text":'
@@ -51,11 +51,11 @@ class Opened(NamedTuple):
         visited = " ".join(sorted(self.hosts)).encode()
         table = _TABLE.pack(len(visited), *(n for s in segments for n in (len(s.deflated), s.crc, s.size)))
         content = b"".join([table, visited, *(segment.deflated for segment in segments)])
-        return _seal(url, content) + content
+        return _header(url, content) + content
 
 
-def _seal(url: str, content: bytes | memoryview) -> bytes:
-    """The checksum starts from the URL, so that another page's entry fails it too."""
+def _header(url: str, content: bytes | memoryview) -> bytes:
+    """The magic number and a checksum. It is seeded with the URL, so that another page's entry fails it too."""
     return _MAGIC + zlib_ng.crc32(content, zlib_ng.crc32(url.encode())).to_bytes(4, "little")
 
 
@@ -65,11 +65,11 @@ def pack(url: str, article: Article, hosts: Iterable[str]) -> bytes:
 
 
 def is_whole(url: str, entry: bytes) -> bool:
-    return len(entry) >= 8 + _TABLE.size and entry[:8] == _seal(url, memoryview(entry)[8:])
+    return len(entry) >= 8 + _TABLE.size and entry[:8] == _header(url, memoryview(entry)[8:])
 
 
 def unpack(entry: bytes) -> Opened:
-    """Fields that are newer than the entry get their defaults. The checksum is not looked at."""
+    """Fields that are newer than the entry get their defaults. The checksum is not verified."""
     try:
         table = _TABLE.unpack_from(entry, 8)
         starts = list(accumulate(table[1::3], initial=8 + _TABLE.size + table[0]))

@@ -78,4 +78,4 @@ class PageError(Exception):
 
 
 class SetupError(Exception):
-    """A mistake that the operator can mend. The command line prints the message alone."""
+    """A configuration mistake that the operator can fix. The command line prints the message alone."""

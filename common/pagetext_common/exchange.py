@@ -1,4 +1,4 @@
-"""What a frontend asks of a retriever, and what it hears back through the retriever's cache."""
+"""The protocol between the tiers: a frontend's requests, and a retriever's replies."""
 
 from collections.abc import Sequence
 from contextvars import ContextVar
@@ -20,7 +20,7 @@ PROVISIONAL_HEADER = "Pagetext-Provisional"
 CLIENT_HEADER = "Pagetext-Client"
 SEVERAL_CLIENTS_HEADER = "Pagetext-Several-Clients"
 TOKEN_USER = "pagetext"
-"""The tiers' token travels as this user's password, which nginx can check against a digest."""
+"""PAGETEXT_TIER_TOKEN is sent as this user's HTTP Basic password, which nginx can check against a digest."""
 
 KEEP_SECONDS = 30 * 24 * 3600
 """How long a copy stays after it was last asked for."""
@@ -31,7 +31,7 @@ JobState = Literal["waiting", "fetching", "extracting", "rendering"]
 WaitingFor = Literal["host_slot", "retry_after", "fetch_slot", "extractor", "browser"]
 
 client_name: ContextVar[str] = ContextVar("client_name", default="")
-"""Of the client whose request is being served, so that clients can take turns."""
+"""The name of the client whose request is being served, for fair scheduling between clients."""
 has_several_clients: ContextVar[bool] = ContextVar("has_several_clients", default=False)
 """Whether the frontend's clients file names more than one client. Each then gets only a share of the queue."""
 
@@ -39,7 +39,7 @@ has_several_clients: ContextVar[bool] = ContextVar("has_several_clients", defaul
 class Mode(StrEnum):
     USUAL = "usual"
     REFRESH = "refresh"
-    """Pass the caches, and fetch in full."""
+    """Bypass the caches, and fetch with no conditional request."""
     DIRECT = "direct"
     """Neither read nor write nginx's cache: its file is damaged or its disk is full."""
 
@@ -66,14 +66,14 @@ class Reply:
     """Seconds for which a cache may answer with this. At 0 it stores nothing."""
     cache: CacheName = "miss"
     provisional: bool = False
-    """The article may change soon, so a frontend must not remember it."""
+    """The article may change soon, so a frontend must not cache it."""
 
 
 class Policy(NamedTuple):
     deny_hosts: frozenset[str]
-    """Its nginx cannot tell these hosts' pages from others."""
+    """The retriever's deny list. Frontends enforce it too, since its nginx may still have those pages cached."""
     epoch: str
-    """Changes at a purge or a start. Frontends then forget what they hold."""
+    """Changes at a purge or a start. Frontends then clear their memory caches."""
 
 
 class Purge(NamedTuple):
@@ -124,7 +124,7 @@ class Unreachable(Exception):
 
 
 class Rejected(Unreachable):
-    """Waiting will not help: the two ends are not set up for each other."""
+    """A configuration mismatch, such as a wrong token or certificate. Retrying will not help."""
 
 
 class Retriever(Protocol):
@@ -136,7 +136,7 @@ class Retriever(Protocol):
         """The fresh replies that its cache holds. It starts no work, and is far cheaper than asking for each."""
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
-        """Asks for them all with no wait. True for each that is `pending`, with nothing more to say."""
+        """Requests them all with no wait. True for each that is `pending` with no last error."""
 
     async def stored(self, urls: Sequence[str]) -> list[bytes | None]:
         """The stored entry of each, fresh or not. It starts no work."""

@@ -58,6 +58,6 @@ def read_toml(path: Path, model: type[T]) -> T:
 
 
 def _describe(mistake: ErrorDetails) -> str:
-    """Never the value, which may be a secret."""
+    """Describes a mistake without quoting the value, which may be a secret."""
     place = "".join(f" (entry {part + 1})" if isinstance(part, int) else f".{part}" for part in mistake["loc"])
     return ": ".join(filter(None, (place.removeprefix("."), mistake["msg"].removeprefix("Value error, "))))

@@ -1,4 +1,4 @@
-"""An article as a Markdown file that says what it is, in YAML front matter."""
+"""An article as a Markdown file, with its metadata in YAML front matter."""
 
 import json
 import re
@@ -12,12 +12,12 @@ _FIELDS = {
     "tags": "tags",
     "auto_tags": "auto_tags",
 }
-# JSON is YAML, but for these: YAML forbids them, or takes them for line breaks.
+# JSON is valid YAML except for these characters, which YAML forbids or reads as line breaks.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def with_front_matter(article: Mapping[str, object]) -> str:
-    """What is unknown is left out, but for an empty list."""
+    """Fields with no value are left out. Empty lists are kept."""
     values = {key: article[name] for key, name in _FIELDS.items() if article.get(name) is not None}
     lines = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
     lines = _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines)

@@ -51,5 +51,9 @@ def configure(program: str) -> None:
     handler.setFormatter(_Json(program))
     logging.basicConfig(handlers=[handler], level=logging.INFO, force=True)
     logging.captureWarnings(True)
-    logging._srcfile, logging.logThreads, logging.logMultiprocessing = None, False, False  # Slow, and not shown.
-    logging.raiseExceptions = False  # Logging's own complaint would print the record raw.
+    logging._srcfile, logging.logThreads, logging.logMultiprocessing = (
+        None,
+        False,
+        False,
+    )  # Collecting these is slow, and they are not logged.
+    logging.raiseExceptions = False  # logging's own error report would print the record unredacted.

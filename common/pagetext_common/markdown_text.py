@@ -66,7 +66,7 @@ def _kind(character: str) -> str:
 
 
 def _backticks(line: str, *, everywhere: bool) -> list[int]:
-    """The last run has nothing to pair with."""
+    """The last delimiter run has no later one to pair with."""
     runs = [range(*run.span()) for run in re.finditer("`+", line)]
     return [at for run in (runs if everywhere or line.startswith("```") else runs[:-1]) for at in run]
 
@@ -88,7 +88,7 @@ def _brackets(line: str, in_link: bool, inline: bool) -> list[int]:
 
 
 def _delimiters(line: str, markup: str) -> list[int]:
-    """Runs that would open emphasis for a later one to close, or that would meddle with the writer's own."""
+    """Runs that would open emphasis for a later one to close, or interfere with the emphasis that we write."""
     runs = []
     closers: dict[str, list[int]] = {"*": [], "_": [len(line)] * ("$" in markup and "_" in markup), "~": []}
     for run in _RUN.finditer(line):

@@ -1,6 +1,6 @@
 """One scrape for all the programs of a host.
 
-A gateway sends each scrape to any of its frontends, so each program offers its figures to the others on a socket.
+A gateway sends each scrape to any of its frontends, so each program serves its metrics to the others on a socket.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from prometheus_client.registry import Collector
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 60)
-_PATIENCE = 2
+_TIMEOUT_SECONDS = 2
 
 prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -35,7 +35,7 @@ def offer(socket: str) -> None:
 
 
 async def scrape(sockets: Mapping[str, str]) -> bytes:
-    """From each program's socket, under its name. With no sockets, this process is the only program."""
+    """Merges each program's metrics, labelled with its name. With no sockets, gives this process's own."""
     if not sockets:
         return generate_latest(_Labelled({"serve": generate_latest()}))
     texts = await asyncio.gather(*map(_read, sockets.values()))
@@ -44,7 +44,7 @@ async def scrape(sockets: Mapping[str, str]) -> bytes:
 
 async def _read(socket: str) -> bytes:
     with suppress(OSError):
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
             reader, writer = await asyncio.open_unix_connection(socket)
             with closing(writer):
                 return await reader.read()

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import orjson
 
-from pagetext_common.connections import Address, Connections, Response, TornResponse
+from pagetext_common.connections import Address, Connections, HttpResponse, TornResponse
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.exchange import (
     CACHE_HEADER,
@@ -52,8 +52,8 @@ _PULSE_SECONDS = 0.4
 _STUCK_CPU_SECONDS, _STUCK_SECONDS = 1, 30
 
 
-class _Garbled(Unreachable):
-    """Something answered, but not as a retriever does."""
+class _BadResponse(Unreachable):
+    """The response was cut short, or has a status that no retriever sends."""
 
 
 class RemoteRetriever:
@@ -71,7 +71,7 @@ class RemoteRetriever:
         headers = f"{WAIT_HEADER}: {ask.wait:.3f}\r\n{MODE_HEADER}: {ask.mode}\r\n"
         try:
             return _reply(await self._call(f"GET /1.0/articles?url={quote_key(ask.url)}", headers))
-        except _Garbled as error:
+        except _BadResponse as error:
             # This is how nginx fails when it cannot read or write the cache file.
             raise DamagedEntry from error
 
@@ -143,7 +143,7 @@ class RemoteRetriever:
 
     async def _call(
         self, target: str, headers: str = "", body: Spool | bytes | None = None, over: Connections | None = None
-    ) -> Response:
+    ) -> HttpResponse:
         headers += f"{REQUEST_ID_HEADER}: {request_id.get()}\r\n{CLIENT_HEADER}: {quote(client_name.get())}\r\n"
         headers += f"{SEVERAL_CLIENTS_HEADER}: 1\r\n" if has_several_clients.get() else ""
         headers += "" if body is None else f"Content-Length: {len(body)}\r\n"
@@ -153,7 +153,7 @@ class RemoteRetriever:
         if response.status == 401:
             raise Rejected("it refuses this frontend's PAGETEXT_TIER_TOKEN")
         if response.status not in _STATUSES:
-            raise (Unreachable if response.status in _APP_IS_DOWN else _Garbled)(f"it answered {response.status}")
+            raise (Unreachable if response.status in _APP_IS_DOWN else _BadResponse)(f"it answered {response.status}")
         if response.headers.get(_CACHE_HEADER) != b"HIT":  # nginx answers a hit even for a frozen retriever.
             self._silent_ticks = 0
         return response
@@ -161,23 +161,23 @@ class RemoteRetriever:
 
 async def _exchange(
     connections: Connections, requests: list[bytes], body: Callable[[], Iterable[bytes]] = tuple
-) -> list[Response]:
+) -> list[HttpResponse]:
     try:
         return await connections.exchange(requests, body)
     except ssl.SSLCertVerificationError as error:
         raise Rejected(f"its certificate fails against PAGETEXT_TIER_CA_FILE: {error.verify_message}") from error
     except (TornResponse, ConnectionResetError) as error:
-        raise _Garbled(str(error) or "the connection was reset") from error
+        raise _BadResponse(str(error) or "the connection was reset") from error
     except OSError as error:
         raise Unreachable(str(error) or "no connection") from error
 
 
 def quote_key(url: str) -> str:
-    """This is nginx's key for the page, which frontends of every release must spell alike. The URL is ASCII."""
+    """Percent-encodes an ASCII URL. The result is nginx's cache key, so every release must encode it alike."""
     return url.translate(_ESCAPES)
 
 
-def _reply(response: Response) -> Reply:
+def _reply(response: HttpResponse) -> Reply:
     cache = _CACHES.get(response.headers.get(_CACHE_HEADER), "miss")
     return Reply(
         _STATUSES[response.status], response.body, cache=cache, provisional=_PROVISIONAL_HEADER in response.headers

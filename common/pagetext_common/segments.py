@@ -10,7 +10,7 @@ from zlib_ng.zlib_ng import crc32, crc32_combine
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 _PIECE = 256 << 10
 _LAST_BLOCK = b"\x03\x00"
-# Short text goes into the answer as it is, behind the head of a stored block.
+# Short text goes into the response uncompressed, as a deflate stored block.
 _LONGEST_STORED = 1024
 _STORED_HEADS = [struct.pack("<xHH", length, length ^ 0xFFFF) for length in range(_LONGEST_STORED)]
 
@@ -39,7 +39,7 @@ class Gzip:
         self._started = False
 
     def add(self, parts: Iterable[Part]) -> list[bytes]:
-        """What these become. A reader can decode all of it without waiting for more."""
+        """The gzip bytes for these parts, flushed so that a client can decode them without waiting for more."""
         blocks, crc, size = [] if self._started else [_GZIP_HEADER], self._crc, self._size
         for part in parts:
             if type(part) is bytes and len(part) < _LONGEST_STORED:
@@ -63,7 +63,7 @@ def as_gzip(parts: Iterable[Part]) -> bytes:
 
 
 def in_pieces(parts: Iterable[Part]) -> Iterator[bytes]:
-    """The plain text, without ever holding much of it."""
+    """Decompresses in small pieces, to bound memory."""
     for part in parts:
         if isinstance(part, bytes):
             yield part

@@ -1,4 +1,4 @@
-"""Work that goes on whether or not anybody waits for it."""
+"""Background tasks, which run on whether or not anybody awaits them."""
 
 import asyncio
 from collections.abc import Coroutine

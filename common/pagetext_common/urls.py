@@ -1,4 +1,4 @@
-"""The one spelling of a URL that is both its cache key and the address fetched."""
+"""URL normalisation. A normalised URL is both the cache key and the address that is fetched."""
 
 import hashlib
 import re
@@ -8,7 +8,7 @@ import ada_url
 
 from pagetext_common.errors import OPEN_IT, Code, PageError
 
-# In "example.com:8080/a" the colon opens a port, so that is no scheme.
+# In "example.com:8080/a" the colon starts a port, and does not end a scheme.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _TRACKING = re.compile(
     r"(?:utm_[^=]*|mtm_[^=]*|fbclid|gclid|gclsrc|gad_source|dclid|gbraid|wbraid|msclkid|yclid|twclid|ttclid|igshid|igsh"
@@ -18,7 +18,7 @@ _TRACKING = re.compile(
 
 
 def normalise(typed: str, max_bytes: int) -> str:
-    """The URL as a browser would send it, less tracking parameters, and less a fragment that is no route."""
+    """The URL as a browser would send it, without tracking parameters. A fragment stays only if it is a route."""
     typed = typed.replace("\ufeff", "").strip()
     has_scheme = _SCHEME.match(typed) is not None
     try:
@@ -46,7 +46,7 @@ def normalise(typed: str, max_bytes: int) -> str:
 
 
 def route_of(url: str) -> str:
-    """Its fragment, if that is one by which a script tells its pages apart."""
+    """The URL's fragment, if a single-page app uses it as a route."""
     fragment = url.partition("#")[2]
     return f"#{fragment}" if fragment.startswith(("/", "!")) else ""
 

@@ -1,4 +1,4 @@
-"""The frontend, put together."""
+"""Builds the frontend's ASGI app."""
 
 import logging
 from collections import defaultdict
@@ -26,7 +26,7 @@ from pagetext_frontend.api.mercury import Mercury
 from pagetext_frontend.api.native import Native
 from pagetext_frontend.api.operations import Operations
 from pagetext_frontend.api.routes import Route
-from pagetext_frontend.api.stored import Stored
+from pagetext_frontend.api.stored import StoredPages
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.memory import Memory
 from pagetext_frontend.lookup.ring import Ring
@@ -55,11 +55,11 @@ def create_app(
         Feedbin(access, articles),
         GoldenHill(access, articles),
     )
-    for_operators = (Stored(settings, access, articles, ring), Operations(access, ring, programs or {}))
+    for_operators = (StoredPages(settings, access, articles, ring), Operations(access, ring, programs or {}))
     routes = [route for part in (*protocols, *for_operators) for route in part.routes()]
 
     app = App()
-    app.add_middleware([RequestLog(), _Front(ring, articles, check_host=on_loopback and not clients)])
+    app.add_middleware([RequestLog(), _EveryRequest(ring, articles, check_host=on_loopback and not clients)])
     if origins := settings.cors_origins:
         app.add_middleware(
             falcon.CORSMiddleware("*" if "*" in origins else origins, expose_headers=["Retry-After", REQUEST_ID_HEADER])
@@ -87,8 +87,8 @@ def _add_routes(app: App[Request, Response], routes: list[Route], keyed: bool) -
         app.add_route(path, SimpleNamespace(**methods))
 
 
-class _Front:
-    """What happens at start-up, and before every route."""
+class _EveryRequest:
+    """Middleware: starts the retrievers' probes, sets common headers and checks Host."""
 
     def __init__(self, ring: Ring, articles: Articles, check_host: bool) -> None:
         self._ring, self._articles, self._check_host = ring, articles, check_host

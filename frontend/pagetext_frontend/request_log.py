@@ -1,4 +1,4 @@
-"""What a frontend records of its work: a log line for each request, and metrics."""
+"""The frontend's access log and request metrics."""
 
 import logging
 import re

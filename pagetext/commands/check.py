@@ -14,18 +14,18 @@ from pagetext_frontend.model.schemas import Result
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
-class Source(Table):
+class CheckedSource(Table):
     url: Text
     note: Text
     contains: Annotated[list[Text], BeforeValidator(lambda v: [v] if isinstance(v, str) else v), Field(min_length=1)]
 
 
-class _File(Table):
-    sources: list[Source] = Field(min_length=1)
+class _SourceList(Table):
+    sources: list[CheckedSource] = Field(min_length=1)
 
 
 async def check(path: Path, server: str | None) -> int:
-    sources = read_toml(path, _File).sources
+    sources = read_toml(path, _SourceList).sources
     async with connect(server, afresh=True) as api:
         results = api.articles([source.url for source in sources], ["text"])
         reasons = {index: _reason(sources[index], result) async for index, result in results}
@@ -41,7 +41,7 @@ async def check(path: Path, server: str | None) -> int:
     return 1 if red else 0
 
 
-def _reason(source: Source, result: Result) -> str:
+def _reason(source: CheckedSource, result: Result) -> str:
     if result["status"] != "ok":
         return f"{result['error']['code']}: {result['error']['message']}" if result["status"] == "error" else "pending"
     text = _fold(f"{result['article']['title'] or ''} {result['article']['text']}")

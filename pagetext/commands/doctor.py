@@ -1,4 +1,4 @@
-"""`pagetext doctor`: what would keep a role from running well here, and how to mend it. It changes nothing."""
+"""`pagetext doctor`: what would keep a role from running well here, and how to fix it. It changes nothing."""
 
 import asyncio
 import os
@@ -42,8 +42,8 @@ _RENEW_DAYS = 14
 _SCRIPTED = b"<body><script>document.body.append(`${6 * 7} boats`)</script>"
 
 
-class Doubt(Exception):
-    """Worth a look, but no reason not to start."""
+class Caution(Exception):
+    """A warning that does not prevent a start."""
 
 
 class _Examination:
@@ -53,7 +53,7 @@ class _Examination:
     def check(self, name: str, look: Callable[..., str], *arguments: object) -> bool:
         try:
             verdict, finding = "ok", look(*arguments)
-        except Doubt as doubt:
+        except Caution as doubt:
             verdict, finding = "warn", str(doubt)
         except SetupError as error:
             verdict, finding = "FAIL", str(error)
@@ -126,13 +126,13 @@ def _role(args: Namespace) -> None:
 
 def _open_files() -> str:
     if (limit := raise_open_files()) < _FEWEST_OPEN_FILES:
-        raise Doubt(f"{limit:,}, and each page that a client waits for takes a few. Raise `ulimit -Hn` to 32768.")
+        raise Caution(f"{limit:,}, and each page that a client waits for takes a few. Raise `ulimit -Hn` to 32768.")
     return f"{limit:,}"
 
 
 def _port(listen: Listen) -> str:
     if problem := port_problem(listen):
-        raise Doubt(f"{problem} This is expected while pagetext runs.")
+        raise Caution(f"{problem} This is expected while pagetext runs.")
     return f"{listen} is free"
 
 
@@ -144,7 +144,7 @@ def _data_dir(args: Namespace) -> str:
     budget, free = caches and caches * load(RetrieverSettings).cache_bytes, shutil.disk_usage(nearest).free
     if free < budget and free + sum(file.lstat().st_size for file in args.data_dir.rglob("*")) < budget:
         sizes = f"the caches may grow to {budget / 2**30:.1f} GiB, and its disk has {free / 2**30:.1f} GiB free"
-        raise Doubt(f"{sizes}. Lower PAGETEXT_CACHE_BYTES.")
+        raise Caution(f"{sizes}. Lower PAGETEXT_CACHE_BYTES.")
     return f"{args.data_dir}, with {free / 2**30:.1f} GiB free"
 
 
@@ -155,10 +155,10 @@ def _certificate(file: Path) -> str:
         raise SetupError(f"{file} does not start with a PEM certificate.") from None
     end, extensions = certificate.not_valid_after_utc, [extension.value for extension in certificate.extensions]
     if (days := (end - datetime.now(UTC)).days) < _RENEW_DAYS:
-        raise (SetupError if days < 0 else Doubt)(f"{file} is valid only until {end:%Y-%m-%d}. Renew it.")
+        raise (SetupError if days < 0 else Caution)(f"{file} is valid only until {end:%Y-%m-%d}. Renew it.")
     is_authority = any(isinstance(each, x509.BasicConstraints) and each.ca for each in extensions)
     if is_authority and not any(isinstance(each, x509.KeyUsage) for each in extensions):
-        raise Doubt(
+        raise Caution(
             f"{file} has no key usage extension. pagetext accepts it, but other clients on Python 3.13 or later do "
             "not. Make it with -addext keyUsage=critical,keyCertSign."
         )
@@ -188,7 +188,7 @@ def _retriever(retriever: RemoteRetriever, url: str) -> str:
     except Unreachable as error:
         raise SetupError(f"{url}: {error}. Check that it runs, and its --host, --port, scheme and firewall.") from None
     if unshared := load(FrontendSettings).deny_hosts - denied:
-        raise Doubt(f"it would still follow a redirect to {min(unshared)}. Set PAGETEXT_DENY_HOSTS there too.")
+        raise Caution(f"it would still follow a redirect to {min(unshared)}. Set PAGETEXT_DENY_HOSTS there too.")
     return f"{url} answers"
 
 
@@ -196,7 +196,7 @@ def _site_rules() -> str:
     folders = load(RetrieverSettings).site_rules
     rules = SiteRules.load(*folders)
     if warnings := list(filter(None, [*rules.warnings, rules.crawler_warning()])):
-        raise Doubt("\n".join(warnings))
+        raise Caution("\n".join(warnings))
     return ", ".join(map(str, folders)) or "none"
 
 
@@ -204,7 +204,7 @@ def _memory_limit() -> str:
     limit = load(RetrieverSettings).extractor_memory_bytes
     trial = f"from pagetext_retriever.workers.serving import limit_memory; exit(not limit_memory({int(limit)}))"
     if subprocess.run([sys.executable, "-P", "-c", trial], capture_output=True, check=False).returncode:
-        raise Doubt("this system refuses RLIMIT_AS, so extractors run without PAGETEXT_EXTRACTOR_MEMORY_BYTES.")
+        raise Caution("this system refuses RLIMIT_AS, so extractors run without PAGETEXT_EXTRACTOR_MEMORY_BYTES.")
     return f"{limit.human_readable()} for each extractor"
 
 
@@ -245,5 +245,5 @@ async def _browser() -> str:
     if not drawn:
         raise SetupError(f"{settings.browser} ran no script. Name Chromium in PAGETEXT_BROWSER.")
     if not settings.browser_sandbox:
-        raise Doubt("a sample page is rendered, but with no sandbox, so a flaw in Chromium would expose this user.")
+        raise Caution("a sample page is rendered, but with no sandbox, so a flaw in Chromium would expose this user.")
     return f"a sample page is rendered, {'in' if has_own_network() else 'without'} a network namespace"

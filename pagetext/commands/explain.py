@@ -80,7 +80,7 @@ async def _follow(url: str, settings: RetrieverSettings, site_rules: SiteRules) 
 
 
 def _extract(document: Document, settings: RetrieverSettings, site_rules: SiteRules) -> str | None:
-    """Where the page forwards to, if that is all it does."""
+    """Returns the redirect's target, if the page only redirects."""
     document, rule = admit(document.loaded(), settings), site_rules.for_host(host_of(document.url))
     note("read", f"{document.url}: {len(document.body):,} bytes of {document.kind}")
     if document.kind == "html":

@@ -52,6 +52,6 @@ async def _addresses(api: Api, urls: Sequence[str], options: dict[str, object]) 
 
 
 def _unwrapped(url: str) -> str:
-    """An address that is pagetext's already is made anew, as after a change of secret or server."""
+    """The original feed URL within a pagetext address, so that it can be signed again for a new secret or server."""
     address, _, query = url.strip().partition("?")
     return parse_qs(query).get("url", [url])[0] if address.endswith("/1.0/feeds") else url

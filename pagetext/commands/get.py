@@ -117,7 +117,7 @@ def _render(result: Found, form: str) -> str:
 
 
 def _save(result: Found, form: str, folder: Path) -> Path:
-    """The title's letters and digits name the file. A mark from its source keeps equal titles apart."""
+    """The title's letters and digits name the file. A hash of its source keeps equal titles apart."""
     words = "-".join(re.findall(r"[^\W_]+", (result["article"]["title"] or "").lower()))[:50].strip("-") or "article"
     path = folder / f"{words}-{hashlib.blake2b(result['url'].encode(), digest_size=5).hexdigest()}.{_EXTENSIONS[form]}"
     try:

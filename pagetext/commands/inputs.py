@@ -35,7 +35,7 @@ def url_or_file(argument: str) -> str | Path:
 
 
 def address_of(path: Path, url: str | None) -> str:
-    """Where a saved file is taken to be from."""
+    """The URL that is assumed for a local file."""
     return url or f"http://localhost/{quote(bytes(path).rpartition(b'/')[2])}"
 
 

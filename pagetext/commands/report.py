@@ -3,7 +3,7 @@
 from html import escape
 
 from pagetext_retriever.extract.html.blocks import Block
-from pagetext_retriever.extract.html.choose.choice import Choice
+from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.pictures import upward
 from pagetext_retriever.extract.trace import Trace
 
@@ -30,7 +30,7 @@ def report(source: str, trace: Trace) -> str:
     return f"{_HEAD}{title}\n<table>{notes}</table>\n<table>{columns}\n{rows}</table>\n"
 
 
-def _row(choice: Choice, block: Block) -> str:
+def _row(choice: BodyChoice, block: Block) -> str:
     verdict = "kept" if block in choice.kept else "dropped"
     score = f"{choice.scores[block.position]:.2f}" if block.text else ""
     ruling = choice.rulings.get(block, "its score" if block.text else "no rule")

@@ -1,4 +1,4 @@
-"""Keeps a page's text from giving orders to a terminal. The escapes are JSON's, so JSON stays JSON."""
+"""Escapes terminal control characters in a page's text. The escapes are JSON's, so JSON stays JSON."""
 
 import re
 

@@ -2,5 +2,5 @@
 
 import gc
 
-# Imports and batches make many thousands of objects, and hardly any cycles.
+# Collect garbage less often: imports and batches make many thousands of objects, and hardly any cycles.
 gc.set_threshold(20_000)

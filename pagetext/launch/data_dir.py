@@ -14,6 +14,6 @@ def upgrade(data_dir: Path, retriever: str, budget: int, settings: RetrieverSett
     embedded_file = data_dir / "articles.sqlite"
     was_embedded = retriever == FIRST_RETRIEVER and embedded_file.exists()
     if was_embedded or (data_dir / retriever / "cache").exists():
-        from pagetext_retriever.store.migration import migrate  # The launcher stays small without it.
+        from pagetext_retriever.store.migration import migrate  # Imported late, to save the launcher's memory.
 
         migrate(data_dir / retriever, embedded_file if was_embedded else None, budget, settings)

@@ -21,13 +21,15 @@ def prctl(option: int, value: int) -> None:
 
 if __name__ == "__main__":
     program = json.loads(Path(sys.argv[1]).read_text())
-    log = os.open(Path(sys.argv[1]).with_suffix(".log"), os.O_WRONLY | os.O_NONBLOCK)  # Fails if nobody reads it.
+    log = os.open(
+        Path(sys.argv[1]).with_suffix(".log"), os.O_WRONLY | os.O_NONBLOCK
+    )  # Fails if the pipe has no reader.
     os.set_blocking(log, True)
     os.dup2(log, 1)
     os.dup2(log, 2)
     prctl(PARENT_DEATH_SIGNAL, signal.SIGTERM)
     if program["socket"]:
-        Path(program["socket"]).unlink(missing_ok=True)  # A killed program leaves it behind.
+        Path(program["socket"]).unlink(missing_ok=True)  # A killed program leaves its socket file behind.
     for leftover in Path(program["scratch"]).glob("*") if program["scratch"] else ():
         leftover.unlink(missing_ok=True)
     os.execv(program["command"][0], program["command"])

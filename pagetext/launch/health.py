@@ -1,4 +1,4 @@
-"""Whether a program answers, and the end of a frontend that has stopped answering."""
+"""Readiness checks, and a watchdog that kills a frozen frontend."""
 
 import logging
 import socket
@@ -13,7 +13,7 @@ from pagetext_common.logs import fields
 log = logging.getLogger(__name__)
 
 _FROZEN_SECONDS = 5
-# One that still asks for the CPU may only be short of it.
+# A frontend that is still runnable may only be starved of CPU, so it gets longer.
 _BUSY_SECONDS = 30
 
 

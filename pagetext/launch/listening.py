@@ -16,8 +16,8 @@ from pagetext_common.errors import SetupError
 from pagetext_frontend.access.clients import Client, load_clients
 
 _MOST_OPEN_FILES, _MOST_OPEN_FILES_ON_MACOS = 32768, 10240
-# A server that was killed takes a moment to let go.
-_PATIENCE = 5
+# A server that was killed takes a moment to release its lock.
+_RELEASE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Listen:
     host: str
     port: int
     open: bool = False
-    """Whether the operator lets anybody in, beyond loopback."""
+    """Whether the operator allows unauthenticated access beyond loopback."""
     tls: tuple[Path, Path] | None = None
     """A certificate and its key."""
 
@@ -65,7 +65,7 @@ def claim(listen: Listen, data_dir: Path) -> None:
         raise SetupError(
             f"The data dir {data_dir} cannot be used: {error.strerror}. Choose another --data-dir."
         ) from None
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _RELEASE_SECONDS
     while problem := _lock_problem(lock, data_dir) or port_problem(listen):
         if time.monotonic() > deadline:
             raise SetupError(problem)
@@ -90,7 +90,7 @@ def port_problem(listen: Listen) -> str | None:
 
 
 def raise_open_files() -> int:
-    """Every page that a client waits for is a connection between the tiers."""
+    """Raises the open-file limit, since each page that a client waits for holds a connection between the tiers."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     for wanted in (_MOST_OPEN_FILES, _MOST_OPEN_FILES_ON_MACOS):
         limit = wanted if hard == resource.RLIM_INFINITY else min(hard, wanted)

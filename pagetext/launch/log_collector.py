@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pagetext_common import logs
 
-# nginx's account of the request starts with one of these.
+# The request details that nginx appends to a message start with one of these.
 _REQUEST = re.compile(r",\s(?:client|server|request|subrequest|upstream|host|referrer): .*", re.DOTALL)
 # nginx says the first for every request while a program starts; if one has died, supervisor says so once.
 # It says the second of each cache file that the retriever has removed.

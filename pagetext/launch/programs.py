@@ -54,7 +54,7 @@ class Host:
 
     @property
     def started(self) -> Path:
-        """Exists once every program has answered."""
+        """A marker file, created once every program is ready."""
         return self.run_dir / "started"
 
     def socket(self, name: str) -> str:
@@ -122,7 +122,7 @@ class Host:
     def _listen(self, listen: Listen) -> Lines:
         if not listen.tls:
             return render("listen", address=str(listen))
-        # Through links, the files may have any names, and a reload finds renewed ones.
+        # With symlinks, the files may have any names, and a reload finds renewed ones.
         cert, key = self.run_dir / "cert.pem", self.run_dir / "key.pem"
         cert.symlink_to(listen.tls[0])
         key.symlink_to(listen.tls[1])

@@ -26,11 +26,11 @@ def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
     claim(listen, data_dir)
     upgrade(data_dir, FIRST_RETRIEVER, retriever.cache_bytes, retriever)
     raise_open_files()
-    # This mode stays small, on any number of cores.
+    # Embedded mode keeps its memory use low, on any number of cores.
     if "extractors" not in retriever.model_fields_set:
         retriever = retriever.model_copy(update={"extractors": 2})
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 * 1024)  # Fetched pages then leave no holes in the heap.
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 * 1024)  # Fetched pages then do not fragment the heap.
 
     def build(resources: ExitStack) -> object:
         from pagetext.embedded import embedded_app

@@ -114,7 +114,7 @@ class HostSettings(BaseSettings):
 
 
 def unknown_variables() -> list[str]:
-    """A complaint about each variable that looks like a setting and is none."""
+    """An error message for each environment variable that looks like a setting but is unknown."""
     kinds = (HostSettings, FrontendSettings, RetrieverSettings)
     known = {"KEY", *(name.upper() for kind in kinds for name in kind.model_fields)}
     complaints = []

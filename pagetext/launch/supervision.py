@@ -35,7 +35,7 @@ _ORPHANS_EVERY = 1
 # The Python that runs everything is named in the environment, where any path is safe.
 _PYTHON = "SUPERVISED_PYTHON"
 
-# Left alone, glibc gives an answer's buffers back to the kernel each time, which costs more than filling them.
+# By default glibc returns a response's buffers to the kernel each time, which costs more than filling them.
 _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(16 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
 
 _HEAD = """\
@@ -137,7 +137,7 @@ def _attend(supervisord: subprocess.Popen[bytes], host: Host, programs: list[Pro
                 threading.Thread(target=kill_when_frozen, args=(frontend,), daemon=True).start()
         if silent and time.monotonic() > deadline:
             raise SetupError(f"{', '.join(p.name for p in silent)} did not start. The lines above say why.")
-        if time.monotonic() > next_search:  # A search reads every process of the machine.
+        if time.monotonic() > next_search:  # Looking for orphans is slow: it reads every process of the machine.
             _reap_orphans(supervisord.pid)
             next_search = time.monotonic() + _ORPHANS_EVERY
         time.sleep(0.1)
@@ -160,7 +160,7 @@ def _stop(supervisord: subprocess.Popen[bytes], front_pid_file: Path) -> None:
 
 
 def _reap_orphans(supervisord: int) -> bool:
-    """The workers of a killed nginx or gunicorn would hold its port and its memory for ever."""
+    """Kills the orphaned workers of a killed nginx or gunicorn, which would keep its port and their memory."""
     orphans = [child for child in psutil.Process().children() if child.pid != supervisord]
     for orphan in orphans:
         with suppress(psutil.Error):

@@ -1,4 +1,4 @@
-"""The retriever's HTTP face. Its Cache-Control tells the nginx in front which answers it may repeat."""
+"""The retriever's HTTP API. Its Cache-Control tells the nginx in front which answers it may repeat."""
 
 import logging
 from collections.abc import AsyncIterator, Mapping
@@ -85,7 +85,7 @@ class _Routes:
         if ask.mode is Mode.DIRECT:
             self._nginx.forget([digest(key)])
         reply = await self._retriever.article(ask)
-        # Under another spelling of its key, the answer would be in a file that a purge cannot name.
+        # nginx must cache only under the canonical key, or a purge could not find the file.
         storable = ask.mode is not Mode.DIRECT and not url and req.query_string == f"url={quote_key(key)}"
         _send(resp, reply, stored=storable and reply.max_age > 0 and self._nginx.admit(key, len(reply.body)))
 

@@ -25,7 +25,7 @@ def share_of(budget: int) -> int:
     return min(budget // 8, 1 << 30)
 
 
-class _File(NamedTuple):
+class _CacheFile(NamedTuple):
     path: str
     size: int
     written: float
@@ -34,7 +34,7 @@ class _File(NamedTuple):
 class NginxCache:
     def __init__(self, folder: Path, size: int) -> None:
         self._folder, self._room = folder, size
-        self._files: OrderedDict[str, _File] = OrderedDict()
+        self._files: OrderedDict[str, _CacheFile] = OrderedDict()
         for leftover in folder.glob("*"):
             _remove(str(leftover))
 
@@ -48,7 +48,7 @@ class NginxCache:
         if size > room:
             return False
         name = hashlib.md5(quoted.encode(), usedforsecurity=False).hexdigest()
-        self._room, self._files[key] = room - size, _File(f"{self._folder}/{name}", size, now)
+        self._room, self._files[key] = room - size, _CacheFile(f"{self._folder}/{name}", size, now)
         self._files.move_to_end(key)
         return True
 

@@ -18,13 +18,13 @@ from pagetext_frontend.settings import FrontendSettings
 
 
 def bearer(req: Request) -> str | None:
-    """Other schemes are left alone: a proxy in front may use them."""
+    """The bearer token, if any. Other schemes are ignored, since a proxy in front may use them."""
     scheme, _, credentials = req.get_header("Authorization", default="").strip().partition(" ")
     return credentials.strip() if scheme.lower() == "bearer" else None
 
 
 def matches(given: str, expected: str) -> bool:
-    """In constant time. Comparing digests hides the length too."""
+    """Compares in constant time. Comparing digests hides the length too."""
     return hmac.compare_digest(sha256(given.encode()).digest(), sha256(expected.encode()).digest())
 
 
@@ -40,7 +40,7 @@ class Authenticator:
         self._narrowest_first = sorted(networks, key=lambda pair: -pair[0].prefixlen)
 
     def admit(self, req: Request, secret: str | None, header: str = "Authorization: Bearer") -> Client | None:
-        """None on an open server."""
+        """Authenticates the request and applies its rate limits. Returns the client, or None on an open server."""
         if secret and self.clients:
             names = [name for name, client in self.clients.items() if matches(secret, client.secret)]
             if not names:
@@ -48,7 +48,7 @@ class Authenticator:
                     f"The key is wrong. Check it against the one that you were given, and send it in {header}."
                 )
             return self.count(req, names[0])
-        # With no secret to show, a browser at a trusted address would be let in on behalf of any page.
+        # Against CSRF: with no key needed, any web page could send requests through a browser at a trusted address.
         refuse_cross_site(req, self._settings.cors_origins)
         if not self.clients:
             return None
@@ -68,7 +68,7 @@ class Authenticator:
             )
 
     def count(self, req: Request, name: str) -> Client:
-        """One request of a client that has proved who it is. A refused request uses up nothing."""
+        """Counts a request against an authenticated client's rate limits. A refused request is not counted."""
         client, req.context.client = self.clients[name], name
         client_name.set(name)
         has_several_clients.set(len(self.clients) > 1)

@@ -13,7 +13,7 @@ Address = IPv4Address | IPv6Address
 
 
 def address_of(req: Request, trusted_proxies: Collection[Network]) -> Address | None:
-    """The nearest hop that is no trusted proxy. A Unix socket has no peer: the gateway adds its own to the header."""
+    """The nearest hop that is not a trusted proxy. Behind the gateway, all hops come from X-Forwarded-For."""
     peer = req.scope.get("client")
     hops = [*filter(None, req.get_header("X-Forwarded-For", default="").split(",")), *(peer[:1] if peer else ())]
     address = None
@@ -25,7 +25,7 @@ def address_of(req: Request, trusted_proxies: Collection[Network]) -> Address | 
 
 
 def refuse_foreign_host(req: Request) -> None:
-    """A page whose own name has been pointed at 127.0.0.1 is same-origin to the browser, but still sends that name."""
+    """Against DNS rebinding: a page whose name now resolves to 127.0.0.1 still sends that name as Host."""
     name = req.get_header("Host", default="localhost").lower()
     name = (name if name.endswith("]") else name.rsplit(":", 1)[0]).strip("[]").removesuffix(".")
     address = _parse(name)

@@ -34,11 +34,11 @@ class Client(Table):
     operator: bool = False
 
 
-class _File(Table):
+class _ClientsFile(Table):
     clients: dict[Annotated[str, Field(pattern=r"^[^/]+$")], Client] = Field(min_length=1)
 
     @model_validator(mode="after")
-    def _tell_apart(self) -> Self:
+    def _refuse_shared_credentials(self) -> Self:
         owners: dict[object, str] = {}
         for name, client in self.clients.items():
             for mark in (client.secret, *client.networks):
@@ -50,4 +50,4 @@ class _File(Table):
 
 def load_clients(path: Path | None) -> Mapping[str, Client]:
     """With no file there are no clients, and the server is open."""
-    return read_toml(path, _File).clients if path else {}
+    return read_toml(path, _ClientsFile).clients if path else {}

@@ -1,1 +1,1 @@
-"""The routes and their schemas, with one thin file for each protocol."""
+"""The routes, with one thin file for each protocol."""

@@ -35,7 +35,7 @@ class FeedbinError(ErrorShape):
 
     @staticmethod
     def status(usual: int) -> int:
-        """Feedbin knows only 400. The two that it has no cause for keep their meaning."""
+        """Feedbin's service answers every error with 400. The two statuses for cases that it lacks are kept."""
         return usual if usual in (403, 429) else 400
 
 

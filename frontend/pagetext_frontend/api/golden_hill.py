@@ -44,7 +44,7 @@ class Retrieval(BaseModel):
 
 
 def sign(secret: str, expiry: int | str) -> str:
-    """A token needs no storage, so every frontend accepts it, and it dies with its client's secret."""
+    """A stateless token: every frontend can verify it, and changing the client's secret revokes it."""
     return f"{expiry}.{hmac.new(secret.encode(), f'token until {expiry}'.encode(), 'sha256').hexdigest()}"
 
 

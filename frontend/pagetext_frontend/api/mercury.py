@@ -113,11 +113,11 @@ class Mercury:
 
 
 def _parameters(req: Request) -> dict[str, str]:
-    """Many clients paste the URL in unencoded. Its + is then no space, and the rest of the query is the page's own."""
+    """Many clients paste the URL in unencoded. A + is then literal, and the rest of the query is part of the URL."""
     query = req.query_string
     if not (pasted := _PASTED_URL.search(query)):
         return dict(reversed(parse_qsl(query.replace("+", "%2B") if "://" in query else query, keep_blank_values=True)))
-    # FreshRSS keeps its links as HTML.
+    # FreshRSS sends its links HTML-escaped.
     first, *rest = re.split("&(?:amp;)*", pasted[1])
     own = [pair for pair in rest if pair.partition("=")[0] in _OWN_PARAMETERS]
     url = "&".join([first, *(pair for pair in rest if pair not in own)])

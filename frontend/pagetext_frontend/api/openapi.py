@@ -42,7 +42,7 @@ class _Schemas:
         self.named: Json = {}
 
     def of(self, kind: Any) -> Json:
-        """Wrapped in a list, a model is given a name like those within it."""
+        """Wrapping the model in a list makes pydantic emit it as a named schema, like nested ones."""
         schema = TypeAdapter(list[kind]).json_schema(ref_template="#/components/schemas/{model}")
         self.named |= schema.get("$defs", {})
         return dict(schema["items"])

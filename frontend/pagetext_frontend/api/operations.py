@@ -1,4 +1,4 @@
-"""The routes that say how the server itself is doing."""
+"""Health, readiness, metrics and the queue."""
 
 import asyncio
 from collections.abc import Mapping

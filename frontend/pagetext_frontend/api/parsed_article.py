@@ -38,7 +38,7 @@ async def spooled(html: str) -> Spool:
 
 
 async def read(articles: Articles, url: str, form: Format = "html", html: Spool | None = None) -> ParsedArticle:
-    """From `html` if the client sent the page itself."""
+    """The article at `url`, or the one in `html` if the client sent the page itself."""
     options = Options(formats=[form])
     outcome: Outcome
     if html is None:

@@ -1,4 +1,4 @@
-"""What clients may send, and the message they get when it is something else."""
+"""Request validation, and its error messages."""
 
 import codecs
 from collections.abc import Mapping

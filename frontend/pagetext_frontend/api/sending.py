@@ -40,7 +40,7 @@ async def _chunks(groups: AsyncIterable[Iterable[Part]], member: Gzip | None) ->
     async for parts in groups:
         for chunk in _joined(member.add(parts) if member else in_pieces(parts)):
             yield chunk
-            await asyncio.sleep(0)  # A client that keeps up must not have the loop to itself.
+            await asyncio.sleep(0)  # Yield, or a fast client would monopolise the event loop.
     if member:
         yield member.end()
 

@@ -21,7 +21,7 @@ from pagetext_frontend.model.refusals import Refusal, Refused
 from pagetext_frontend.settings import FrontendSettings
 
 _PLAIN_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(?:;[ -~]{0,100})?", re.ASCII)
-# These bytes are a stranger's, on this server's origin.
+# A snapshot is untrusted content served from this server's origin, so a browser must never run it.
 _INERT = {"Content-Disposition": "attachment", "Content-Security-Policy": "sandbox", "Cache-Control": "no-store"}
 
 
@@ -38,7 +38,7 @@ class PurgeQuery(BaseModel):
     host: str = Field("", description="Every page of a host and its subdomains.")
 
 
-class Stored:
+class StoredPages:
     def __init__(self, settings: FrontendSettings, access: Authenticator, articles: Articles, ring: Ring) -> None:
         self._settings, self._access, self._articles, self._ring = settings, access, articles, ring
 
@@ -73,7 +73,7 @@ class Stored:
         resp.data = orjson.dumps({"purged": sum(answer for answer in answers if isinstance(answer, int))})
 
     async def _find(self, key: str) -> SavedDocument | None:
-        """A copy may have followed a failover."""
+        """Asks every retriever in ring order, since a failover may have left the snapshot on another."""
         for member in self._ring.candidates(key):
             try:
                 if saved := await member.retriever.snapshot(key):
@@ -103,7 +103,7 @@ class Stored:
 
 
 async def _purge(member: Member, purge: Purge) -> int | str:
-    """The number of pages, or why not."""
+    """The number of pages purged, or the reason why the purge failed."""
     try:
         return await member.retriever.purge(purge)
     except Unreachable as error:

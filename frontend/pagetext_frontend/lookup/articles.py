@@ -1,4 +1,4 @@
-"""From URLs to outcomes: normalise, recall, ask the retrievers for the rest, remember."""
+"""From URLs to outcomes: normalise, read the memory cache, ask the retrievers for the misses, cache those."""
 
 import asyncio
 import logging
@@ -39,19 +39,19 @@ _NEVER_REMEMBERED = -1
 Denied = tuple[frozenset[str], ...]
 
 
-class Page(NamedTuple):
+class RequestedPage(NamedTuple):
     key: str
     name: str
-    """In the memory: the key's digest, and the formats."""
+    """Its key in the memory cache: the URL's digest, and the formats."""
     owner: str = ""
     refusal: Failure | None = None
 
 
 class Miss(NamedTuple):
-    page: Page
+    page: RequestedPage
     indexes: list[int]
     generation: int
-    """Of the memory when it missed. What was asked for before a purge must not be remembered after it."""
+    """The memory cache's generation at the miss. What was requested before a purge must not be cached after it."""
 
 
 class Articles:
@@ -63,14 +63,14 @@ class Articles:
         self._identify_recent = lru_cache(maxsize=RECENT_URLS)(self._identify)
 
     def start(self, urls: Sequence[str], options: Options) -> Batch:
-        """The warm path: a URL that is remembered costs two lookups."""
+        """Starts the lookups. This is the hot path: a cached URL costs two dictionary reads."""
         suffix = _SUFFIXES[options.wanted]
         identify = self._identify_recent if max(map(len, urls)) < USUAL_URL else self._identify
         pages = list(map(identify, urls, repeat(suffix)))
         names = [page.name for page in pages]
         recalled = {} if options.refresh else self._memory.get_many(list(filter(None, names)))
         known: list[Outcome | None] = list(map(recalled.get, names))
-        missing: defaultdict[Page, list[int]] = defaultdict(list)
+        missing: defaultdict[RequestedPage, list[int]] = defaultdict(list)
         denied = self._denied()
         for index, found in enumerate(known):
             if found is None:
@@ -94,7 +94,7 @@ class Articles:
         """The memory would keep a feed for longer than it is fresh, so it is left out."""
         if refusal := (page := self._identify(url, "")).refusal:
             return refusal
-        batch, miss = Batch([None], wait), Miss(Page(feed.KEY_PREFIX + page.key, ""), [0], _NEVER_REMEMBERED)
+        batch, miss = Batch([None], wait), Miss(RequestedPage(feed.KEY_PREFIX + page.key, ""), [0], _NEVER_REMEMBERED)
         spawn(self._ask(batch, miss, Options(formats=["text"], wait=wait)))
         return (await batch.complete())[0]
 
@@ -111,7 +111,7 @@ class Articles:
         return Found("miss", *entry.render(key, reply.body, wanted))
 
     def forget_all(self, peers_too: bool = False) -> None:
-        """The memory cannot be searched by host, or for the links that led to a page."""
+        """Clears the whole memory cache, since it cannot be searched by host or by redirect target."""
         self._generation += 1
         self._to_remember.clear()
         self._memory.clear(peers_too)
@@ -119,16 +119,16 @@ class Articles:
     def denial(self, hosts: Sequence[str]) -> Failure | None:
         return _denial(" ".join(hosts).encode(), self._denied())
 
-    def _identify(self, url: str, suffix: str) -> Page:
+    def _identify(self, url: str, suffix: str) -> RequestedPage:
         try:
             key = normalise(url, self._settings.max_url_bytes)
             refuse_denied(host_of(key), self._settings.deny_hosts)
         except PageError as error:
-            return Page("", "", refusal=error.failure)
-        return Page(key, digest(key) + suffix, self._ring.owner(key).name)
+            return RequestedPage("", "", refusal=error.failure)
+        return RequestedPage(key, digest(key) + suffix, self._ring.owner(key).name)
 
     async def _look_up(self, batch: Batch, owner: Member, misses: list[Miss], options: Options) -> None:
-        """What the owner's cache does not give at once, for whatever reason, is asked for page by page."""
+        """Reads the owner's cache in one call, and then requests each remaining page by itself."""
         replies: list[Reply | None] = []
         if owner.up and not options.refresh:
             with suppress(Unreachable):

@@ -1,4 +1,4 @@
-"""The frontend's short memory of recent articles: memcached in a cluster, a table in embedded mode."""
+"""The frontend's memory cache of recent articles: memcached in a cluster, a table in embedded mode."""
 
 import asyncio
 import logging
@@ -25,7 +25,7 @@ _HEAD = struct.Struct("<IIH")
 _TIMEOUT = 0.1
 _BACK_OFF = 2
 _FLAG = "local-copy-holds"
-# What Python spends on an item, beside its bytes.
+# Python's memory overhead for each item, in bytes.
 _OVERHEAD = 600
 _FAULTS = Counter("pagetext_memcached_faults", "Times that memcached was skipped for a while.")
 # memcached's limit is 1 MB for an item and its key. Larger articles come from the retriever's cache.
@@ -37,7 +37,7 @@ base.RECV_SIZE = 32 * 1024
 
 class Memory(Protocol):
     def get_many(self, keys: Sequence[str]) -> Mapping[str, Found]:
-        """May hold other keys too, and may change at the next call."""
+        """The result may hold other keys too, and is valid only until the next call."""
 
     def set_many(self, items: Mapping[str, Found]) -> None: ...
 
@@ -67,7 +67,7 @@ class InProcess:
 
 
 class LocalCopy:
-    """What memcached gave lately, kept in this process: reading it out again costs more than the rest of a batch."""
+    """An in-process copy of recent memcached reads. Reading them again would cost more than the rest of a batch."""
 
     def __init__(self, size: int, seconds: float) -> None:
         self._size, self._seconds = size, seconds
@@ -82,7 +82,7 @@ class LocalCopy:
             self.clear()
 
     def merge(self, keys: Sequence[str], values: Mapping[str, bytes]) -> Mapping[str, Found]:
-        """Those of `keys` that are here or in `values`, which stay while there is room."""
+        """Adds `values` if there is room, and returns the articles for `keys` from both."""
         found = {key: _decode(value) for key, value in values.items()}
         if found and self._room <= 0:
             return {key: self.articles[key] for key in keys if key in self.articles} | found
@@ -94,7 +94,7 @@ class LocalCopy:
 class Memcached:
     """`peers` are the other frontends' memcacheds on this host, which must forget a refreshed page too.
 
-    The local copy counts only while memcached holds a flag, which a refresh, a purge or a restart takes away.
+    The local copy is valid only while memcached holds a flag key, which a refresh, a purge or a restart removes.
     """
 
     def __init__(self, socket: str, peers: Iterable[str], size: int, seconds: int) -> None:
@@ -111,7 +111,7 @@ class Memcached:
         if self._flag_seen and not wanted:
             return local.articles
         values = self._read([_FLAG, *wanted])
-        # One look serves the requests of this turn of the event loop, which all came before it.
+        # One read of the flag serves this turn of the event loop, since all its requests arrived before the read.
         self._flag_seen = True
         asyncio.get_running_loop().call_soon(setattr, self, "_flag_seen", False)
         if values.pop(_FLAG, None) is None:
@@ -145,7 +145,7 @@ class _Client(Client):  # type: ignore[misc]
         return key.encode()
 
     def _connect(self) -> None:
-        """With room for a whole batch, storing it does not wait for memcached."""
+        """The send buffer holds a whole batch, so that storing one does not block."""
         super()._connect()
         self.sock.setsockopt(SOL_SOCKET, SO_SNDBUF, 1 << 20)
 
@@ -156,20 +156,20 @@ class _Server:
     def __init__(self, socket: str) -> None:
         self._client = _Client(f"unix:{socket}", connect_timeout=_TIMEOUT, timeout=_TIMEOUT)
         self._retry_at = 0.0
-        self._flush_owed = False
+        self._flush_pending = False
 
     def flush(self) -> None:
-        """If it does not answer now, nothing is read from it until it has been emptied."""
-        self._flush_owed = True
-        self.attempt(bool)
+        """Empties memcached. If that fails now, it is retried before any later call."""
+        self._flush_pending = True
+        self.attempt(lambda _client: None)
 
     def attempt(self, call: Callable[[Client], T]) -> T | None:
         if time.monotonic() < self._retry_at:
             return None
         try:
-            if self._flush_owed:
+            if self._flush_pending:
                 _flush(self._client)
-                self._flush_owed = False
+                self._flush_pending = False
             return call(self._client)
         except (OSError, MemcacheError) as error:
             log.warning("memcached is skipped for %d s: %s", _BACK_OFF, type(error).__name__)

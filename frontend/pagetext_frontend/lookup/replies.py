@@ -1,4 +1,4 @@
-"""One page, asked of one retriever, past its cache if that is damaged."""
+"""Requests one page from one retriever, and bypasses its nginx cache if that is damaged."""
 
 import logging
 import time

@@ -48,9 +48,9 @@ class Member:
             self._reported = True
 
     async def probe(self) -> None:
-        """Only a probe tells a frozen retriever from a slow page."""
+        """A health check. A slow page says nothing about whether its retriever is frozen."""
         denied, self.epoch = await self.retriever.probe()
-        if denied != self.denied:  # The same object is quicker to look up by.
+        if denied != self.denied:  # Keeping the same object keeps the cached deny checks fast.
             self.denied = denied
 
     async def watch(self, on_new_epoch: Callable[[], object]) -> None:
@@ -85,7 +85,7 @@ class Ring:
         return [self.members[name] for name in islice(self._ring.iterate_nodes(key), 1, 1 + count)]
 
     async def call(self, key: str, ask: Callable[[Retriever], Awaitable[T]]) -> T:
-        """Moves on only from a retriever that gives no answer, never from a failed or slow page."""
+        """Fails over only when a retriever is unreachable, never because a page failed or is slow."""
         for member in self.candidates(key):
             try:
                 return await ask(member.retriever)
@@ -97,7 +97,7 @@ class Ring:
         owner = self.owner(key)
         if asked_owner := owner.up:
             yield owner
-        # Walking the ring is slow, so it waits for a failure.
+        # Walking the ring is slow, so it is done only once the owner has failed.
         for name in self._ring.iterate_nodes(key):
             if name != owner.name and self.members[name].up:
                 yield self.members[name]

@@ -6,7 +6,7 @@ from pagetext_common.errors import Failure
 from pagetext_common.exchange import CacheName
 from pagetext_common.segments import Segment
 
-# What is worked out from a URL is kept for this many, if they are shorter than this.
+# Values computed from a URL are cached for RECENT_URLS of them, if the URL is shorter than USUAL_URL.
 RECENT_URLS, USUAL_URL = 10_000, 500
 
 
@@ -14,12 +14,12 @@ class Found(NamedTuple):
     cache: CacheName
     article: Segment
     hosts: bytes
-    """Those that were visited for it, space-separated."""
+    """The hosts that were visited for the article, space-separated."""
     provisional: bool = False
 
 
 class RememberedFailure(Failure):
-    """One that a retriever gave with no visit."""
+    """A failure that a retriever had stored, and answered with no new visit."""
 
     __slots__ = ()
 

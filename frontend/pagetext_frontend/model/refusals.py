@@ -1,4 +1,4 @@
-"""Requests that are turned down whole."""
+"""Errors that refuse a whole request, as opposed to one page's failure."""
 
 from abc import abstractmethod
 from collections.abc import Mapping

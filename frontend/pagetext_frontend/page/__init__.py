@@ -1,4 +1,4 @@
-"""The page at /, to try the API from a browser. It is one document, whose policy names each script and style."""
+"""The page at /, to try the API from a browser. It is one document, whose CSP lists each script and style."""
 
 import base64
 import hashlib
@@ -22,7 +22,7 @@ def _allow(source: str) -> str:
 def _assemble() -> tuple[str, str]:
     script = "\n".join(map(_read, ("links.js", "viewer.js", "page.js")))
     style, reader_style = map(_read, ("page.css", "reader.css"))
-    # The reader's frame inherits the page's policy, and narrows it with its own.
+    # The reader's frame inherits the page's CSP, and narrows it with its own.
     shared = (
         "default-src 'none'; base-uri 'none'; form-action 'none'; img-src http: https: data:; media-src http: https:"
     )

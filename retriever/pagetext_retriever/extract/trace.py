@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pagetext_retriever.extract.html.choose.choice import Choice
+    from pagetext_retriever.extract.html.choose.choice import BodyChoice
 
 
 @dataclass(slots=True)
 class Trace:
     notes: list[tuple[str, str]] = field(default_factory=list)
     """Each a stage, and what it did."""
-    choice: Choice | None = None
+    choice: BodyChoice | None = None
 
 
 current: ContextVar[Trace | None] = ContextVar("trace", default=None)

@@ -21,7 +21,7 @@ from pagetext_retriever.sources.guard import may_dial, may_name
 from pagetext_retriever.sources.names import Names
 
 _ACCEPT = "Accept: text/html,application/xhtml+xml,application/pdf;q=0.9,text/plain;q=0.8,*/*;q=0.5"
-# Enough of a refusal to tell a wall from an error.
+# How much of an error response is read: enough to recognise a bot challenge.
 _REFUSAL_BYTES = 128 * 1024
 _HTTP2_FAULTS = {pycurl.E_HTTP2, 92, pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR}
 _TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
@@ -42,7 +42,7 @@ class Allowance:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """For a feed, or of a page's script. Its answer may be of any type, within the allowance."""
+    """A request for a feed, or by a page's script. Its response may be of any type, up to the allowance."""
 
     method: str
     body: bytes
@@ -212,7 +212,7 @@ class Transfers:
             spent += curl.getinfo(pycurl.TOTAL_TIME)
             if fault and self._settings.fetch_proxy and (refusal := _from_proxy(curl, fault)):
                 raise refusal
-            # Of a redirect or a refusal the status is enough, whatever became of its body.
+            # For a redirect or an error response the status is enough, even if its body failed.
             if fault is None or receiver.response.status >= 300 or receiver.met_trailing_bytes(fault):
                 receiver.response.seconds = spent
                 address = host_of(url) if self._settings.fetch_proxy else curl.getinfo(pycurl.PRIMARY_IP)
@@ -283,7 +283,7 @@ def _not_public(host: str) -> PageError:
 
 
 def _from_proxy(curl: pycurl.Curl, fault: pycurl.error) -> PageError | None:
-    """curl's own words would tell clients where the proxy is."""
+    """The error for a proxy failure. curl's own message would reveal the proxy's address."""
     status = curl.getinfo(pycurl.HTTP_CONNECTCODE)
     if status == 403:
         return PageError(Code.FORBIDDEN_ADDRESS, "This server's outbound proxy refuses that address. Ask its operator.")

@@ -15,7 +15,7 @@ from pagetext_common.errors import Code, PageError
 from pagetext_retriever.extract.finish.markdown import to_markdown
 from pagetext_retriever.extract.pdf import read_pdf
 from pagetext_retriever.extract.pdf.cff import glyph_names
-from pagetext_retriever.extract.pdf.lines import Line, Run, merge
+from pagetext_retriever.extract.pdf.lines import PdfLine, Run, merge
 from tests.support.pages import PARAGRAPHS, pdf
 
 URL = "https://example.com/papers/lock.pdf"
@@ -240,7 +240,7 @@ def test_japanese_lines_join_without_a_space(vertical):
 
 def test_right_to_left_lines_are_turned_round_but_not_their_numbers():
     seen = "םימ 120 רעש"
-    assert merge([Line([Run(seen)], 0, 60, 0, 10, False, 1, 0)]).text == "שער 120 מים"
+    assert merge([PdfLine([Run(seen)], 0, 60, 0, 10, False, 1, 0)]).text == "שער 120 מים"
 
 
 @pytest.mark.parametrize(

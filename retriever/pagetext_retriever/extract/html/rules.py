@@ -8,7 +8,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_common.urls import resolve
-from pagetext_retriever.extract.html.sparing import Article
+from pagetext_retriever.extract.html.sparing import ProtectedProse
 from pagetext_retriever.site_rules import Line, Link, Rule, xpath
 
 _STRIPPED = "pagetext-stripped"
@@ -33,7 +33,7 @@ def reads_scripts(rule: Rule) -> bool:
 def strip(rule: Rule, root: HtmlElement) -> None:
     if not (rule.strip or rule.strip_id_or_class or rule.strip_image_src):
         return
-    article = Article(root, body(rule, root))
+    article = ProtectedProse(root, body(rule, root))
     for expression in rule.strip:
         _remove(root, article.spare(_matches(root, expression), expression))
     names = [(element, f"{element.get('id', '')}\n{element.get('class', '')}") for element in root.xpath(_NAMED)]

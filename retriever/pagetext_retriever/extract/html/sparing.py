@@ -16,7 +16,7 @@ _PROSE = etree.XPath(
 _OPENING = 300
 
 
-class Article:
+class ProtectedProse:
     """Its prose is what follows the headline, within the rule's body if that is found."""
 
     def __init__(self, root: HtmlElement, body: list[HtmlElement]) -> None:

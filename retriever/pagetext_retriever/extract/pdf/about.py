@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from pagetext_common.article import Metadata
-from pagetext_retriever.extract.pdf.blocks import Block
+from pagetext_retriever.extract.pdf.blocks import PdfBlock
 from pagetext_retriever.extract.pdf.lines import LARGER, same_size
 
 _JUNK_TITLE = re.compile(
@@ -23,7 +23,9 @@ _TOP = 10
 """The title is among this many blocks, after at most a masthead."""
 
 
-def describe(url: str, info: dict[str, str], blocks: list[Block], body_size: float) -> tuple[Metadata, list[Block]]:
+def describe(
+    url: str, info: dict[str, str], blocks: list[PdfBlock], body_size: float
+) -> tuple[Metadata, list[PdfBlock]]:
     """The metadata, and the blocks less the title."""
     top = [block for block in blocks[:_TOP] if block.page == blocks[0].page]
     title = info.get("Title", "")
@@ -39,7 +41,7 @@ def describe(url: str, info: dict[str, str], blocks: list[Block], body_size: flo
     return metadata, _without(title, len(top), blocks) or blocks
 
 
-def _big_line(top: list[Block], blocks: list[Block], body_size: float) -> str:
+def _big_line(top: list[PdfBlock], blocks: list[PdfBlock], body_size: float) -> str:
     worded = [
         block for block in top if sum(map(str.isalpha, block.text)) > 1 and len(block.text) <= 300 and not block.table
     ]
@@ -52,7 +54,7 @@ def _big_line(top: list[Block], blocks: list[Block], body_size: float) -> str:
     return biggest.text if alike == 1 or (on_cover and all(len(block.text) < 100 for block in top)) else ""
 
 
-def _without(title: str, top: int, blocks: list[Block]) -> list[Block]:
+def _without(title: str, top: int, blocks: list[PdfBlock]) -> list[PdfBlock]:
     if wanted := _letters(title):
         for start in range(top):
             for end in range(start + 1, min(start + 3, top) + 1):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from pagetext_retriever.extract.pdf.hyphens import Spelling
-from pagetext_retriever.extract.pdf.lines import LARGER, Cell, Line, Run, right_to_left, same_size, text_of
+from pagetext_retriever.extract.pdf.lines import LARGER, Cell, PdfLine, Run, right_to_left, same_size, text_of
 
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙►➢✓] ?(?=\S)|[-–*·] (?=\S)")
 NUMBER = re.compile(r"(\d{1,3})[.)] (?=\S)")
@@ -16,7 +16,7 @@ _STOP = re.compile(r"[.!?:。！？؟।][\"'”’»)\]」]*\d{0,2}$")
 
 
 @dataclass(slots=True)
-class Block:
+class PdfBlock:
     runs: list[Run]
     size: float
     bold: bool
@@ -33,7 +33,7 @@ class Block:
 class _Placed:
     """A line as it lies in its column. Distances are in ems."""
 
-    line: Line
+    line: PdfLine
     text: str
     column: int
     indent: float
@@ -41,7 +41,7 @@ class _Placed:
     justified: bool
 
 
-def gather(columns: list[list[Line]], body_size: float) -> list[Block]:
+def gather(columns: list[list[PdfLine]], body_size: float) -> list[PdfBlock]:
     pitches = _pitches(columns)
     groups: list[list[_Placed]] = []
     for number, column in enumerate(columns):
@@ -56,14 +56,14 @@ def gather(columns: list[list[Line]], body_size: float) -> list[Block]:
     return [_block([placed.line for placed in group], spelling) for group in groups]
 
 
-def _block(lines: list[Line], spelling: Spelling) -> Block:
+def _block(lines: list[PdfLine], spelling: Spelling) -> PdfBlock:
     bold, tabular = all(line.bold for line in lines), any(line.tabular for line in lines)
-    return Block(
+    return PdfBlock(
         spelling.join([line.runs for line in lines]), lines[0].size, bold, tabular, lines[0].page, lines[0].table
     )
 
 
-def _pitches(columns: list[list[Line]]) -> dict[float, float]:
+def _pitches(columns: list[list[PdfLine]]) -> dict[float, float]:
     """For each size of type, the distance in ems between the lines of a paragraph."""
     seen: dict[float, Counter[float]] = defaultdict(Counter)
     for column in columns:
@@ -76,7 +76,7 @@ def _pitches(columns: list[list[Line]]) -> dict[float, float]:
     return {size: counts.most_common(1)[0][0] for size, counts in seen.items()}
 
 
-def _place(column: list[Line], number: int) -> list[_Placed]:
+def _place(column: list[PdfLine], number: int) -> list[_Placed]:
     left, right = min(line.left for line in column), max(line.right for line in column)
     edge, flush = Counter(round(line.right) for line in column).most_common(1)[0]
     justified = flush >= max(3, len(column) / 3) and right - edge < 0.1 * (right - left)

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from pagetext_retriever.extract.pdf.lines import Line, merge, right_to_left, rows
+from pagetext_retriever.extract.pdf.lines import PdfLine, merge, right_to_left, rows
 
 _PROSE = 20
 """A line of this many characters is more likely running text than a cell or a label."""
 
 
-def columns(lines: list[Line], depth: int = 6) -> list[list[Line]]:
+def columns(lines: list[PdfLine], depth: int = 6) -> list[list[PdfLine]]:
     if not lines:
         return []
     by_row = rows(lines)
@@ -23,10 +23,10 @@ def columns(lines: list[Line], depth: int = 6) -> list[list[Line]]:
     return [column for part in parts for column in columns(part, depth - 1)]
 
 
-def _cut(by_row: list[list[Line]], gutter: float) -> tuple[int, list[list[Line]]]:
+def _cut(by_row: list[list[PdfLine]], gutter: float) -> tuple[int, list[list[PdfLine]]]:
     """How many lines a gutter puts in columns, and the parts it makes, in reading order."""
     score = 0
-    parts: list[list[Line]] = [[]]
+    parts: list[list[PdfLine]] = [[]]
     for band, crossed in _bands(by_row, gutter):
         left = [line for line in band if line.left < gutter]
         right = [line for line in band if line.left >= gutter]
@@ -39,12 +39,12 @@ def _cut(by_row: list[list[Line]], gutter: float) -> tuple[int, list[list[Line]]
     return score, parts
 
 
-def _bands(by_row: list[list[Line]], gutter: float) -> Iterator[tuple[list[Line], bool]]:
+def _bands(by_row: list[list[PdfLine]], gutter: float) -> Iterator[tuple[list[PdfLine], bool]]:
     for crossed, band in groupby(by_row, lambda row: any(line.left < gutter < line.right for line in row)):
         yield [line for row in band for line in row], crossed
 
 
-def _are_columns(left: list[Line], right: list[Line]) -> bool:
+def _are_columns(left: list[PdfLine], right: list[PdfLine]) -> bool:
     """Tables and formulas have gutters too, but their parts are short and are drawn row by row."""
     slack = left[0].size / 2
     if left[-1].baseline > right[0].baseline + slack or right[-1].baseline > left[0].baseline + slack:

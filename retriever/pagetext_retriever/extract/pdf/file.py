@@ -16,8 +16,8 @@ from pdfminer.utils import decode_text
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.pdf.fonts import Fonts
-from pagetext_retriever.extract.pdf.glyphs import Link, Typesetter
-from pagetext_retriever.extract.pdf.lines import Page
+from pagetext_retriever.extract.pdf.glyphs import PdfLink, Typesetter
+from pagetext_retriever.extract.pdf.lines import PdfPage
 
 # pdfminer warns of every oddity, and a stranger's file must not be able to fill the log.
 logging.getLogger("pdfminer").setLevel(logging.ERROR)
@@ -27,7 +27,7 @@ _DECLARED_LENGTH = re.compile(rb"/Linearized\b[^>]*?/L\s+(\d{1,12})")
 
 @dataclass(frozen=True, slots=True)
 class File:
-    pages: list[Page]
+    pages: list[PdfPage]
     page_count: int
     info: dict[str, str]
     has_images: bool
@@ -89,13 +89,13 @@ def _check_contents(page: PDFPage) -> None:
         raise ValueError("a page's contents cannot be decoded")
 
 
-def _links(page: PDFPage, url: str) -> Iterator[Link]:
+def _links(page: PDFPage, url: str) -> Iterator[PdfLink]:
     for annotation in map(dict_value, list_value(page.annots or [])):
         target = _string(dict_value(annotation.get("A", {})).get("URI"))
         href = resolve(url, f"https://{target}" if target.startswith("www.") else target)
         box = [n for n in map(resolve1, list_value(annotation.get("Rect", []))) if isinstance(n, int | float)]
         if href and len(box) == 4:
-            yield Link(href, (box[0], box[1], box[2], box[3]))
+            yield PdfLink(href, (box[0], box[1], box[2], box[3]))
 
 
 def _string(value: object) -> str:

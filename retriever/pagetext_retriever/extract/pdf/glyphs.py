@@ -16,7 +16,7 @@ from pdfminer.pdftypes import PDFStream
 from pdfminer.utils import MATRIX_IDENTITY, Matrix, PathSegment, Rect, apply_matrix_pt, apply_matrix_rect, mult_matrix
 
 from pagetext_retriever.extract.pdf.fonts import Fonts
-from pagetext_retriever.extract.pdf.lines import Line, Page, Run, Stroke
+from pagetext_retriever.extract.pdf.lines import PdfLine, PdfPage, Run, Stroke
 
 # Gaps, in ems: what parts two words, and what may part two ruled cells or two columns.
 _SPACE, _WIDE, _GUTTER = 0.13, 0.4, 0.95
@@ -30,7 +30,7 @@ _NOT = "\u0338"
 _RAISED = dict(zip("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹", strict=True))
 
 
-class Link(NamedTuple):
+class PdfLink(NamedTuple):
     href: str
     box: Rect
 
@@ -46,7 +46,7 @@ class _Sheet:
 
     def __init__(self, page: int):
         self.page = page
-        self.lines: list[Line] = []
+        self.lines: list[PdfLine] = []
         self.glyphs: list[tuple[str, str | None]] = []
         self.styles: list[_Style] = []
         self.gaps: list[tuple[float, int]] = []
@@ -112,7 +112,9 @@ class _Sheet:
         )
         bold = sum(count for style, count in styles.items() if style.bold) > 0.9 * len(self.styles)
         self.lines.append(
-            Line(runs, self.left, self.right, baseline, size, bold, self.page, len(self.lines), gaps=tuple(self.gaps))
+            PdfLine(
+                runs, self.left, self.right, baseline, size, bold, self.page, len(self.lines), gaps=tuple(self.gaps)
+            )
         )
         self.glyphs, self.styles, self.gaps = [], [], []
 
@@ -123,8 +125,8 @@ class Typesetter(PDFDevice):
     def __init__(self, fonts: Fonts):
         super().__init__(fonts)
         self.fonts = fonts
-        self.pages: list[Page] = []
-        self.links: list[Link] = []
+        self.pages: list[PdfPage] = []
+        self.links: list[PdfLink] = []
         self.page_number = self.named = self.unnamed = 0
         self.has_images = False
 
@@ -134,7 +136,7 @@ class Typesetter(PDFDevice):
         self._strokes: list[Rect] = []
         views = [mult_matrix(ctm, turn) for turn in _UPRIGHT]
         self._boxes = [apply_matrix_rect(view, page.mediabox) for view in views]
-        self._links = [[Link(href, apply_matrix_rect(view, box)) for href, box in self.links] for view in views]
+        self._links = [[PdfLink(href, apply_matrix_rect(view, box)) for href, box in self.links] for view in views]
 
     def end_page(self, page: PDFPage) -> None:
         for sheet in self._sheets.values():
@@ -144,7 +146,9 @@ class Typesetter(PDFDevice):
             # A little text across the grain is a stamp in the margin or the label of an axis.
             if rank == 0 or length > 200:
                 strokes = [Stroke(*apply_matrix_rect(_UPRIGHT[turn], box)) for box in self._strokes]
-                self.pages.append(Page(self._sheets[turn].lines, self._boxes[turn][1], self._boxes[turn][3], strokes))
+                self.pages.append(
+                    PdfPage(self._sheets[turn].lines, self._boxes[turn][1], self._boxes[turn][3], strokes)
+                )
 
     def paint_path(
         self, graphicstate: PDFGraphicState, stroke: bool, fill: bool, evenodd: bool, path: Sequence[PathSegment]
@@ -211,5 +215,5 @@ class Typesetter(PDFDevice):
         textstate.linematrix = (across, -pen) if font.is_vertical() else (pen, across)
 
 
-def _target(links: list[Link], x: float) -> str | None:
+def _target(links: list[PdfLink], x: float) -> str | None:
     return next((link.href for link in links if link.box[0] <= x <= link.box[2]), None)

@@ -37,7 +37,7 @@ class Stroke(NamedTuple):
 
 
 @dataclass(slots=True)
-class Line:
+class PdfLine:
     runs: list[Run]
     left: float
     right: float
@@ -59,8 +59,8 @@ class Line:
 
 
 @dataclass(slots=True)
-class Page:
-    lines: list[Line]
+class PdfPage:
+    lines: list[PdfLine]
     bottom: float
     top: float
     strokes: list[Stroke]
@@ -70,7 +70,7 @@ def text_of(runs: Iterable[Run]) -> str:
     return "".join([run.text for run in runs])
 
 
-def body_size(pages: list[Page]) -> float:
+def body_size(pages: list[PdfPage]) -> float:
     sizes: Counter[float] = Counter()
     for page in pages:
         for line in page.lines:
@@ -89,9 +89,9 @@ def right_to_left(text: str) -> bool:
     return count > 0 and 2 * count > sum(map(str.isalpha, text))
 
 
-def rows(lines: Iterable[Line]) -> list[list[Line]]:
+def rows(lines: Iterable[PdfLine]) -> list[list[PdfLine]]:
     """Lines that share a baseline, from the top down and each from the left."""
-    found: list[list[Line]] = []
+    found: list[list[PdfLine]] = []
     for line in sorted(lines, key=lambda line: -line.baseline):
         if found and found[-1][0].baseline - line.baseline < 0.55 * min(line.size, 1.5 * found[-1][0].size):
             found[-1].append(line)
@@ -100,7 +100,7 @@ def rows(lines: Iterable[Line]) -> list[list[Line]]:
     return [sorted(row, key=lambda line: line.left) for row in found]
 
 
-def merge(row: list[Line]) -> Line:
+def merge(row: list[PdfLine]) -> PdfLine:
     """A row as one line, in the type of its longest part."""
     last = row[0]
     whole = replace(max(row, key=lambda line: len(line.text)), runs=[*last.runs], left=last.left, right=last.right)

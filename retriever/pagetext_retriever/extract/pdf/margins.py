@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median_low
 
-from pagetext_retriever.extract.pdf.lines import LARGER, Line, Page, rows
+from pagetext_retriever.extract.pdf.lines import LARGER, PdfLine, PdfPage, rows
 
 _ROMAN = r"(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})"
 _PAGE_NUMBER = re.compile(rf"[-–—\[( ]*(?:page |p\. ?)?(?:(\d{{1,4}})|{_ROMAN})(?: ?(?:/|of) ?\d+)?[-–—\]) ]*", re.I)
@@ -14,9 +14,9 @@ _PAGE_NUMBER = re.compile(rf"[-–—\[( ]*(?:page |p\. ?)?(?:(\d{{1,4}})|{_ROMA
 _MARGIN, _NUMBER_MARGIN = 0.15, 0.22
 
 
-def clear_margins(pages: list[Page], body_size: float, has_images: bool) -> None:
+def clear_margins(pages: list[PdfPage], body_size: float, has_images: bool) -> None:
     doomed: set[int] = set()
-    alike: dict[tuple[int, str | int], list[list[Line]]] = defaultdict(list)
+    alike: dict[tuple[int, str | int], list[list[PdfLine]]] = defaultdict(list)
     for page in pages:
         for row, depth in _outer_rows(page):
             if any(line.size > LARGER * body_size for line in row) and depth > _MARGIN / 3:
@@ -37,7 +37,7 @@ def clear_margins(pages: list[Page], body_size: float, has_images: bool) -> None
             page.lines = lines
 
 
-def drop_line_numbers(page: Page) -> None:
+def drop_line_numbers(page: PdfPage) -> None:
     """Bare numbers beside the text that rise in equal steps. A table's first column has a heading, or more columns."""
     words = [line for line in page.lines if not line.text.isdecimal()]
     prose = [line for line in words if len(line.text) > 30]
@@ -51,7 +51,7 @@ def drop_line_numbers(page: Page) -> None:
             page.lines = [line for line in page.lines if id(line) not in doomed]
 
 
-def _marks(row: list[Line], text: str) -> Iterator[str | int]:
+def _marks(row: list[PdfLine], text: str) -> Iterator[str | int]:
     """What a running row shares with its like: its words, or a number that keeps step with the pages."""
     yield re.sub(r"\d+", "#", text)
     for line in (row[0], row[-1]):
@@ -59,7 +59,7 @@ def _marks(row: list[Line], text: str) -> Iterator[str | int]:
             yield int(number[1]) - line.page
 
 
-def _outer_rows(page: Page) -> Iterator[tuple[list[Line], float]]:
+def _outer_rows(page: PdfPage) -> Iterator[tuple[list[PdfLine], float]]:
     """Up to three rows at each edge that white space sets off from the rest, each with its depth in the page."""
     found = rows(page.lines)
     if not found or page.top <= page.bottom:

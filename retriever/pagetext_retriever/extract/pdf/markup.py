@@ -4,11 +4,11 @@ import re
 from html import escape
 from itertools import groupby
 
-from pagetext_retriever.extract.pdf.blocks import BULLET, NUMBER, Block
+from pagetext_retriever.extract.pdf.blocks import BULLET, NUMBER, PdfBlock
 from pagetext_retriever.extract.pdf.lines import LARGER, LEADER, Cell, Run, same_size, text_of
 
 
-def to_html(blocks: list[Block], body_size: float) -> str:
+def to_html(blocks: list[PdfBlock], body_size: float) -> str:
     following = [*blocks[1:], None]
     headings = [_is_heading(block, after, body_size) for block, after in zip(blocks, following, strict=True)]
     top = max((block.size for block, heading in zip(blocks, headings, strict=True) if heading), default=0)
@@ -28,7 +28,7 @@ def to_html(blocks: list[Block], body_size: float) -> str:
     return "\n".join(html)
 
 
-def _is_heading(block: Block, after: Block | None, body_size: float) -> bool:
+def _is_heading(block: PdfBlock, after: PdfBlock | None, body_size: float) -> bool:
     text = block.text
     if after is None or block.tabular or len(text) > 200 or BULLET.match(text):
         return False
@@ -51,19 +51,19 @@ def _table(rows: list[list[Cell]]) -> str:
     return f"<table>{''.join(html)}</table>"
 
 
-def _kind(block: Block) -> str:
+def _kind(block: PdfBlock) -> str:
     if block.table:
         return "table"
     return "ul" if BULLET.match(block.text) else "ol" if NUMBER.match(block.text) else "p"
 
 
-def _counts_from_one(blocks: list[Block]) -> bool:
+def _counts_from_one(blocks: list[PdfBlock]) -> bool:
     """Any other numbers stay in the text, where no renumbering can change them."""
     numbers = [int(match[1]) for block in blocks if (match := NUMBER.match(block.text))]
     return len(numbers) > 1 and numbers == list(range(1, len(numbers) + 1))
 
 
-def _items(blocks: list[Block], marker: re.Pattern[str]) -> str:
+def _items(blocks: list[PdfBlock], marker: re.Pattern[str]) -> str:
     items = []
     for block in blocks:
         skip = len(block.text) - len(marker.sub("", block.text, count=1))

@@ -7,19 +7,19 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import fmean, median
 
-from pagetext_retriever.extract.pdf.lines import LEADER, Cell, Line, Page, Run, Stroke, merge, rows
+from pagetext_retriever.extract.pdf.lines import LEADER, Cell, PdfLine, PdfPage, Run, Stroke, merge, rows
 
 _MOST_STROKES = 3000
 _SLACK = 3
 _MARKER = re.compile(r"\W{1,2}|[(\[]?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)\]]|\[\w+\]")
 _VALUE = re.compile(r"\w{3}|^\W?\d|[\u3040-\ud7af]")
 
-Lines = list[Line]
+Lines = list[PdfLine]
 Grid = list[list[tuple[Lines, int]]]
 """Rows of cells: each cell's lines, and how many columns it spans."""
 
 
-def find_tables(page: Page) -> None:
+def find_tables(page: PdfPage) -> None:
     for strokes in _frames(page.strokes[:_MOST_STROKES]):
         left, right = min(s.left for s in strokes), max(s.right for s in strokes)
         bottom, top = min(s.bottom for s in strokes), max(s.top for s in strokes)
@@ -31,7 +31,7 @@ def find_tables(page: Page) -> None:
             _put(page, aligned, [line for record in records for cell in record for line in cell])
 
 
-def _put(page: Page, grid: Grid, lines: Lines) -> None:
+def _put(page: PdfPage, grid: Grid, lines: Lines) -> None:
     if fmean(_VALUE.search(line.text) is not None for line in lines) < 0.3:
         return  # The labels of a drawing.
     table = [[_cell(*cell) for cell in row] for row in grid]
@@ -91,7 +91,7 @@ def _distinct(places: list[float]) -> list[float]:
     return places[:1] + [place for before, place in pairwise(places) if place - before > _SLACK]
 
 
-def _split(line: Line, walls: list[float]) -> Iterator[Line]:
+def _split(line: PdfLine, walls: list[float]) -> Iterator[PdfLine]:
     """Cells that are set tightly were read as one line."""
     cuts = [(x, count) for x, count in line.gaps if any(abs(x - wall) < line.size / 2 for wall in walls)]
     words = line.text.split(" ")

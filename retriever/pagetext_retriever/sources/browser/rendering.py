@@ -41,7 +41,7 @@ _SCROLL = (
 
 class CannotStart(PageError):
     complaint = ""
-    """The browser's own words, for the operator."""
+    """The browser's own error message, for the operator."""
 
 
 class _Crashed(Exception):

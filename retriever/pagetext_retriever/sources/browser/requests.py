@@ -72,7 +72,7 @@ class Requests:
         return await self._fetch(request)
 
     def _navigation(self, request: Json) -> tuple[int, Headers, bytes]:
-        """The first is the document in hand. A 204 keeps the browser on that page."""
+        """The first navigation gets the fetched document. Later ones get a 204, which keeps the browser on it."""
         if not self._navigated:
             self._navigated, document = True, self._document.loaded()
             charset = "".join(document.content_type.partition(";")[1:])

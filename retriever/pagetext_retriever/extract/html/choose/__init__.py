@@ -18,7 +18,7 @@ from pagetext_retriever.extract.html.choose import (
     other_stories,
     pictures,
 )
-from pagetext_retriever.extract.html.choose.choice import Choice
+from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.features import features
 from pagetext_retriever.extract.html.choose.features.measures import Measures
 from pagetext_retriever.extract.html.choose.opinion import reconsider
@@ -64,12 +64,12 @@ PRUNING = (
 _SURE, _SHARE_OF_BEST = 0.95, 0.55
 
 
-def choose(layout: Layout, clues: Clues, within: Sequence[HtmlElement], prune: bool) -> Choice:
-    choice = _by_model(layout, clues) if layout.texts and (prune or not within) else Choice(layout, [], (), clues)
-    rules: Sequence[Callable[[Choice], None]] = RULES
+def choose(layout: Layout, clues: Clues, within: Sequence[HtmlElement], prune: bool) -> BodyChoice:
+    choice = _by_model(layout, clues) if layout.texts and (prune or not within) else BodyChoice(layout, [], (), clues)
+    rules: Sequence[Callable[[BodyChoice], None]] = RULES
     if within:
         scores = choice.scores or [1.0] * len(layout.texts)
-        choice = Choice(layout, scores, _inside(layout, within), clues, choice.headline)
+        choice = BodyChoice(layout, scores, _inside(layout, within), clues, choice.headline)
         choice.named = {each for element in within for each in (element, *element.iterancestors())}
         choice.rulings = dict.fromkeys(layout.blocks, "the site rule's body")
         rules = PRUNING if prune else [furniture.drop_headline]
@@ -80,11 +80,11 @@ def choose(layout: Layout, clues: Clues, within: Sequence[HtmlElement], prune: b
     return choice
 
 
-def _by_model(layout: Layout, clues: Clues) -> Choice:
+def _by_model(layout: Layout, clues: Clues) -> BodyChoice:
     measures = Measures(layout, clues)
     scores = reconsider(layout, forest.shipped().probabilities(features(measures)))
     kept = np.flatnonzero(scores > threshold(measures.size, scores, clues.is_article)).tolist()
-    return Choice(layout, scores.tolist(), (layout.texts[at] for at in kept), clues, measures.headline)
+    return BodyChoice(layout, scores.tolist(), (layout.texts[at] for at in kept), clues, measures.headline)
 
 
 def threshold(sizes: NDArray[np.float32], scores: NDArray[np.float64], is_article: bool) -> float:

@@ -10,7 +10,7 @@ from pagetext_retriever.extract.html.blocks import Block, Box, Layout
 from pagetext_retriever.extract.html.clues import Clues
 
 
-class Choice:
+class BodyChoice:
     def __init__(
         self, layout: Layout, scores: list[float], kept: Iterable[Block], clues: Clues, headline: int = 0
     ) -> None:
@@ -26,7 +26,7 @@ class Choice:
         self._linked = [0, *accumulate([block.linked for block in self.texts])]
         self.survey()
 
-    def apply(self, rule: Callable[["Choice"], None]) -> None:
+    def apply(self, rule: Callable[["BodyChoice"], None]) -> None:
         before = set(self.kept)
         rule(self)
         changed = before ^ self.kept

@@ -3,7 +3,7 @@
 import re
 
 from pagetext_retriever.extract.html.blocks import PART, Block, Box
-from pagetext_retriever.extract.html.choose.choice import Choice
+from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.furniture import FURNITURE, HEADINGS
 from pagetext_retriever.extract.html.choose.pictures import upward
 from pagetext_retriever.extract.html.class_words import bits
@@ -19,7 +19,7 @@ _POST_ADDRESS = re.compile(r"//.+/(?:status(?:es)?|p|post|reel|@[\w.]+(?:/video)
 _LONGEST_CELL = 400
 
 
-def keep_containers_whole(choice: Choice) -> None:
+def keep_containers_whole(choice: BodyChoice) -> None:
     for box in choice.layout.boxes:
         if box.tag in _WHOLES and box.end > box.start and choice.first <= box.end and box.start <= choice.last + 2:
             held, size = choice.held(box.start, box.end), choice.size(box.start, box.end)
@@ -27,7 +27,7 @@ def keep_containers_whole(choice: Choice) -> None:
                 choice.kept.update(choice.texts[box.start : box.end])
 
 
-def _mostly_kept(choice: Choice, box: Box, share: float) -> bool:
+def _mostly_kept(choice: BodyChoice, box: Box, share: float) -> bool:
     if box.tag == "table" and _is_nested(box):
         return False
     around_all = choice.held(box.start, box.end) > 0.8 * choice.total
@@ -42,7 +42,7 @@ def _is_nested(table: Box) -> bool:
     return inner or table.element.find(".//table") is not None
 
 
-def _belongs(choice: Choice, box: Box) -> bool:
+def _belongs(choice: BodyChoice, box: Box) -> bool:
     home, groups = choice.home(box)
     if groups & _APART & ~(_AROUND_POST if box.tag == "blockquote" else 0) or box.fields:
         return False
@@ -65,7 +65,7 @@ def _is_post(box: Box) -> bool:
     return bool(_POST.search(box.element.get("class", ""))) or any(map(_POST_ADDRESS.search, links))
 
 
-def keep_headings(choice: Choice) -> None:
+def keep_headings(choice: BodyChoice) -> None:
     for block in choice.texts[choice.first : choice.last]:
         box, at = block.box, block.position
         heads_text = (box.tag in HEADINGS or box.tag == "summary") and choice.has(at + 1)
@@ -73,7 +73,7 @@ def keep_headings(choice: Choice) -> None:
             choice.kept.add(block)
 
 
-def keep_parts(choice: Choice) -> None:
+def keep_parts(choice: BodyChoice) -> None:
     """What a repair has marked: tabs, slides, link cards, equations."""
     parts = [box for box in choice.layout.boxes if PART in box.element.attrib] if choice.total else []
     blocks: dict[Box, list[Block]] = {}
@@ -95,7 +95,7 @@ def keep_parts(choice: Choice) -> None:
             choice.kept.update(blocks.get(box, ()))
 
 
-def keep_fact_boxes(choice: Choice) -> None:
+def keep_fact_boxes(choice: BodyChoice) -> None:
     """A box beside the text that lists facts or quantities, such as a recipe's ingredients."""
     for box in choice.layout.boxes:
         if not (
@@ -112,7 +112,7 @@ def keep_fact_boxes(choice: Choice) -> None:
             choice.kept.update(texts)
 
 
-def keep_notes(choice: Choice) -> None:
+def keep_notes(choice: BodyChoice) -> None:
     """What a raised marker in the text links to."""
     markers = [link for block in choice.kept for link in block.links if len(link.text_content()) < 8]
     wanted = {name for link in markers if (name := link.get("href", "").partition("#")[2])}
@@ -124,7 +124,7 @@ def keep_notes(choice: Choice) -> None:
             choice.kept.update([block] if item.end - item.start > 5 else choice.texts[item.start : item.end])
 
 
-def keep_rules_and_empty_cells(choice: Choice) -> None:
+def keep_rules_and_empty_cells(choice: BodyChoice) -> None:
     for block in choice.layout.blocks:
         if block.text or block.media:
             continue

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pagetext_retriever.extract.html.choose.features import Table
+from pagetext_retriever.extract.html.choose.features import FeatureTable
 from pagetext_retriever.extract.html.choose.features.measures import Floats
 
 MOST_LEAVES = 32
@@ -41,7 +41,7 @@ class Forest:
         """Builds the tables now, so that forked processes share them."""
         _ = self._stages
 
-    def probabilities(self, table: Table) -> NDArray[np.float64]:
+    def probabilities(self, table: FeatureTable) -> NDArray[np.float64]:
         if table.names != self._names:
             odd = sorted(set(table.names) ^ set(self._names)) or "their order"
             raise ValueError(f"The model was trained on other features ({odd}). Train it again.")

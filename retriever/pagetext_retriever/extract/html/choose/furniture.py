@@ -5,7 +5,7 @@ import re
 from lxml import etree
 
 from pagetext_retriever.extract.html.blocks import Block, Box
-from pagetext_retriever.extract.html.choose.choice import Choice
+from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.class_words import bits
 from pagetext_retriever.extract.html.notices import CONSENT
 
@@ -38,7 +38,7 @@ _POINTER = re.compile(
 _PITCH = re.compile(r"subscri|sign (?:in|up)|log ?in|member|abonn|suscr|assin|free trial", re.IGNORECASE)
 
 
-def drop_boxes(choice: Choice) -> None:
+def drop_boxes(choice: BodyChoice) -> None:
     """A small box that says what it is, or an aside that is there for its link or its form."""
     # On a shop's or a forum's page, where the model is less sure, such boxes are often the content.
     for box in choice.layout.boxes if max(choice.scores, default=0) > _SURE else ():
@@ -53,7 +53,7 @@ def drop_boxes(choice: Choice) -> None:
                 choice.kept.difference_update(blocks)
 
 
-def prune(choice: Choice) -> None:
+def prune(choice: BodyChoice) -> None:
     """Within a site rule's body: boxes that the model rejects, and that are named, linked or built as furniture."""
     dropped: set[Box | None] = set()
     sure = [block.position for block in choice.kept if block.text and choice.scores[block.position] > 0.5]
@@ -80,7 +80,7 @@ def prune(choice: Choice) -> None:
     choice.kept -= {block for block in choice.kept if block.box in dropped}
 
 
-def drop_labels(choice: Choice) -> None:
+def drop_labels(choice: BodyChoice) -> None:
     """Words that announce an advert, and lines that point to another story."""
     for block in [block for block in choice.kept if 0 < len(block.text) < 200]:
         points = block.linked > 0.4 * len(block.text) and (
@@ -101,7 +101,7 @@ def _is_labelled_link(block: Block, site: str) -> bool:
     )
 
 
-def drop_consent_notices(choice: Choice) -> None:
+def drop_consent_notices(choice: BodyChoice) -> None:
     """A site's banner, or what stands in place of a video until its reader agrees. Not in a story about them."""
     notices = [block for block in choice.kept if 40 < len(block.text) < 700 and _asks_consent(block.text)]
     if sum(len(block.text) for block in notices) < 0.5 * choice.total and not CONSENT.touches(choice.clues.title):
@@ -112,7 +112,7 @@ def _asks_consent(text: str) -> bool:
     return any(stem in text for stem in _CONSENT_STEMS) and CONSENT.said_in(text) > 0
 
 
-def drop_headline(choice: Choice) -> None:
+def drop_headline(choice: BodyChoice) -> None:
     """The title is a field of its own. A heading that the page's head does not name may be a section's, and stays."""
     words = _WORD.findall(choice.clues.title.lower())
     named = _WORD.findall(" ".join(_HEAD_TITLES(choice.layout.boxes[0].element)).lower())

@@ -1,14 +1,14 @@
 """What is left with no purpose once the rest has been chosen."""
 
 from pagetext_retriever.extract.html.blocks import Block
-from pagetext_retriever.extract.html.choose.choice import Choice
+from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.furniture import HEADINGS
 from pagetext_retriever.extract.html.class_words import bits
 
 _QUOTE = bits("quote", "quote_tag")
 
 
-def drop_repeats(choice: Choice) -> None:
+def drop_repeats(choice: BodyChoice) -> None:
     """Pages hold a second copy of a lead or a figure for small screens."""
     seen: dict[str, Block] = {}
     for block in choice.blocks():
@@ -25,7 +25,7 @@ def drop_repeats(choice: Choice) -> None:
             choice.kept.remove(block)
 
 
-def drop_pull_quotes(choice: Choice) -> None:
+def drop_pull_quotes(choice: BodyChoice) -> None:
     """They only repeat a sentence of the text."""
     quotes = [box for box in choice.layout.boxes if box.groups & _QUOTE and 40 < choice.held(box.start, box.end) < 500]
     text = "\n".join(block.text for block in choice.kept) if quotes else ""
@@ -35,7 +35,7 @@ def drop_pull_quotes(choice: Choice) -> None:
             choice.kept.difference_update(choice.texts[box.start : box.end])
 
 
-def drop_empty_headings(choice: Choice) -> None:
+def drop_empty_headings(choice: BodyChoice) -> None:
     """One that ends the article, or whose section was dropped and that another of its rank follows."""
     following: Block | None = None
     for block in reversed(choice.blocks()):
@@ -50,7 +50,7 @@ def drop_empty_headings(choice: Choice) -> None:
         following = block if block.text or block.media else following
 
 
-def drop_idle_rules(choice: Choice) -> None:
+def drop_idle_rules(choice: BodyChoice) -> None:
     """A horizontal rule needs something on both sides."""
     rules: list[Block] = []
     started = False

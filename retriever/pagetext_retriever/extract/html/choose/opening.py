@@ -5,7 +5,7 @@ from collections import Counter
 from urllib.parse import unquote
 
 from pagetext_retriever.extract.html.blocks import Block
-from pagetext_retriever.extract.html.choose.choice import Choice
+from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.pictures import (
     figure_of,
     is_caption,
@@ -27,7 +27,7 @@ _NAME = re.compile(r"[^\W_][\w-]{5,}")
 _SIZE = re.compile(r"[-_]\d{2,4}x\d{2,4}|-scaled|[-_]\d{3,4}w?$")
 
 
-def find_standfirst(choice: Choice) -> None:
+def find_standfirst(choice: BodyChoice) -> None:
     """It is like the description or is named a summary, and is set apart from the first paragraph."""
     if not (paragraph := _first_paragraph(choice)):
         return
@@ -45,7 +45,7 @@ def find_standfirst(choice: Choice) -> None:
         choice.kept.add(best)
 
 
-def _points(choice: Choice, block: Block, paragraph: Block, start: int, described: set[str]) -> float:
+def _points(choice: BodyChoice, block: Block, paragraph: Block, start: int, described: set[str]) -> float:
     text, size = block.text, len(block.text.encode())
     own = [box for box in upward(block.box, 4) if box.end - box.start <= 3]
     groups = block.groups
@@ -73,7 +73,7 @@ def _points(choice: Choice, block: Block, paragraph: Block, start: int, describe
     return 3 * like + 2 * named + sentence + under_headline + subtitle - 2 * dated
 
 
-def find_lead_picture(choice: Choice) -> None:
+def find_lead_picture(choice: BodyChoice) -> None:
     """The picture that the page declares and shows, or else the first large one between headline and text."""
     if not (paragraph := _first_paragraph(choice)):
         return
@@ -111,7 +111,7 @@ def find_lead_picture(choice: Choice) -> None:
         choice.kept.update(choice.lead_picture)
 
 
-def _first_paragraph(choice: Choice) -> Block | None:
+def _first_paragraph(choice: BodyChoice) -> Block | None:
     """The first kept block that is marked up as most of the text is."""
     kept = [block for block in choice.texts[choice.first : choice.last + 1] if block in choice.kept]
     kept = [block for block in kept if block is not choice.standfirst]
@@ -128,7 +128,7 @@ def _first_paragraph(choice: Choice) -> Block | None:
     return first
 
 
-def _headline(choice: Choice, paragraph: Block) -> int:
+def _headline(choice: BodyChoice, paragraph: Block) -> int:
     """Its position, or where it would be."""
     return choice.headline if 0 < paragraph.position - choice.headline < _FARTHEST else max(choice.first - 3, 0) - 1
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from pagetext_retriever.extract.html.blocks import Block, Box
-from pagetext_retriever.extract.html.choose.choice import Choice
+from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.furniture import HEADINGS
 from pagetext_retriever.extract.html.choose.pictures import upward
 
@@ -14,7 +14,7 @@ _MOST_TEASERS = 8
 _COPYRIGHT = re.compile(r"(?:©|\(c\)|copyright)\W*(?:\w+ ){0,4}(?:19|20)\d\d|all rights reserved", re.IGNORECASE)
 
 
-def drop_next_article(choice: Choice) -> None:
+def drop_next_article(choice: BodyChoice) -> None:
     """A twin of the box that holds the headline and its text, with a headline of its own."""
     if not (story := _story(choice)) or story.tag == "section":
         return
@@ -30,7 +30,7 @@ def _alike(box: Box, story: Box) -> bool:
     return box.path == story.path or box.tag == story.tag == "article"
 
 
-def drop_teasers(choice: Choice) -> None:
+def drop_teasers(choice: BodyChoice) -> None:
     """Like boxes after the story's own text, each a linked heading and a paragraph."""
     if not choice.total:
         return
@@ -56,7 +56,7 @@ def _leads_away(block: Block, site: str) -> bool:
     return block.box.tag in HEADINGS and own_site and block.linked > 0.8 * len(block.text) > 12
 
 
-def drop_footer_line(choice: Choice) -> None:
+def drop_footer_line(choice: BodyChoice) -> None:
     """A last line, beyond the story's box, that holds the site's copyright or ends the page with its links."""
     if not choice.total or ((story := _story(choice)) and choice.last < story.end):
         return
@@ -71,7 +71,7 @@ def drop_footer_line(choice: Choice) -> None:
         choice.kept.discard(last)
 
 
-def _story(choice: Choice) -> Box | None:
+def _story(choice: BodyChoice) -> Box | None:
     """The narrowest box that holds the headline and some text after it."""
     boxes = upward(choice.texts[choice.headline].box, 8) if choice.total else ()
     return next((box for box in boxes if choice.held(choice.headline + 1, box.end) > _OWN_CHARACTERS), None)

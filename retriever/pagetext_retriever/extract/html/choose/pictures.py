@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.blocks import Block, Box
-from pagetext_retriever.extract.html.choose.choice import Choice
+from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.furniture import FURNITURE
 from pagetext_retriever.extract.html.class_words import bits, of_names
 
@@ -20,14 +20,14 @@ _CONTROLS = bits("dialog", "share", "logo")
 _SMALLEST, _LARGE = 100, 400
 
 
-def set_captions_aside(choice: Choice) -> None:
+def set_captions_aside(choice: BodyChoice) -> None:
     """They come back with their pictures."""
     captions = [block for block in choice.kept if is_caption(block)]
     if sum(len(block.text) for block in captions) < 0.6 * choice.total:
         choice.kept.difference_update(captions)
 
 
-def keep_pictures(choice: Choice) -> None:
+def keep_pictures(choice: BodyChoice) -> None:
     for block in choice.layout.blocks if choice.total else ():
         if not block.media or block in choice.kept or block.position > choice.last + 4:
             continue
@@ -56,7 +56,7 @@ def keep_pictures(choice: Choice) -> None:
             choice.kept.add(block)
 
 
-def keep_lone_picture(choice: Choice) -> None:
+def keep_lone_picture(choice: BodyChoice) -> None:
     """On a comic's page, the model can only pick the best of the furniture."""
     if choice.total > 300:
         return
@@ -71,7 +71,7 @@ def keep_lone_picture(choice: Choice) -> None:
         choice.kept = {*text, *(block for block in shown if block.box is largest.box)}
 
 
-def keep_captions(choice: Choice) -> None:
+def keep_captions(choice: BodyChoice) -> None:
     for figure in {figure_of(block.box) for block in choice.kept}:
         if figure:
             choice.kept.update(filter(is_caption, choice.texts[figure.start : figure.end]))

@@ -23,14 +23,14 @@ _SOURCES = (
 )
 
 
-class Table(NamedTuple):
+class FeatureTable(NamedTuple):
     names: tuple[str, ...]
     rows: Floats
 
 
-def features(measures: Measures) -> Table:
+def features(measures: Measures) -> FeatureTable:
     names, columns = zip(*(pair for source in _SOURCES for pair in source(measures)), strict=True)
     table = np.empty((len(columns), measures.count), np.float32)
     for row, column in zip(table, columns, strict=True):
         row[:] = column
-    return Table(names, table.T)
+    return FeatureTable(names, table.T)
