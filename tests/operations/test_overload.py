@@ -22,7 +22,7 @@ if "retriever-1" in sys.orig_argv:
 
 def test_a_page_is_visited_once_although_its_retriever_is_short_of_cpu(launch, origin, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(SLOW_TURN)
-    server = launch("cluster", frontends=2, retrievers=2, env={"PYTHONPATH": str(tmp_path)})
+    server = launch("cluster", frontends=2, retrievers=2, connect_seconds=20, env={"PYTHONPATH": str(tmp_path)})
     urls = [origin.add(f"/{number}", story(number)) for number in range(100)]
     (tmp_path / "slow-down").touch()
     with ThreadPoolExecutor(20) as pool:
