@@ -31,7 +31,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: retriever
-          image: pagetext:0.2.0
+          image: pagetext:0.3.0
           args: [retriever, --host, 0.0.0.0]
           envFrom: [{secretRef: {name: token}}]
           env:
@@ -86,7 +86,7 @@ spec:
       securityContext: {runAsNonRoot: true, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: frontend
-          image: pagetext:0.2.0
+          image: pagetext:0.3.0
           args: [frontend, --host, 0.0.0.0]
           envFrom: [{secretRef: {name: token}}]
           env:

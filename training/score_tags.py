@@ -8,9 +8,10 @@ from pathlib import Path
 from statistics import mean
 
 from pagetext_common.article import Metadata
-from pagetext_retriever.extract.finish.article import count_words
+from pagetext_retriever.extract.word_count import count_words
 from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary
+from pagetext_retriever.tags.votes import choose
 
 
 def main() -> None:
@@ -22,7 +23,7 @@ def main() -> None:
         articles = list(map(json.loads, lines))[0 if arguments.tuning else 1 :: 2]
     for article in articles:
         metadata = Metadata(url="", title=article["title"], word_count=count_words(article["text"]))
-        names = tagger.vocabulary.names([choice.id for choice in tagger.choose(metadata, article["text"])], ())
+        names = tagger.vocabulary.names([choice.id for choice in choose(tagger.packed, metadata, article["text"])], ())
         hits[article["language"]].append((article["shelf"] in names[:1], article["shelf"] in names[:3]))
     shares = {language: list(map(mean, zip(*pairs, strict=True))) for language, pairs in sorted(hits.items())}
     shares["mean"] = list(map(mean, zip(*shares.values(), strict=True)))

@@ -51,12 +51,12 @@ class Opened(NamedTuple):
         visited = " ".join(sorted(self.hosts)).encode()
         table = _TABLE.pack(len(visited), *(n for s in segments for n in (len(s.deflated), s.crc, s.size)))
         content = b"".join([table, visited, *(segment.deflated for segment in segments)])
-        return _header(url, content) + content
+        return _MAGIC + checksum(url, content) + content
 
 
-def _header(url: str, content: bytes | memoryview) -> bytes:
-    """The magic number and a checksum. It is seeded with the URL, so that another page's entry fails it too."""
-    return _MAGIC + zlib_ng.crc32(content, zlib_ng.crc32(url.encode())).to_bytes(4, "little")
+def checksum(url: str, content: bytes | memoryview) -> bytes:
+    """It is seeded with the URL, so that another page's entry fails it too."""
+    return zlib_ng.crc32(content, zlib_ng.crc32(url.encode())).to_bytes(4, "little")
 
 
 def pack(url: str, article: Article, hosts: Iterable[str]) -> bytes:
@@ -65,7 +65,7 @@ def pack(url: str, article: Article, hosts: Iterable[str]) -> bytes:
 
 
 def is_whole(url: str, entry: bytes) -> bool:
-    return len(entry) >= 8 + _TABLE.size and entry[:8] == _header(url, memoryview(entry)[8:])
+    return len(entry) >= 8 + _TABLE.size and entry[:8] == _MAGIC + checksum(url, memoryview(entry)[8:])
 
 
 def unpack(entry: bytes) -> Opened:

@@ -9,14 +9,15 @@ from typing import Literal, NamedTuple, Protocol, Self
 
 import orjson
 
-from pagetext_common import feed
 from pagetext_common.spool import Spool
-from pagetext_common.urls import host_of, is_within
+from pagetext_common.urls import address_of, host_of, is_within
 
 WAIT_HEADER = "Pagetext-Wait"
 MODE_HEADER = "Pagetext-Mode"
 CACHE_HEADER = "Pagetext-Cache"
 PROVISIONAL_HEADER = "Pagetext-Provisional"
+ENVELOPES_HEADER = "Pagetext-Envelopes"
+"""Says that the frontend reads a feed as an envelope. Those of 0.2 do not."""
 CLIENT_HEADER = "Pagetext-Client"
 SEVERAL_CLIENTS_HEADER = "Pagetext-Several-Clients"
 TOKEN_USER = "pagetext"
@@ -83,7 +84,7 @@ class Purge(NamedTuple):
     host: str = ""
 
     def covers(self, key: str) -> bool:
-        return key.removeprefix(feed.KEY_PREFIX) == self.url or is_within(host_of(key), [self.host])
+        return address_of(key) == self.url or is_within(host_of(key), [self.host])
 
 
 class SavedDocument(NamedTuple):

@@ -3,12 +3,11 @@
 Data dirs hold this as JSON, so a field may be added with a default, but not changed.
 """
 
-from dataclasses import dataclass
-from typing import Literal, Self
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
 
 import orjson
-
-from pagetext_common.segments import Segment, as_plain
 
 KEY_PREFIX = "feed:"
 """One URL can be asked for as an article and as a feed, so a feed has a key of its own."""
@@ -18,7 +17,7 @@ Dialect = Literal["rss", "rdf", "atom", "atom03", "json"]
 
 
 @dataclass(slots=True)
-class Entry:
+class FeedEntry:
     before: str = ""
     """What stands between the entry before and this one."""
     start: str = ""
@@ -36,7 +35,7 @@ class Entry:
 class Feed:
     dialect: Dialect
     head: str
-    entries: list[Entry]
+    entries: list[FeedEntry]
     tail: str
     newest: list[int]
     """The places of the entries that may get their article, newest first."""
@@ -44,7 +43,12 @@ class Feed:
     """Of its own elements' names, with the colon."""
 
     @classmethod
-    def from_article(cls, article: Segment) -> Self:
-        """It is stored and sent as the `text` of an article."""
-        fields = orjson.loads(orjson.loads(as_plain([article]))["text"])
-        return cls(**fields | {"entries": [Entry(**entry) for entry in fields["entries"]]})
+    def from_json(cls, json: bytes) -> Self:
+        """Fields of a later release are ignored."""
+        feed = _known(cls, orjson.loads(json))
+        feed["entries"] = [FeedEntry(**_known(FeedEntry, entry)) for entry in feed["entries"]]
+        return cls(**feed)
+
+
+def _known(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {each.name: values[each.name] for each in fields(kind) if each.name in values}

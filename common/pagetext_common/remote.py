@@ -15,6 +15,7 @@ from pagetext_common.exchange import (
     CACHE_HEADER,
     CACHE_WORDS,
     CLIENT_HEADER,
+    ENVELOPES_HEADER,
     MODE_HEADER,
     PROVISIONAL_HEADER,
     SEVERAL_CLIENTS_HEADER,
@@ -68,7 +69,7 @@ class RemoteRetriever:
             self._headers += f"Authorization: Basic {base64.b64encode(f'{TOKEN_USER}:{token}'.encode()).decode()}\r\n"
 
     async def article(self, ask: Ask) -> Reply:
-        headers = f"{WAIT_HEADER}: {ask.wait:.3f}\r\n{MODE_HEADER}: {ask.mode}\r\n"
+        headers = f"{WAIT_HEADER}: {ask.wait:.3f}\r\n{MODE_HEADER}: {ask.mode}\r\n{ENVELOPES_HEADER}: 1\r\n"
         try:
             return _reply(await self._call(f"GET /1.0/articles?url={quote_key(ask.url)}", headers))
         except _BadResponse as error:

@@ -45,6 +45,16 @@ def normalise(typed: str, max_bytes: int) -> str:
     return key
 
 
+def key_of(address: str) -> str:
+    """The key of an address that has passed the checks on a redirect."""
+    return normalise(address, len(address))
+
+
+def address_of(key: str) -> str:
+    """A key without the prefix that a kind such as a feed has."""
+    return key if key.startswith(("http:", "https:")) else key.partition(":")[2]
+
+
 def route_of(url: str) -> str:
     """The URL's fragment, if a single-page app uses it as a route."""
     fragment = url.partition("#")[2]

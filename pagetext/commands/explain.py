@@ -2,6 +2,7 @@
 
 import mimetypes
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from w3lib.encoding import html_to_unicode
@@ -18,15 +19,18 @@ from pagetext_retriever.extract.finish.article import finish
 from pagetext_retriever.extract.html import rules
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.extract.trace import note, tracing
-from pagetext_retriever.model.document import Document, Redirect, admit
+from pagetext_retriever.model.admission import admit
+from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import Rule, SiteRules
-from pagetext_retriever.sources.visit import Fetcher, next_address, too_many_redirects
+from pagetext_retriever.sources.redirects import follow
+from pagetext_retriever.sources.visit import Fetcher
 from pagetext_retriever.sources.web import Web
 from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary, page_of
+from pagetext_retriever.tags.votes import choose
 
 _FIELDS = ("title", "authors", "published", "language", "standfirst", "tags", "auto_tags", "word_count", "paywalled")
 
@@ -62,21 +66,18 @@ async def explain(source: str | Path, url: str | None, report_path: Path) -> int
 
 
 async def _follow(url: str, settings: RetrieverSettings, site_rules: SiteRules) -> None:
+    async def get(web: Web, address: str) -> Redirect | None:
+        step = await web.get(address)
+        if target := step.location if isinstance(step, Redirect) else _extract(step, settings, site_rules):
+            note("fetch", f"{address} leads to {target}")
+        return Redirect(target) if target else None
+
     fetcher = Fetcher(settings)
     try:
         with fetcher.visit(Ticket()) as visit:
-            web = Web(visit, site_rules, Validators())
-            for _ in range(settings.max_redirects + 1):
-                step = await web.get(url)
-                if not (
-                    target := step.location if isinstance(step, Redirect) else _extract(step, settings, site_rules)
-                ):
-                    return
-                note("fetch", f"{url} leads to {target}")
-                url = next_address(url, target, settings)
+            await follow(url, partial(get, Web(visit, site_rules, Validators())), settings)
     finally:
         await fetcher.transfers.close()
-    raise too_many_redirects(settings)
 
 
 def _extract(document: Document, settings: RetrieverSettings, site_rules: SiteRules) -> str | None:
@@ -99,7 +100,7 @@ def _extract(document: Document, settings: RetrieverSettings, site_rules: SiteRu
         note("paging", f"the article goes on at {draft.wanted}; only this page is explained")
     metadata = (article := finish(draft)).metadata
     tagger, pages = Tagger(Vocabulary(settings.vocabulary)), [page_of(document.url)]
-    choices = tagger.choose(metadata, article.text)
+    choices = choose(tagger.packed, metadata, article.text)
     for choice in choices:
         shown = "".join(tagger.vocabulary.names([choice.id], pages)) or "not shown"
         note("tags", f"{shown} ({choice.id}): {', '.join(choice.reasons)}")

@@ -1,5 +1,6 @@
 """The retriever's HTTP API. Its Cache-Control tells the nginx in front which answers it may repeat."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
 from typing import Any
@@ -8,13 +9,14 @@ import falcon
 import orjson
 from falcon.asgi import App, Request, Response
 
-from pagetext_common import feed, metrics
+from pagetext_common import metrics
 from pagetext_common.async_spool import AsyncSpool
 from pagetext_common.errors import PageError
 from pagetext_common.exchange import (
     CACHE_HEADER,
     CACHE_WORDS,
     CLIENT_HEADER,
+    ENVELOPES_HEADER,
     MODE_HEADER,
     PROVISIONAL_HEADER,
     SEVERAL_CLIENTS_HEADER,
@@ -32,6 +34,8 @@ from pagetext_common.exchange import (
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 from pagetext_common.remote import quote_key
 from pagetext_common.urls import digest, normalise
+from pagetext_retriever.model.kinds import FEED, kind_of_key
+from pagetext_retriever.model.old_feeds import to_old_shape
 from pagetext_retriever.nginx_cache import LONGEST_SECONDS, NginxCache
 from pagetext_retriever.service import LocalRetriever
 from pagetext_retriever.settings import RetrieverSettings
@@ -85,6 +89,8 @@ class _Routes:
         if ask.mode is Mode.DIRECT:
             self._nginx.forget([digest(key)])
         reply = await self._retriever.article(ask)
+        if reply.status is Status.ARTICLE and kind_of_key(key) is FEED and not req.get_header(ENVELOPES_HEADER):
+            reply.body, reply.max_age = await asyncio.to_thread(to_old_shape, key, reply.body), 0
         # nginx must cache only under the canonical key, or a purge could not find the file.
         storable = ask.mode is not Mode.DIRECT and not url and req.query_string == f"url={quote_key(key)}"
         _send(resp, reply, stored=storable and reply.max_age > 0 and self._nginx.admit(key, len(reply.body)))
@@ -138,7 +144,7 @@ class _Routes:
     on_head_health = on_get_health
 
     def _key(self, url: str) -> str:
-        prefix = feed.KEY_PREFIX if url.startswith(feed.KEY_PREFIX) else ""
+        prefix = kind_of_key(url).key_prefix
         return prefix + normalise(url.removeprefix(prefix), self._settings.max_url_bytes)
 
 

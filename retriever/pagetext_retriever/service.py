@@ -1,4 +1,7 @@
-"""The retriever: what each ask is told. Embedded mode calls it directly, and a cluster over HTTP."""
+"""The retriever's interface: it answers an ask from the store, or starts a job and waits for it.
+
+Embedded mode calls it directly, and a cluster over HTTP.
+"""
 
 import asyncio
 import logging
@@ -6,6 +9,7 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,50 +29,51 @@ from pagetext_common.exchange import (
 )
 from pagetext_common.spool import Spool
 from pagetext_common.urls import digest, host_of
+from pagetext_retriever.jobs.entries import Entries
 from pagetext_retriever.jobs.job import Job
 from pagetext_retriever.jobs.queue import Jobs
-from pagetext_retriever.jobs.updates import Updates, rewritten
+from pagetext_retriever.jobs.steps import Steps
+from pagetext_retriever.jobs.waiting import refuse_longer_pause, wait_for
 from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.kinds import KINDS
 from pagetext_retriever.model.records import Record
-from pagetext_retriever.policy.freshness import Freshness
+from pagetext_retriever.policy.freshness import Freshness, has_usable_copy
 from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.reading.reader import Reader
-from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
-from pagetext_retriever.sources.visit import Fetcher
-from pagetext_retriever.store.access import OnChange, Store
+from pagetext_retriever.store.access import OnChange, Store, StoreFault, Write
 from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary
 from pagetext_retriever.version import Versions
 
 log = logging.getLogger(__name__)
 
-_LOOK_FOR_PAUSE_SECONDS = 0.25
-# An answer from before a purge may reach a frontend just after it.
-_TELL_AGAIN_SECONDS = 0.5
+# An answer from before a purge may reach a frontend just after it, so the epoch changes once more.
+_SECOND_EPOCH_SECONDS = 0.5
 
 
 class LocalRetriever:
-    def __init__(self, settings: RetrieverSettings, folder: Path, budget: int, on_change: OnChange = bool) -> None:
+    def __init__(
+        self, settings: RetrieverSettings, folder: Path, budget: int, on_change: OnChange | None = None
+    ) -> None:
         rules = SiteRules.load(*settings.site_rules)
         for warning in rules.warnings:
             log.warning("site rule %s", warning)
         if posing := rules.crawler_warning():
             log.warning("%s", posing)
+        versions, tagger = Versions(rules), Tagger(Vocabulary(settings.vocabulary))
         self._settings, self._on_change = settings, on_change
-        self._store, self._freshness = Store(folder, budget, on_change), Freshness(settings, Versions(rules))
-        self._reader, self._fetcher = Reader(settings, rules), Fetcher(settings)
-        self._tagger = Tagger(Vocabulary(settings.vocabulary))
-        updates = Updates(
-            settings, rules, self._reader, self._fetcher, self._store, self._freshness, self._tagger, self._job_of
-        )
-        self._jobs: Jobs = Jobs(settings, self._store, self._freshness, updates.run)
+        self._store, self._freshness = Store(folder, budget, on_change), Freshness(settings, versions)
+        self._reader, self._entries = Reader(settings, rules, versions, tagger), Entries(tagger)
+        self._running: dict[str, Job] = {}
+        steps = Steps(settings, self._reader, self._store, self._freshness, self._entries, self._running)
+        self._jobs = Jobs(settings, self._store, self._running, steps.run)
         self._new_epoch()
 
     async def process_startup(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
         for claim in await self._store.open(self._settings.snapshots, self._settings.keep_days):
-            self._jobs.resume(claim)
+            self._jobs.schedule(claim)
 
     async def process_shutdown(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
         self._jobs.stop()
@@ -83,54 +88,54 @@ class LocalRetriever:
             reply = await self._answer(ask)
         except PageError as error:
             return _refusal(error.failure)
-        if epoch != self._epoch or not self._store.is_saved(ask.url):
+        if epoch != self._epoch:
             reply.max_age = 0
         return reply
 
     async def cached(self, urls: Sequence[str]) -> list[Reply | None]:
-        busy = list(map(self._jobs.get, urls))
-        records = await asyncio.gather(*map(self._store.get, urls))
+        was_idle = [url not in self._running for url in urls]
         replies = (
-            self._reply(url, record, "retriever") if record and not job else None
-            for url, record, job in zip(urls, records, busy, strict=True)
+            self._reply(url, record, "retriever") if record and idle and self._entries.is_current(record) else None
+            for url, record, idle in zip(urls, await self._records(urls), was_idle, strict=True)
         )
         return [reply if reply and reply.max_age else None for reply in replies]
 
     async def stored(self, urls: Sequence[str]) -> list[bytes | None]:
-        records = await asyncio.gather(*map(self._store.get, urls))
-        return [record.payload if record and record.payload else None for record in records]
+        return [
+            (await self._current(url, record)).payload if record and record.payload else None
+            for url, record in zip(urls, await self._records(urls), strict=True)
+        ]
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         replies = await asyncio.gather(*(self.article(Ask(url, 0)) for url in urls))
         return [reply.status is Status.PENDING and not reply.body for reply in replies]
 
     async def extraction(self, url: str, content_type: str, body: Spool) -> Reply:
-        """A client's own document. It waits for an extractor like any job, but is not one."""
-        ticket, document = Ticket(), Document.spooled(url, content_type, body)
         try:
-            with closing(body), ticket.awaited():
-                record = Record(payload=await self._reader.extract(document, ticket))
-                return Reply(Status.ARTICLE, self._tagger.tagged(url, record).payload)
+            with closing(body):
+                record = await self._reader.from_upload(Document.spooled(url, content_type, body))
+                return Reply(Status.ARTICLE, self._entries.written(url, record).payload)
         except Exception as error:
             return _refusal(failure_of(error, self._settings))
 
     async def snapshot(self, url: str) -> SavedDocument | None:
-        record, snapshot = await asyncio.gather(self._store.get(url), self._store.snapshot(url))
-        if record and snapshot:
-            with suppress(DamagedEntry):
-                if isinstance(document := await asyncio.to_thread(snapshot.open, snapshot.first), Document):
+        with suppress(DamagedEntry, StoreFault):
+            if (record := await self._store.get(url)) and (snapshot := await self._store.snapshot(url)):
+                document = await asyncio.to_thread(snapshot.open, snapshot.first)
+                if isinstance(document, Document):
                     return SavedDocument(document.content_type, record.hosts, document.body)
         return None
 
     async def purge(self, purge: Purge) -> int:
         self._new_epoch()
         cancelled = self._jobs.cancel(purge)
-        removed = await self._store.purge(purge)
-        self._new_epoch()
-        asyncio.get_running_loop().call_later(_TELL_AGAIN_SECONDS, self._new_epoch)
-        if removed is None:
-            raise Unreachable("it cannot write to its store")
-        return len(removed.union(map(digest, cancelled)))
+        try:
+            return len((await self._store.purge(purge)).union(map(digest, cancelled)))
+        except StoreFault:
+            raise Unreachable("it cannot write to its store") from None
+        finally:
+            self._new_epoch()
+            asyncio.get_running_loop().call_later(_SECOND_EPOCH_SECONDS, self._new_epoch)
 
     async def jobs(self) -> list[JobStatus]:
         return self._jobs.statuses()
@@ -138,90 +143,71 @@ class LocalRetriever:
     async def probe(self) -> Policy:
         return Policy(self._settings.deny_hosts, self._epoch)
 
-    def _job_of(self, url: str) -> Job | None:
-        return self._jobs.get(url)
-
     def _new_epoch(self) -> None:
         self._epoch = secrets.token_hex(8)
 
+    async def _records(self, urls: Sequence[str]) -> list[Record | None]:
+        """A fault gives None too. That may start a job, which finds out for itself what it must not replace."""
+        found = await asyncio.gather(*map(self._store.get, urls), return_exceptions=True)
+        return [record if isinstance(record, Record) else None for record in found]
+
     async def _answer(self, ask: Ask) -> Reply:
         url, refresh = ask.url, ask.mode is Mode.REFRESH
-        earlier = self._jobs.get(url)
-        record = await self._store.get(url)
-        if earlier and earlier.outcome.done():  # It ended while the store was read.
-            record = earlier.outcome.result().record
-        if record and record.is_feed and ask.wait and self._freshness.seconds_left(record) <= 0:
-            record = await self._renewed_feed(ask, record)
-        if record and not refresh and (known := self._from_store(ask, record)):
+        earlier = self._running.get(url)
+        [record] = await self._records([url])
+        if earlier and earlier.ended.done():  # It ended while the store was read.
+            record = earlier.ended.result().record
+        if record and not refresh and (known := await self._from_store(ask, record)):
             return known
-        host_paused_by = self._fetcher.hosts.paused_by
         if ask.wait and not earlier:
-            _refuse_longer_pause(host_paused_by(host_of(url)), ask.wait)
+            refuse_longer_pause(self._reader.host_paused_by(host_of(url)), ask.wait)
         job = self._jobs.join(url, refresh, awaited=bool(ask.wait))
-        if refresh:
+        if refresh and self._on_change:
             self._on_change([digest(url)])
-        if ask.wait:
-            await _wait_for(job, ask.wait)
-        if not job.outcome.done():
-            await self._jobs.hand_off(job)
-            last_error = job.paused_by or host_paused_by(host_of(url)) or (record and record.last_error)
-            # Released frontends know no `worse_copy`, and would take it for a dead retriever.
+        await wait_for(job, ask.wait)
+        if await self._jobs.hand_off(job):
+            last_error = job.paused_by or self._reader.host_paused_by(host_of(url)) or (record and record.last_error)
+            # Frontends of 0.1 do not know `worse_copy`, and would take it for a dead retriever.
             told = last_error.to_json() if last_error and last_error.code is not Code.WORSE_COPY else b""
             return Reply(Status.PENDING, told)
-        _, record, failure, _ = job.outcome.result()
-        if failure and (record is None or (refresh and record.payload)):
-            return _refusal(failure)
-        assert record
-        return self._reply(url, record, "miss")
+        decision = job.ended.result()
+        if decision.failure and (decision.record is None or (refresh and decision.record.payload)):
+            return _refusal(decision.failure)
+        assert decision.record
+        return self._reply(url, await self._current(url, decision.record), "miss")
 
-    async def _renewed_feed(self, ask: Ask, stale: Record) -> Record | None:
-        """Given the stale copy, a reader would always be one poll behind. Half the wait is left for the entries."""
-        with suppress(PageError):
-            await _wait_for(job := self._jobs.join(ask.url, awaited=True), ask.wait / 2)
-            if job.outcome.done():
-                return job.outcome.result().record
-        return stale
+    async def _from_store(self, ask: Ask, record: Record) -> Reply | None:
+        """None if the ask needs a job's result."""
+        url, is_fresh = ask.url, self._freshness.seconds_left(record) > 0
+        if not record.payload:
+            # Polling must not hurry the back-off, or start it all over.
+            is_remembered = is_fresh or (not ask.wait and time.time() < record.retry_at)
+            return self._reply(url, record, "retriever") if is_remembered and url not in self._running else None
+        if not is_fresh:
+            # A stale feed would leave its reader one poll behind. Half the wait is left for the entries.
+            wait = ask.wait / 2 if KINDS[record.kind].is_polled else 0
+            with suppress(PageError):  # With a full queue, a later ask starts the job.
+                await wait_for(job := self._jobs.join(url, awaited=bool(wait)), wait)
+                if job.ended.done() and (renewed := job.ended.result().record):
+                    record, is_fresh = renewed, True
+        return self._reply(url, await self._current(url, record), "retriever" if is_fresh else "stale")
 
-    def _from_store(self, ask: Ask, record: Record) -> Reply | None:
-        fresh = self._freshness.seconds_left(record) > 0
-        if record.payload:
-            if not fresh:
-                with suppress(PageError):  # With a full queue, a later ask starts the refresh.
-                    self._jobs.join(ask.url)
-            return self._reply(ask.url, record, "retriever" if fresh else "stale")
-        # Polling must not hurry the back-off, or start it all over.
-        backing_off = not ask.wait and time.time() < record.retry_at
-        remembered = (fresh or backing_off) and not self._jobs.get(ask.url)
-        return self._reply(ask.url, record, "retriever") if remembered else None
+    async def _current(self, url: str, record: Record) -> Record:
+        """With today's tags and fields, which are stored unless the record has changed meanwhile."""
+        if self._entries.is_current(record):
+            return record
+        updated = await self._entries.updated(url, record)
+        stored = record.revision and await self._store.commit(Write(url, record.revision, updated))
+        return stored or replace(updated, revision=0)
 
     def _reply(self, url: str, record: Record, cache: CacheName) -> Reply:
-        busy = self._jobs.get(url) is not None
-        max_age = 0 if busy else max(0, int(self._freshness.seconds_left(record)))
-        if record.last_error and not self._freshness.has_usable_copy(record):
+        # No cache may repeat what a job is about to change, or what the store does not hold.
+        is_settled = url not in self._running and record.revision and self._store.is_saved(url)
+        max_age = max(0, int(self._freshness.seconds_left(record))) if is_settled else 0
+        if record.last_error and not has_usable_copy(record):
             return Reply(Status.FAILURE, record.last_error.to_json(), max_age, cache)
-        if (tagged := self._tagger.tagged(url, record)) is not record:
-            self._store.amend(url, record, tagged)
-            record = tagged
-        if self._freshness.is_outdated(record):
-            record = rewritten(url, record)
-        provisional = busy or cache == "stale" or bool(record.last_error or record.retry_at)
+        provisional = not is_settled or cache == "stale" or bool(record.last_error or record.retry_at)
         return Reply(Status.ARTICLE, record.payload, max_age, cache, provisional)
-
-
-async def _wait_for(job: Job, seconds: float) -> None:
-    """It looks for a pause ever less often, since thousands may be waiting."""
-    deadline, step = time.monotonic() + seconds, _LOOK_FOR_PAUSE_SECONDS
-    with job.ticket.awaited():
-        while not job.outcome.done() and (left := deadline - time.monotonic()) > 0:
-            _refuse_longer_pause(job.paused_by, left)
-            await asyncio.wait([job.outcome], timeout=min(left, step))
-            step = min(2 * step, 16 * _LOOK_FOR_PAUSE_SECONDS)
-
-
-def _refuse_longer_pause(pause: Failure | None, wait: float) -> None:
-    """A client that got `pending` would ask again and again for as long as the pause lasts."""
-    if pause and (pause.retry_after or 0) >= wait + 1:
-        raise PageError(pause.code, pause.message, pause.origin_status, pause.retry_after)
 
 
 def _refusal(failure: Failure) -> Reply:

@@ -1,50 +1,78 @@
-"""The version of an extraction: a digest of all that shapes an article, so that nobody has to raise a number."""
+"""The version of an extraction: a digest of all that shapes a kind's output, so that nobody has to raise a number."""
 
 import hashlib
-from collections.abc import Iterable
+import re
+import sys
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from pagetext_common import article
 from pagetext_common.urls import digest
+from pagetext_retriever.model.kinds import KINDS, Kind
 from pagetext_retriever.site_rules import Rule, SiteRules
 
-_HERE = Path(__file__).parent
-_FILES = (_HERE / "model" / "document.py", _HERE / "workers" / "task.py", Path(article.__file__))
-_LIBRARIES = (
-    "feedparser",
-    "htmldate",
-    "lxml",
-    "markdown-it-py",
-    "nh3",
-    "pdfminer.six",
-    "py3langid",
-    "selectolax",
-    "trafilatura",
-    "w3lib",
-)
+_IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.+)|import ([\w.]+))", re.MULTILINE)
+_OWN = ("pagetext_common", "pagetext_retriever")
+# Extraction imports these, but its output does not depend on them.
+_PLUMBING = {"pagetext_common.errors", "pagetext_common.spool", "pagetext_retriever.extract.trace"}
+_DISTRIBUTIONS = {"markdown_it": "markdown-it-py", "pdfminer": "pdfminer.six"}
+
+
+def sources_of(kind: Kind) -> tuple[set[Path], set[str]]:
+    """The files and libraries that shape its output, found by following the imports of its reader."""
+    todo = [f"pagetext_retriever.extract.{kind.reader}"]
+    todo += ["pagetext_retriever.extract.finish.article"] if kind.is_article else []
+    seen, files, libraries = set(_PLUMBING), set[Path](), set[str]()
+    while todo:
+        package = (module := todo.pop()).partition(".")[0]
+        if package not in (*_OWN, *sys.stdlib_module_names):
+            libraries.add(_DISTRIBUTIONS.get(package, package))
+        elif package in _OWN and module not in seen and (file := _file_of(module)):
+            seen.add(module)
+            source = file.read_text("utf-8")
+            files |= {file, *(data for data in _data_files(file.parent) if data.name in source)}
+            todo += _imports(source)
+    return files, libraries
+
+
+def _file_of(module: str) -> Path | None:
+    """Without importing it, since that would load its libraries into the serving process."""
+    package, *rest = module.split(".")
+    path = Path(import_module(package).__path__[0], *rest)
+    return next(filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")), None)
 
 
 @cache
-def code_digest() -> str:
-    """Of the extraction code, its data and models, and the libraries that it calls."""
-    files = sorted(path for path in (_HERE / "extract").rglob("*.*") if "__pycache__" not in path.parts)
-    summary = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
-    for path in (*_FILES, *files):
-        summary.update(path.read_bytes())
+def _data_files(folder: Path) -> list[Path]:
+    return [file for file in folder.glob("*.*") if file.suffix != ".py"]
+
+
+def _imports(source: str) -> Iterator[str]:
+    for module, names, plain in _IMPORT.findall(source):
+        yield module or plain
+        yield from (f"{module}.{name}" for name in re.findall(r"\b[a-z]\w*", names))
+
+
+@cache
+def _code_digest(kind: str) -> str:
+    files, libraries = sources_of(KINDS[kind])
+    summary = hashlib.sha256(" ".join(map(version, sorted(libraries))).encode())
+    for file in sorted(files):
+        summary.update(file.read_bytes())
     return summary.hexdigest()
 
 
 class Versions:
     def __init__(self, rules: SiteRules) -> None:
-        self._rules, self._code = rules, code_digest()
+        self._rules, self._code = rules, {kind: _code_digest(kind) for kind in KINDS}
         self._of = lru_cache(maxsize=4096)(self._work_out)
 
-    def of(self, hosts: Iterable[str]) -> str:
-        """A site's rule counts only for the articles that came from that site."""
-        return self._of(frozenset(hosts))
+    def of(self, kind: str, hosts: Iterable[str]) -> str:
+        """A site's rule counts only for what came from that site."""
+        return self._of(kind, frozenset(hosts))
 
-    def _work_out(self, hosts: frozenset[str]) -> str:
+    def _work_out(self, kind: str, hosts: frozenset[str]) -> str:
         rules = {repr(rule) for host in hosts if (rule := self._rules.for_host(host)) != Rule()}
-        return digest("".join([self._code, *sorted(rules)]))[:16]
+        return digest("".join([self._code[kind], *sorted(rules)]))[:16]

@@ -10,7 +10,7 @@ import orjson
 from cachetools import LRUCache
 
 from pagetext_common.errors import Code, Failure
-from pagetext_common.feed import Entry, Feed
+from pagetext_common.feed import Feed, FeedEntry
 from pagetext_common.segments import Segment, as_plain, deflate
 from pagetext_common.urls import is_front_page
 from pagetext_frontend.feeds.writing import MEDIA_TYPES, write
@@ -64,7 +64,7 @@ class Filler:
     async def _parsed(self, stored: Segment) -> Feed:
         if known := self._feeds.get(stored):
             return known[0]
-        feed = await asyncio.to_thread(Feed.from_article, stored)
+        feed = await asyncio.to_thread(lambda: Feed.from_json(as_plain([stored])))
         if stored.size < _KEPT_BYTES // 2:
             self._feeds[stored] = feed, 2 * stored.size
         return feed
@@ -96,7 +96,7 @@ def _answer(feed: Feed, choices: _Choices, with_tags: bool) -> Answer:
     return Answer(MEDIA_TYPES[feed.dialect], deflate(body), hashlib.sha256(body).hexdigest()[:32])
 
 
-def _gives_more(article: Article, entry: Entry) -> bool:
+def _gives_more(article: Article, entry: FeedEntry) -> bool:
     has_media = any(f"<{name} " in article["html"] for name in ("img", "video", "audio", "iframe"))
     if entry.has_media and not has_media:
         return article["word_count"] >= entry.words + _WORDS_FOR_A_PICTURE

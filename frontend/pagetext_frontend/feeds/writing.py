@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from html import escape
 
-from pagetext_common.feed import Dialect, Entry, Feed
+from pagetext_common.feed import Dialect, Feed, FeedEntry
 
 MEDIA_TYPES: dict[Dialect, str] = {
     "rss": "application/rss+xml; charset=utf-8",
@@ -51,7 +51,7 @@ def write(feed: Feed, contents: Mapping[int, str], tags: Mapping[int, Sequence[s
     return _NONCHARACTERS.sub(b"", b"".join(map(str.encode, [*pieces, feed.tail])).translate(None, _CONTROLS))
 
 
-def _json_item(entry: Entry, html: str | None, tags: Sequence[str]) -> str:
+def _json_item(entry: FeedEntry, html: str | None, tags: Sequence[str]) -> str:
     if html is None and not tags:
         return entry.start
     item = json.loads(entry.start) | ({} if html is None else {"content_html": html})

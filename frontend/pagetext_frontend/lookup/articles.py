@@ -95,7 +95,7 @@ class Articles:
         if refusal := (page := self._identify(url, "")).refusal:
             return refusal
         batch, miss = Batch([None], wait), Miss(RequestedPage(feed.KEY_PREFIX + page.key, ""), [0], _NEVER_REMEMBERED)
-        spawn(self._ask(batch, miss, Options(formats=["text"], wait=wait)))
+        spawn(self._ask(batch, miss, Options(wait=wait)))
         return (await batch.complete())[0]
 
     async def extract(self, url: str, content_type: str, body: Spool, wanted: tuple[Format, ...]) -> Outcome:

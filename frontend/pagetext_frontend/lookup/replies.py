@@ -5,12 +5,13 @@ import time
 
 from prometheus_client import Counter
 
-from pagetext_common import entry
+from pagetext_common import entry, envelope
 from pagetext_common.article import Format
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Failure
 from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Unreachable
 from pagetext_common.logs import fields
+from pagetext_common.urls import address_of
 from pagetext_frontend.model.options import Options
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending, RememberedFailure
 
@@ -37,7 +38,8 @@ async def ask_for(key: str, options: Options, deadline: float, retriever: Retrie
 
 def outcome_of(key: str, reply: Reply, wanted: tuple[Format, ...]) -> Outcome:
     if reply.status is Status.ARTICLE:
-        return Found(reply.cache, *entry.render(key, reply.body, wanted), reply.provisional)
+        content = entry.render(key, reply.body, wanted) if key == address_of(key) else envelope.unpack(key, reply.body)
+        return Found(reply.cache, *content, reply.provisional)
     try:
         if reply.status is Status.PENDING and reply.cache == "miss":
             return Pending(Failure.from_json(reply.body) if reply.body else None)

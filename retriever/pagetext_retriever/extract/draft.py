@@ -1,9 +1,30 @@
-"""An article on its way through extraction."""
+"""What goes into a reader, and the draft of an article that comes out."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+
+from w3lib.encoding import html_to_unicode
 
 from pagetext_common.article import Metadata
 from pagetext_common.errors import PageError
+from pagetext_retriever.model.document import Document
+from pagetext_retriever.site_rules import Rule
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What the reader of any kind is given."""
+
+    document: Document
+    rule: Rule
+    page_number: int | None = None
+    """The page's place in an article whose earlier pages have been read."""
+    visited: Collection[str] = ()
+    previous: bytes = b""
+    """For a kind that is no article, what its reader gave the last time."""
+
+    def decoded(self) -> str:
+        return html_to_unicode(self.document.content_type, self.document.body, url=self.document.url)[1]
 
 
 class Shell(PageError):

@@ -9,13 +9,17 @@ from lxml.html import HtmlElement, tostring
 from pagetext_common.article import Metadata
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import resolve
-from pagetext_retriever.extract.draft import Draft
+from pagetext_retriever.extract.draft import Draft, Reading
 from pagetext_retriever.extract.html.parse import parse
 
 _TITLE_CHARACTERS = 80
 _RETIRED_LANGUAGES = {"in": "id", "iw": "he"}
 # What X calls a post of only links, tags, mentions or emoji.
 _NO_LANGUAGE = re.compile(r"und|zxx|art|q[a-t][a-z]|")
+
+
+def read(reading: Reading) -> Draft:
+    return read_post(reading.document.body, reading.document.url)
 
 
 def read_post(body: bytes, url: str) -> Draft:

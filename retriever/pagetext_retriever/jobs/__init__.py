@@ -1,1 +1,1 @@
-"""One job for each page: claims, gates, retries, and which copy to keep."""
+"""One job for each page: the queue, and the steps that a job goes through."""

@@ -36,14 +36,17 @@ class Record:
     """When the site last sent or confirmed the copy."""
     last_error: Failure | None = None
     failed_at: float = 0
+    failing_since: float = 0
+    """The first failure since the site last sent or confirmed the copy."""
     retry_at: float = 0
     """When the retriever tries again by itself or, if it has given up, when an ask may start over."""
     shorter_text: int | None = None
     """The checksum of the text that the latest visit found, if that was rejected as a worse copy."""
     tag_ids: Sequence[str] = field(default_factory=list)
     tagged_by: str = ""
-    """Digests of the code and words that chose those ids, and of the vocabulary that named them in the entry."""
-    is_feed: bool = False
+    """The version of the code and words that chose those ids."""
+    written_by: str = ""
+    """A digest of the vocabulary that named them in the entry, and of the entry's fields."""
     has_snapshot: bool = False
     """Set by the store. In a write, whether the stored snapshot stays."""
     revision: int = field(default=0, compare=False)

@@ -1,4 +1,4 @@
-"""Which copy to keep. A site that is broken, parked or walled often still answers 200."""
+"""Whether a new copy is worse than the stored one. A site that is broken, parked or walled often still answers 200."""
 
 from pagetext_common.article import Metadata
 from pagetext_common.entry import Opened
@@ -6,11 +6,11 @@ from pagetext_common.errors import Code, Failure
 from pagetext_common.urls import is_front_page
 
 
-def objection(old: Opened, new: Opened, set_aside_before: int | None) -> Failure | None:
-    """Why `new` must not replace `old`. `set_aside_before` is the checksum of the last visit's text, if it was so."""
+def objection(old: Opened, new: Opened, rejected_text: int | None) -> Failure | None:
+    """Why `new` must not replace `old`. `rejected_text` is the checksum of the last visit's rejected text."""
     reason = _loss(old.metadata, new.metadata)
     is_whole = not (new.metadata.incomplete or new.metadata.paywalled)
-    confirmed = is_whole and new.text_checksum == set_aside_before and new.metadata.title == old.metadata.title
+    confirmed = is_whole and new.text_checksum == rejected_text and new.metadata.title == old.metadata.title
     if reason is None or confirmed:
         return None
     return Failure(Code.WORSE_COPY, f"The page now {reason}, so the stored copy stays. Ask with refresh to replace it.")

@@ -1,140 +1,106 @@
-"""From a URL to an entry, in one loop: get a document from a source, extract, then finish or go on."""
+"""The read step: from the site, a snapshot or another record, to one result. It changes nothing in the store."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
 
-from pagetext_common.errors import Code, Failure, PageError
-from pagetext_common.urls import host_of
-from pagetext_retriever.extract.draft import Draft, Shell
-from pagetext_retriever.jobs.job import Job
-from pagetext_retriever.model.document import Document, Redirect, admit
-from pagetext_retriever.reading.thin_pages import fuller
+from pagetext_common.entry import DamagedEntry
+from pagetext_common.urls import address_of, digest, host_of, key_of
+from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.kinds import KINDS, kind_of_key
+from pagetext_retriever.model.records import Record
+from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Result, Unchanged
+from pagetext_retriever.model.snapshot import Snapshot
+from pagetext_retriever.reading.assignment import Assignment
+from pagetext_retriever.reading.failures import failure_of
+from pagetext_retriever.reading.pages import Pages, Whole
 from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.site_rules import Rule, SiteRules
-from pagetext_retriever.sources.browser.rendering import Browsers
-from pagetext_retriever.sources.source import Source
-from pagetext_retriever.sources.visit import next_address, too_many_redirects
-from pagetext_retriever.sources.web import Web
-from pagetext_retriever.workers.pool import Extractors
-from pagetext_retriever.workers.task import Task, Thin
+from pagetext_retriever.site_rules import SiteRules
+from pagetext_retriever.sources.replay import Replay
+from pagetext_retriever.sources.visit import Fetcher
+from pagetext_retriever.sources.web import NotModified, Web
+from pagetext_retriever.tags.tagger import Tagger
+from pagetext_retriever.version import Versions
+from pagetext_retriever.workers.task import Finished
 
-_DREW_NOTHING = "They ran, and drew no article. Open it in your browser."
-_NO_BROWSER = "Open it in your browser, or ask the operator to set PAGETEXT_BROWSER."
-
-
-@dataclass(frozen=True, slots=True)
-class Copy:
-    entry: bytes
-    first: str
-    """The address of its first page."""
-    interruption: Failure | None = None
-    """The failure of a later page, if another try might get past it."""
+_LARGE_BYTES = 4 << 20
 
 
 class Reader:
-    def __init__(self, settings: RetrieverSettings, rules: SiteRules) -> None:
-        self._settings, self._rules = settings, rules
-        self._extractors, self._browsers = Extractors(settings), Browsers(settings)
+    def __init__(self, settings: RetrieverSettings, rules: SiteRules, versions: Versions, tagger: Tagger) -> None:
+        self._settings, self._rules, self._versions, self._tagger = settings, rules, versions, tagger
+        self._pages, self._fetcher = Pages(settings, rules, tagger.packed), Fetcher(settings)
+        self._large_snapshot = asyncio.Lock()
+        self.host_paused_by, self.close = self._fetcher.hosts.paused_by, self._pages.close
 
-    async def read(self, job: Job, source: Source, on_redirect: Callable[[str], Awaitable[None]] | None = None) -> Copy:
-        """`on_redirect` is told where a redirect leads before the first page, and may end the reading by raising."""
-        url = first = job.address
-        link: str | None = None
-        so_far: Draft | None = None
-        interruption, redirects = None, 0
-        while True:
-            try:
-                url = url if link is None else next_address(url, link, self._settings)
-                if redirects > self._settings.max_redirects:
-                    raise too_many_redirects(self._settings)
-                job.visited.append(url)
-                if redirects and on_redirect and not so_far:
-                    source.release()
-                    await on_redirect(url)
-                step: Document | Redirect | Draft | bytes = await source.get(url)
-                if isinstance(step, Document):
-                    first = first if so_far else url
-                    step = await (
-                        self._feed(job, source, step) if job.is_feed else self._extract(job, source, step, so_far)
-                    )
-            except PageError as error:
-                if so_far is None:
-                    raise
-                # A later page that fails leaves the article as far as it has come.
-                interruption = error.failure if error.failure.retryable and not so_far.single_page else None
-                step = await self._extract(job, source, None, so_far)
-            if isinstance(step, bytes):
-                return Copy(step, first, interruption)
-            if isinstance(step, Redirect):
-                link, redirects = step.location, redirects + 1
-            else:
-                so_far, link, redirects = step, step.wanted, 0
-                source.turn_page()
-
-    async def extract(self, document: Document, ticket: Ticket) -> bytes:
-        """A client's own document, for which nothing is fetched."""
-        document = admit(document, self._settings)
+    async def from_site(self, asked: Assignment, until_committed: AsyncExitStack) -> Result:
+        kind, address = kind_of_key(asked.key), address_of(asked.key)
         try:
-            result = await self._extractors.run(Task(document.url, document, self._rule(document.url)), ticket)
-        except Shell as shell:
-            raise _with_advice(
-                shell, "Send it as a browser shows it, or ask a server with PAGETEXT_BROWSER for its URL."
-            ) from None
-        if isinstance(result, Redirect):
-            raise PageError(Code.NO_CONTENT, f"The document only forwards to {result.location}. Ask for that address.")
-        assert isinstance(result, bytes)
-        return result
+            with self._fetcher.visit(asked.ticket) as visit:
+                web = Web(visit, self._rules, asked.validators, kind)
+                found = await self._pages.read(asked, web)
+                if isinstance(found, NewCopy):
+                    return self._borrowed(found, asked.visited, web)
+                return await self._fetched(found, asked, web, until_committed)
+        except NotModified:
+            return Unchanged()
+        except Exception as error:
+            return Failed(failure_of(error, self._settings), self._visited(kind.name, asked.visited or [address]))
 
-    def close(self) -> None:
-        self._extractors.close()
-
-    async def _feed(self, job: Job, source: Source, document: Document) -> bytes | Redirect:
-        task = Task(job.url, replace(document, kind="feed"), Rule(), visited=job.visited, stored_feed=job.stored_feed)
-        result = await self._extractors.run(task, job.ticket, source.release)
-        assert isinstance(result, bytes | Redirect)
-        if isinstance(result, Redirect) and result.location in job.visited:
-            raise PageError(Code.UNSUPPORTED_TYPE, "The feed that this page names is a web page. Tell its publisher.")
-        return result
-
-    async def _extract(
-        self, job: Job, source: Source, document: Document | None, so_far: Draft | None
-    ) -> bytes | Draft | Redirect:
-        document = document and admit(document, self._settings)
-        rule = self._rule(document.url if document else job.url)
-        task = Task(job.url, document, rule, so_far, job.visited)
-        rendering = (
-            self._settings.rendering_of(host_of(document.url)) if document and isinstance(source, Web) else "never"
-        )
+    async def from_snapshot(self, asked: Assignment, snapshot: Snapshot, old: Record) -> Reextracted:
         try:
-            result = await self._extractors.run(replace(task, rendering=rendering), job.ticket, source.release)
-            if isinstance(result, Thin):
-                assert isinstance(source, Web)
-                return await self._extract_thin(task, result, source, job.ticket)
-        except Shell as shell:
-            raise _with_advice(shell, _DREW_NOTHING if self._settings.browser else _NO_BROWSER) from None
-        return result
+            found = await self._pages.read(asked, Replay(snapshot))
+        except Exception as error:
+            if not isinstance(error, DamagedEntry):
+                failure_of(error, self._settings)  # Logs a fault in pagetext.
+            return Reextracted(Record(kind=old.kind, version=self._versions.of(old.kind, old.hosts)))
+        assert isinstance(found, Whole)
+        record = Record(kind=found.kind, version=self._versions.of(found.kind, old.hosts))
+        return Reextracted(self._filled(record, found.finished), found.interruption is not None)
 
-    async def _extract_thin(self, task: Task, thin: Thin, web: Web, ticket: Ticket) -> bytes | Draft | Redirect:
-        async def measure(copy: Document) -> int:
-            measured = await self._extractors.run(replace(task, document=copy, rendering="measure"), ticket)
-            assert isinstance(measured, Thin)
-            ticket.activity = "rendering"
-            return measured.characters
+    async def from_upload(self, document: Document) -> Record:
+        """A client's own document. It waits for an extractor as a job does."""
+        with (ticket := Ticket()).awaited():
+            return self._filled(Record(), await self._pages.read_upload(document, ticket))
 
-        assert task.document
-        chosen = await fuller(task.document, thin.characters, self._browsers, web, ticket, measure)
-        result = (
-            chosen
-            if isinstance(chosen, Redirect)
-            else await self._extractors.run(replace(task, document=chosen), ticket)
-        )
-        assert not isinstance(result, Thin)
-        return result
+    async def _fetched(self, found: Whole, asked: Assignment, web: Web, until_committed: AsyncExitStack) -> NewCopy:
+        snapshot, kind, first = None, KINDS[found.kind], found.first
+        if self._settings.snapshots and kind.has_snapshot:
+            # A snapshot is in memory until it is written, so large ones go one at a time.
+            if sum(step.size for step in web.steps.values() if isinstance(step, Document)) > _LARGE_BYTES:
+                await until_committed.enter_async_context(self._large_snapshot)
+            snapshot = await asyncio.to_thread(Snapshot.of, first, web.steps)
 
-    def _rule(self, url: str) -> Rule:
-        return self._rules.for_host(host_of(url))
+        def record(visited: Sequence[str]) -> Record:
+            filled = self._filled(self._visited(kind.name, visited), found.finished)
+            return replace(filled, validators=web.validators, checked_at=time.time())
 
+        copy = NewCopy(record(asked.visited), snapshot, found.interruption)
+        if not (kind.is_article and web.plain and not found.interruption and asked.key != first == key_of(first)):
+            return copy
+        # The redirect's target gets the same article, with no trace of the way there.
+        own = asked.visited[len(asked.visited) - 1 - asked.visited[::-1].index(first) :]
+        own_snapshot = snapshot and Snapshot(first, {url: step for url, step in snapshot.steps.items() if url in own})
+        return replace(copy, target=(first, NewCopy(record(own), own_snapshot)))
 
-def _with_advice(shell: Shell, advice: str) -> PageError:
-    return PageError(shell.failure.code, f"{shell.failure.message} {advice}")
+    def _borrowed(self, stored: NewCopy, visited: Sequence[str], web: Web) -> NewCopy:
+        """The stored article of a redirect's target, with the way there added. It turns stale when the target does."""
+        theirs, way = stored.record, self._visited(stored.record.kind, visited)
+        hosts, addresses = sorted({*theirs.hosts, *way.hosts}), sorted({*theirs.addresses, *way.addresses})
+        is_current = theirs.version == self._versions.of(theirs.kind, theirs.hosts)
+        version = self._versions.of(theirs.kind, hosts) if is_current else theirs.version
+        if snapshot := stored.snapshot:
+            steps = {visited[-1]: snapshot.steps.get(key_of(visited[-1])), **snapshot.steps}
+            snapshot = Snapshot(snapshot.first, {**Snapshot.of("", web.steps).steps, **steps})
+        record = replace(theirs, hosts=hosts, addresses=addresses, version=version)
+        return replace(stored, record=replace(record, has_snapshot=False, shorter_text=None), snapshot=snapshot)
+
+    def _visited(self, kind: str, urls: Sequence[str]) -> Record:
+        hosts, addresses = sorted(set(map(host_of, urls))), sorted({digest(key_of(url)) for url in urls})
+        return Record(kind=kind, version=self._versions.of(kind, hosts), hosts=hosts, addresses=addresses)
+
+    def _filled(self, record: Record, finished: Finished) -> Record:
+        return replace(record, payload=finished.payload, tag_ids=finished.tag_ids, tagged_by=self._tagger.version)

@@ -1,10 +1,10 @@
-"""Who goes next. No step here takes longer when more jobs wait."""
+"""Gates: semaphores that choose fairly who goes next, in constant time however many jobs wait."""
 
 import asyncio
 import math
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,11 +21,13 @@ _CLIENT_SHARE, _GROUP_SHARE = 32, 2
 class Ticket:
     """One piece of work's place at the gates."""
 
-    def __init__(self, host: str = "") -> None:
+    def __init__(self, host: str = "", client: str | None = None) -> None:
         self.clients = 0
+        """How many asks wait for the work."""
         self.gate: Gate | None = None
         self.activity: JobState = "fetching"
-        self._host, self._client, self._request = host, client_name.get(), ""
+        self._host, self._client, self._request = host, client_name.get() if client is None else client, ""
+        self._listeners: set[Callable[[Failure], None]] = set()
 
     @property
     def party(self) -> Party:
@@ -42,6 +44,21 @@ class Ticket:
         finally:
             self._count(-1)
 
+    @contextmanager
+    def on_pause(self, listener: Callable[[Failure], None]) -> Iterator[None]:
+        """Meanwhile, `listener` is called whenever the work has to wait at a paused gate."""
+        self._listeners.add(listener)
+        try:
+            if self.gate and (pause := self.gate.paused_by):
+                listener(pause)
+            yield
+        finally:
+            self._listeners.discard(listener)
+
+    def tell(self, pause: Failure) -> None:
+        for listener in self._listeners:
+            listener(pause)
+
     def _count(self, change: int) -> None:
         self.clients += change
         if self.gate:
@@ -57,7 +74,7 @@ class _Place(NamedTuple):
 class Gate:
     """A semaphore with two lanes: for work that a client waits for, and for handed-off work."""
 
-    def __init__(self, slots: int, reason: WaitingFor, on_idle: Callable[[], object] = bool) -> None:
+    def __init__(self, slots: int, reason: WaitingFor, on_idle: Callable[[], object] | None = None) -> None:
         self._slots, self._reason, self._on_idle = slots, reason, on_idle
         self._holders: dict[Ticket, Party] = {}
         self._places: dict[Ticket, _Place] = {}
@@ -122,6 +139,7 @@ class Gate:
                 self._pause[0].cancel()
             self._paused_until = time.monotonic() + seconds
             self._pause = asyncio.get_running_loop().call_later(seconds, self._resume), cause
+            self._tell(self._places)
 
     def _resume(self) -> None:
         self._pause = None
@@ -131,7 +149,13 @@ class Gate:
         place = self._places[ticket] = _Place(self._awaited if ticket.clients else self._handed_off, ticket.party, turn)
         place.lane.add(ticket, place.party, first=first)
         ticket.gate = self
+        self._tell([ticket])
         self._admit()
+
+    def _tell(self, tickets: Iterable[Ticket]) -> None:
+        if pause := self.paused_by:
+            for ticket in tickets:
+                ticket.tell(pause)
 
     def _step_out(self, ticket: Ticket) -> asyncio.Future[None]:
         place, ticket.gate = self._places.pop(ticket), None
@@ -146,11 +170,11 @@ class Gate:
                 self._holders[ticket] = ticket.party
                 self._count(ticket.party, +1)
                 turn.set_result(None)
-        if not self._holders:
+        if self._on_idle and not self._holders:
             self._on_idle()
 
     def _next(self) -> Ticket | None:
-        return self._awaited.next(bool) or self._handed_off.next(bool)
+        return self._awaited.next() or self._handed_off.next()
 
     def _count(self, party: Party, change: int) -> None:
         """A plain gate does not care who holds its slots."""

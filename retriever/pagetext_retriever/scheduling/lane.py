@@ -29,8 +29,8 @@ class Lane(Generic[T]):
         if not groups:
             del self._clients[party[0]]
 
-    def next(self, may_go: Callable[[Party], bool]) -> T | None:
-        """Its party goes to the back. The item stays until it is removed."""
+    def next(self, may_go: Callable[[Party], bool] = lambda _: True) -> T | None:
+        """The item whose turn it is. Its party goes to the back. The item stays until it is removed."""
         for client, groups in self._clients.items():
             for name, group in groups.items():
                 if may_go((client, name)):

@@ -5,9 +5,10 @@ from urllib.parse import urlencode
 
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import host_of, refuse_denied
-from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.document import Document, Redirect
+from pagetext_retriever.sources.redirects import follow
 from pagetext_retriever.sources.statuses import challenge, refusal
-from pagetext_retriever.sources.visit import Visit, next_address, too_many_redirects
+from pagetext_retriever.sources.visit import Visit
 
 _POST = re.compile(
     r"https?://(?:(?:www|mobile|m)\.)?(?:x|twitter)\.com\.?/(?:(\w+)(?:/web)?/)?status(?:es)?/(\d+)(?:[/?#]|$)",
@@ -27,14 +28,16 @@ def oembed_request(url: str, endpoint: str) -> str | None:
 
 async def fetch_post(visit: Visit, url: str, request: str) -> Document:
     refuse_denied(host_of(url), visit.settings.deny_hosts)
-    for _ in range(visit.settings.max_redirects + 1):
-        response = await visit.request(request)
-        if response.location is None:
-            if not response.succeeded:
-                raise challenge(response) or post_refusal(response.status) or refusal(response)
-            return Document(url, response.content_type, response.body.read(), kind="post")
-        request = next_address(request, response.location, visit.settings)
-    raise too_many_redirects(visit.settings)
+
+    async def get(address: str) -> Document | Redirect:
+        response = await visit.request(address)
+        if response.location is not None:
+            return Redirect(response.location)
+        if not response.succeeded:
+            raise challenge(response) or post_refusal(response.status) or refusal(response)
+        return Document(url, response.content_type, response.body.read(), kind="post")
+
+    return await follow(request, get, visit.settings)
 
 
 def post_refusal(status: int) -> PageError | None:

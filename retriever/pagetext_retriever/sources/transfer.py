@@ -15,7 +15,9 @@ import pycurl
 from pagetext_common.async_spool import AsyncSpool
 from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, PageError
 from pagetext_common.urls import host_of
-from pagetext_retriever.model.document import SNIFF_BYTES, Kind, media_type, size_limit, sniff, too_large, unsupported
+from pagetext_retriever.model.admission import size_limit, sniff, too_large, unsupported
+from pagetext_retriever.model.document import SNIFF_BYTES, media_type
+from pagetext_retriever.model.kinds import Kind
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.guard import may_dial, may_name
 from pagetext_retriever.sources.names import Names

@@ -7,8 +7,7 @@ from functools import cached_property
 import pycurl
 
 from pagetext_common import spool
-from pagetext_common.errors import OPEN_IT, Code, PageError
-from pagetext_common.urls import host_of, is_within, normalise, refuse_denied, resolve, route_of
+from pagetext_common.urls import host_of, is_within, refuse_denied
 from pagetext_retriever.metrics import FETCH_SECONDS
 from pagetext_retriever.scheduling.gates import HostGates, SharedGate, Ticket
 from pagetext_retriever.settings import RetrieverSettings
@@ -83,25 +82,3 @@ class Visit:
 
     def release(self) -> None:
         self.fetcher.slots.leave(self._ticket)
-
-
-def next_address(url: str, location: str, settings: RetrieverSettings) -> str:
-    target = resolve(url, location)
-    if target is None:
-        raise PageError(
-            Code.INVALID_URL, f"The page redirects to an address that is not an http or https URL. {OPEN_IT}"
-        )
-    try:
-        normalise(target, settings.max_url_bytes)
-    except PageError as error:
-        cause = error.failure.message.partition(". ")[0]
-        raise PageError(Code.INVALID_URL, f"The page redirects to a bad address: {cause}. {OPEN_IT}") from None
-    # A site that adds tracking parameters itself would loop if they were dropped.
-    return target.partition("#")[0] + route_of(target)
-
-
-def too_many_redirects(settings: RetrieverSettings) -> PageError:
-    limit = settings.max_redirects
-    return PageError(
-        Code.TOO_MANY_REDIRECTS, f"The page redirects more than {limit} times, perhaps in a loop. {OPEN_IT}"
-    )

@@ -1,10 +1,13 @@
 """Documents from their sites. What each address gives is noted, for the snapshot."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pagetext_common.errors import PageError
 from pagetext_common.urls import host_of, route_of
+from pagetext_retriever.model.admission import size_limit
 from pagetext_retriever.model.document import Document, Redirect
+from pagetext_retriever.model.kinds import HTML, Kind
 from pagetext_retriever.model.snapshot import Step
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.scheduling.gates import Ticket
@@ -14,16 +17,14 @@ from pagetext_retriever.sources.statuses import challenge, refusal
 from pagetext_retriever.sources.transfer import Allowance, Request, Response
 from pagetext_retriever.sources.visit import Visit
 
-_ACCEPT_FEEDS = "Accept: application/rss+xml,application/atom+xml,application/feed+json,application/xml;q=0.9,*/*;q=0.8"
 
-
-class Unchanged(Exception):
-    """The site says that the stored copy is still right."""
+class NotModified(Exception):
+    """The site answered 304: the stored copy is still right."""
 
 
 class Web:
-    def __init__(self, visit: Visit, rules: SiteRules, stored: Validators, for_feed: bool = False) -> None:
-        self._visit, self._rules, self._stored, self._for_feed = visit, rules, stored, for_feed
+    def __init__(self, visit: Visit, rules: SiteRules, stored: Validators, kind: Kind = HTML) -> None:
+        self._visit, self._rules, self._stored, self._kind = visit, rules, stored, kind
         self.settings = visit.settings
         self._first_page = self._from_public = True
         self.steps: dict[str, Step] = {}
@@ -81,20 +82,21 @@ class Web:
         rendering = self.settings.rendering_of(host_of(url))
         terms = headers if rendering == "never" else (*headers, rendering)
         conditions = self._stored.headers_for(url, terms) if self._first_page else []
-        if self._for_feed:
-            any_type = Request("GET", b"", Allowance(self.settings.max_html_bytes))
-            response = await self._visit.request(url, [_ACCEPT_FEEDS, *headers, *conditions], any_type)
-        else:
+        if self._kind.is_article:
             response = await self._visit.request(url, [*headers, *conditions])
+        else:
+            any_type = Request("GET", b"", Allowance(size_limit(self._kind, self.settings)))
+            response = await self._visit.request(url, [f"Accept: {self._kind.accept}", *headers, *conditions], any_type)
         if response.location is not None:
             return Redirect(response.location + ("" if "#" in response.location else route_of(url)))
         self._from_public = response.is_public
         if response.status == 304 and conditions:
-            raise Unchanged
+            raise NotModified
         if error := challenge(response):
             raise error
         if not response.succeeded:
             raise refusal(response)
         if self._first_page:
             self.validators = Validators.of(url, terms, response.headers)
-        return Document.spooled(url, response.content_type, response.body, response.address_header("refresh"))
+        document = Document.spooled(url, response.content_type, response.body, response.address_header("refresh"))
+        return document if self._kind.is_article else replace(document, kind=self._kind.name)

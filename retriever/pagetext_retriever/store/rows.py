@@ -8,10 +8,12 @@ from typing import Any
 import orjson
 from zlib_ng import zlib_ng
 
-from pagetext_common import entry
+from pagetext_common import entry, envelope
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Code, Failure
 from pagetext_retriever.model.document import Document, Redirect
+from pagetext_retriever.model.kinds import KINDS, kind_of_key
+from pagetext_retriever.model.old_feeds import from_old_shape
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.snapshot import Snapshot, Step
 from pagetext_retriever.model.validators import Validators
@@ -52,7 +54,12 @@ def encode_record(url: str, key: str, record: Record) -> bytes:
 
 def decode_record(url: str, key: str, value: object, has_snapshot: bool) -> Record:
     header, body = unseal(key, value)
-    if not (entry.is_whole(url, body) if header["checked_at"] else not body):
+    if header.get("kind") not in KINDS:
+        header["kind"] = kind_of_key(url).name
+    if header.get("is_feed") and body:
+        body = from_old_shape(url, body)
+    layout = entry if KINDS[header["kind"]].is_article else envelope
+    if not (layout.is_whole(url, body) if header["checked_at"] else not body):
         raise DamagedEntry
     header["validators"] = Validators(**_known(Validators, header["validators"]))
     header["last_error"] = _decode_failure(header["last_error"])

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -12,15 +11,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 from pagetext_common.errors import PageError, SetupError
 from pagetext_common.files import Table, Text, read_toml
 from pagetext_common.urls import digest, normalise
+from pagetext_retriever.tags.tag import Tag, plain
 
 SHIPPED = Path(__file__).with_name("vocabulary.toml")
 _MOST_ENTRIES, _MOST_WORDS = 2000, 200
-
-
-def plain(text: str) -> str:
-    """The spelling by which ids, names and aliases are compared."""
-    folded = unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold()
-    return " ".join(re.split(r"[\s_-]+", folded)).strip()
 
 
 def page_of(url: str) -> str:
@@ -79,18 +73,6 @@ class _File(Table):
     topics: dict[str, _Topic] = Field({}, max_length=_MOST_ENTRIES)
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """What decides whether an article gets it. Nothing here changes when it is renamed, merged, hidden or removed."""
-
-    id: str
-    """With its namespace, as in `topics.film`."""
-    shelf: str
-    """A shelf's is its own id."""
-    words: tuple[str, ...]
-    aliases: tuple[str, ...]
-
-
 class Vocabulary:
     def __init__(self, path: Path | None = None) -> None:
         """Raises SetupError, which names the entry."""
@@ -102,7 +84,7 @@ class Vocabulary:
             self._tables[id_] = self._tables[id_].model_copy(update=changes) if id_ in self._tables else table
         if not self._tables:
             raise SetupError(f"{path}: with use_shipped = false, it needs entries of its own, such as [shelves.food].")
-        self.entries = [self._entry(id_) for id_ in self._tables]
+        self.tags = [self._tag(id_) for id_ in self._tables]
         self._targets = {id_: self._target(id_) for id_ in self._tables}
         self._refuse_equal_names()
         self.digest = digest(
@@ -136,7 +118,7 @@ class Vocabulary:
                 seen.add(id_)
                 yield id_, table
 
-    def _entry(self, id_: str) -> Entry:
+    def _tag(self, id_: str) -> Tag:
         table = self._tables[id_]
         if not table.words:
             raise self._mistake(
@@ -145,7 +127,7 @@ class Vocabulary:
         shelf = _id("shelves", table.shelf) if isinstance(table, _Topic) else id_
         if shelf not in self._tables:
             raise self._mistake(id_, "needs a shelf, which must be the id of one under [shelves]")
-        return Entry(id_, shelf, table.words, tuple(map(plain, (id_.partition(".")[2], *table.aliases))))
+        return Tag(id_, shelf, table.words, tuple(map(plain, (id_.partition(".")[2], *table.aliases))))
 
     def _target(self, id_: str) -> str:
         way = [id_]

@@ -1,22 +1,25 @@
 """Which entries an article gets. Each word votes for the entries whose own words are near it."""
 
+import pickle
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pagetext_retriever.tags.vocabulary import Entry, plain
+from pagetext_common.article import Metadata
+from pagetext_retriever.tags.tag import Tag, plain
 from pagetext_retriever.tags.words import fold, split, unit, word_table
 
 Scores = NDArray[np.float64]
 
 CHARACTERS = 4000
 """Of the text, from its start."""
-_MOST_WORDS, _TITLE_WEIGHT = 2000, 6
+_FEWEST_WORDS, _MOST_WORDS, _TITLE_WEIGHT = 50, 2000, 6
 # A word votes with the square of what its cosine has above these. A topic is narrower, so it needs nearer words.
 _SHELF_FLOOR, _TOPIC_FLOOR = -0.1, 0.45
 # A word counts for nothing at this Zipf frequency, and in full from this far below it.
@@ -33,8 +36,20 @@ class Choice(NamedTuple):
     """The words that gave it most, and the publisher's tags."""
 
 
+def choose(packed_tags: bytes, metadata: Metadata, text: str) -> list[Choice]:
+    """`packed_tags` is `Tagger.packed`."""
+    if metadata.word_count < _FEWEST_WORDS:
+        return []
+    return _ballot(packed_tags).choose(metadata.title or "", text, metadata.tags)
+
+
+@lru_cache(maxsize=1)
+def _ballot(packed_tags: bytes) -> "Ballot":
+    return Ballot(pickle.loads(packed_tags))
+
+
 class Ballot:
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Tag]) -> None:
         self._entries = sorted(entries, key=lambda entry: (entry.id != entry.shelf, entry.shelf))
         places = {entry.id: place for place, entry in enumerate(self._entries)}
         self._shelf_of = np.array([places[entry.shelf] for entry in self._entries])

@@ -7,24 +7,21 @@ outlasts its trial it needs a slow slot, and with none free it is stopped, and s
 import asyncio
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import replace
 
 from pagetext_common.errors import Code, PageError
-from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.metrics import EXTRACT_SECONDS
-from pagetext_retriever.model.document import Redirect, seconds_limit
 from pagetext_retriever.scheduling.gates import Gate, Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.workers.process import Died, Extractor, OutOfTime
-from pagetext_retriever.workers.task import Task, Thin
+from pagetext_retriever.workers.task import Extracted, Task
 
-Result = bytes | Draft | Redirect | Thin
-
-# In seconds of CPU. PDFs and large pages are suspects: few of them line up at once, and their trial is short.
+# In seconds of CPU. Slow kinds and large pages are suspects: few of them line up at once, and their trial is short.
 _TRIAL, _SUSPECTS_TRIAL = 2.0, 0.5
 _SUSPECT_BYTES, _SURELY_SLOW_BYTES = 1 << 20, 8 << 20
-_LOOK_SECONDS = 0.1
+_SAMPLE_SECONDS = 0.1
 _STALLED_SECONDS = 30
+
+OnStart = Callable[[], object] | None
 
 
 class _NoSlowSlot(Exception):
@@ -39,9 +36,9 @@ class Extractors:
         self._idle: list[Extractor] = []
         self._busy: set[Extractor] = set()
 
-    async def run(self, task: Task, ticket: Ticket, on_start: Callable[[], object] = bool) -> Result:
+    async def run(self, task: Task, ticket: Ticket, on_start: OnStart = None) -> Extracted:
         size = task.document.size if task.document else 0
-        suspect = task.kind == "pdf" or size > _SUSPECT_BYTES
+        suspect = task.kind.is_slow or size > _SUSPECT_BYTES
         try:
             if size <= _SURELY_SLOW_BYTES:
                 async with self._suspects.slot(ticket) if suspect else nullcontext():
@@ -57,31 +54,30 @@ class Extractors:
         for extractor in (*self._idle, *self._busy):
             extractor.kill()
 
-    async def _run(self, task: Task, ticket: Ticket, on_start: Callable[[], object], trial: float | None) -> Result:
+    async def _run(self, task: Task, ticket: Ticket, on_start: OnStart, trial: float | None) -> Extracted:
+        seconds = float(getattr(self._settings, task.kind.cpu_setting))
         async with self._all.slot(ticket):
             ticket.activity = "extracting"
-            on_start()
+            if on_start:
+                on_start()
             try:
-                with EXTRACT_SECONDS.labels(task.kind).time():
+                with EXTRACT_SECONDS.labels(task.kind.name).time():
                     try:
-                        return await self._attempt(task, ticket, trial)
+                        return await self._attempt(task, ticket, trial, seconds)
                     except Died:  # Something else may have killed the extractor.
-                        return await self._attempt(task, ticket, trial)
+                        return await self._attempt(task, ticket, trial, seconds)
             except OutOfTime:
-                limit = f"{seconds_limit(task.kind, self._settings):g} s of CPU"
-                message = f"The document took over {limit} to extract. Open it in a browser instead."
+                message = f"The document took over {seconds:g} s of CPU to extract. Open it in a browser instead."
             except (MemoryError, Died):
                 limit = self._settings.extractor_memory_bytes.human_readable()
                 message = f"The document crashed its extractor or needed over {limit}. Open it in a browser instead."
             raise PageError(Code.UNREADABLE, message)
 
-    async def _attempt(self, task: Task, ticket: Ticket, trial: float | None) -> Result:
-        extractor, seconds = await self._take(), seconds_limit(task.kind, self._settings)
-        work = asyncio.create_task(
-            extractor.run(replace(task, document=task.document and task.document.loaded()), seconds)
-        )
+    async def _attempt(self, task: Task, ticket: Ticket, trial: float | None, seconds: float) -> Extracted:
+        extractor = await self._take()
+        work = asyncio.create_task(extractor.run(task, seconds))
         try:
-            await self._watch(work, extractor, ticket, trial)
+            await self._watch(work, extractor, ticket, trial, seconds)
             return work.result()
         finally:
             self._busy.discard(extractor)
@@ -99,16 +95,21 @@ class Extractors:
         return extractor
 
     async def _watch(
-        self, work: asyncio.Task[Result], extractor: Extractor, ticket: Ticket, trial: float | None
+        self, work: asyncio.Task[Extracted], extractor: Extractor, ticket: Ticket, trial: float | None, seconds: float
     ) -> None:
-        before = last = extractor.cpu_seconds()
-        stalled = 0.0
-        while not (await asyncio.wait([work], timeout=_LOOK_SECONDS))[0]:
-            now = extractor.cpu_seconds()
-            stalled, last = stalled + _LOOK_SECONDS if now == last else 0, now
+        """Samples the task's CPU time, with that of its child processes, which the kernel's own timer leaves out."""
+        before = own = extractor.own_cpu_seconds()
+        used = stalled = 0.0
+        while not (await asyncio.wait([work], timeout=_SAMPLE_SECONDS))[0]:
+            last_own, last_used, own = own, used, extractor.own_cpu_seconds()
+            # An extractor that is idle may be waiting for a child.
+            used = own - before + (extractor.children_cpu_seconds() if own == last_own else 0)
+            stalled = stalled + _SAMPLE_SECONDS if used == last_used else 0
+            if used > seconds:
+                raise OutOfTime
             if stalled > _STALLED_SECONDS:
                 raise PageError(Code.UNAVAILABLE, "The server is too busy to extract this. Ask again.", retry_after=1)
-            if trial and now - before > trial and not self._slow.is_held_by(ticket):
+            if trial and used > trial and not self._slow.is_held_by(ticket):
                 if self._slow.is_full:
                     raise _NoSlowSlot
                 await self._slow.enter(ticket)

@@ -10,8 +10,9 @@ warnings.simplefilter("ignore")
 logging.disable()
 gc.set_threshold(50_000)  # A page makes many small objects, and nearly all live until it is done.
 
-for module in ("workers.serving", "workers.task", "extract.pipeline", "extract.html.joining"):
+for module in ("workers.serving", "workers.task", "extract.html.reader", "tags.votes"):
     importlib.import_module(f"pagetext_retriever.{module}")
 importlib.import_module("pagetext_retriever.extract.html.choose.forest").shipped().prepare()
 importlib.import_module("pagetext_retriever.extract.finish.article").language_model()
+importlib.import_module("pagetext_retriever.tags.words").word_table()
 gc.freeze()

@@ -6,16 +6,17 @@ import os
 import pickle
 import signal
 import socket
-from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 import psutil
 
+from pagetext_retriever.model.document import Document
 from pagetext_retriever.workers.serving import LENGTH, serve
+from pagetext_retriever.workers.task import Extracted, Task
 
-T = TypeVar("T")
+_PIECE_BYTES = 2 << 20
 
 
 class Died(Exception):
@@ -41,15 +42,20 @@ class Extractor:
     def is_alive(self) -> bool:
         return not self._reader.at_eof()
 
-    def cpu_seconds(self) -> float:
-        with suppress(psutil.Error):
-            return float(sum(psutil.Process(self._process.pid).cpu_times()[:2]))
-        return 0
+    def own_cpu_seconds(self) -> float:
+        """With that of its child processes that have ended."""
+        return _cpu_seconds(self._process.pid)
 
-    async def run(self, work: Callable[[], T], seconds: float) -> T:
+    def children_cpu_seconds(self) -> float:
+        """Of those that still run. It has to list every process of the machine."""
+        return sum(_cpu_seconds(child.pid) for child in self._children())
+
+    async def run(self, task: Task, seconds: float) -> Extracted:
+        document = task.document
         try:
-            self._writer.write(pickle.dumps((work, seconds)))
-            del work
+            self._writer.write(pickle.dumps((task.with_body(b""), seconds, document.size if document else 0)))
+            if document:
+                await self._send(document)
             [length] = LENGTH.unpack(await self._reader.readexactly(LENGTH.size))
             result = pickle.loads(await self._reader.readexactly(length))
         except (EOFError, ConnectionError):
@@ -57,12 +63,41 @@ class Extractor:
             raise OutOfTime if self._process.exitcode == -signal.SIGPROF else Died from None
         if isinstance(result, Exception):
             raise result
-        return cast(T, result)
+        return cast(Extracted, result)
 
     def kill(self) -> None:
+        children = self._children()
         self._process.kill()
+        for child in children:
+            with suppress(psutil.Error):
+                child.kill()
         with suppress(RuntimeError):  # The loop has ended.
             self._writer.transport.abort()
+
+    async def _send(self, document: Document) -> None:
+        """In pieces, so that a large document neither blocks the event loop nor is ever whole in memory."""
+        for start in range(0, document.size, _PIECE_BYTES):
+            if document.spool is None:
+                piece = document.body[start : start + _PIECE_BYTES]
+            elif document.size <= _PIECE_BYTES:
+                piece = document.spool.read()
+            else:
+                piece = await asyncio.to_thread(document.spool.read, _PIECE_BYTES, start)
+            if self._writer.is_closing():
+                raise ConnectionResetError
+            self._writer.write(piece)
+            await self._writer.drain()
+
+    def _children(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            return psutil.Process(self._process.pid).children(recursive=True)
+        return []
+
+
+def _cpu_seconds(pid: int | None) -> float:
+    with suppress(psutil.Error):
+        return float(sum(psutil.Process(pid).cpu_times()[:4]))
+    return 0
 
 
 def _fork(connection: socket.socket, memory: int) -> BaseProcess:

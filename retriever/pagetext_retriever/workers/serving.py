@@ -9,15 +9,15 @@ import signal
 import socket
 import struct
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
+from typing import BinaryIO
 
 from pagetext_common.errors import PageError
 
 LENGTH = struct.Struct("<Q")
 
 _GROWTH_BYTES = 24 << 20
-_trim = getattr(ctypes.CDLL(None), "malloc_trim", bool)
+_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # Only glibc has it.
 
 
 def limit_memory(size: int) -> bool:
@@ -39,18 +39,22 @@ def serve(connection: socket.socket, memory: int) -> None:
     faults_when_shrunk = 0
     with connection.makefile("rb") as tasks, suppress(EOFError, OSError, pickle.UnpicklingError, MemoryError):
         while True:
-            answer = _perform(*pickle.load(tasks))
+            answer = _perform(tasks)
             connection.sendall(LENGTH.pack(len(answer)) + answer)
             del answer
-            # It would stay as large as its largest document made it. Shrinking after each is too slow.
+            # Gives memory back to the system after it has grown. Doing so after every task is too slow.
             faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
             if (faults - faults_when_shrunk) * resource.getpagesize() > _GROWTH_BYTES:
                 faults_when_shrunk = faults
                 gc.collect()  # pdfminer's objects form cycles, which hold the whole file.
-                _trim(0)
+                if _trim:
+                    _trim(0)
 
 
-def _perform(work: Callable[[], object], seconds: float) -> bytes:
+def _perform(tasks: BinaryIO) -> bytes:
+    """A task comes as a pickle, followed by its document's bytes."""
+    task, seconds, size = pickle.load(tasks)
+    work = task.with_body(tasks.read(size))
     # The kernel ends the process after this much CPU time, even within a C library, and even if its parent is gone.
     signal.setitimer(signal.ITIMER_PROF, seconds)
     try:

@@ -1,23 +1,27 @@
-"""The one task of an extractor process. The serving process imports this, so the extractors load late."""
+"""The one task of an extractor process. The serving process imports this file, so it imports extraction late."""
 
-import time
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
-import orjson
-
-from pagetext_common import entry
-from pagetext_common.article import Article, Metadata
+from pagetext_common import entry, envelope
 from pagetext_common.errors import PageError
-from pagetext_common.feed import Feed
+from pagetext_common.segments import as_plain
 from pagetext_common.urls import host_of
-from pagetext_retriever.extract.draft import Draft, Shell
-from pagetext_retriever.model.document import Document, Kind, Redirect, Rendering
+from pagetext_retriever.extract import pipeline
+from pagetext_retriever.extract.draft import Draft, Reading, Shell
+from pagetext_retriever.model.document import Document, Redirect, Rendering
+from pagetext_retriever.model.kinds import HTML, KINDS, Kind
 from pagetext_retriever.site_rules import Rule
 
 _MOST_PAGES = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    payload: bytes
+    tag_ids: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +29,9 @@ class Thin:
     """A page that should go to the browser, and how much text it gives without."""
 
     characters: int
+
+
+Extracted = Finished | Draft | Redirect | Thin
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,24 +42,27 @@ class Task:
     rule: Rule
     so_far: Draft | None = None
     visited: Collection[str] = ()
-    """The addresses of this visit. With none the document is a client's own, and leads nowhere."""
+    """The addresses of this visit. With none, the document is a client's own, and no link of it is followed."""
     rendering: Rendering | Literal["measure"] = "never"
     """With `measure`, any document comes back as Thin."""
-    stored_feed: bytes = b""
-    """The entry that a feed's new copy will replace."""
+    previous: bytes = b""
+    """The envelope that the new one will replace."""
+    tags: bytes = b""
+    """The vocabulary, from `Tagger.packed`. With none, no tags are chosen."""
 
     @property
     def kind(self) -> Kind:
-        return (self.document and self.document.kind) or "html"
+        return KINDS[self.document.kind] if self.document and self.document.kind else HTML
 
-    def __call__(self) -> bytes | Draft | Redirect | Thin:
-        """The finished entry where it can, so that a usual page costs one trip. The others ask for another fetch."""
-        from pagetext_retriever.extract.finish.article import finish
+    def with_body(self, body: bytes) -> "Task":
+        return replace(self, document=self.document and replace(self.document, body=body, spool=None))
 
-        if self.kind == "feed":
-            return self._feed()
-        page = self._page()
-        if isinstance(page, Thin):
+    def __call__(self) -> Extracted:
+        """A usual page is finished in this one call. Any other result asks for another fetch, or for a render."""
+        page, hosts = self._read(), set(map(host_of, self.visited))
+        if isinstance(page, bytes):
+            return Finished(envelope.pack(self.key, page, hosts))
+        if isinstance(page, Thin | Redirect):
             return page
         draft = self._joined(page)
         if draft.moved_to:
@@ -62,49 +72,38 @@ class Task:
         if self.visited and (draft.single_page or (draft.next_page and draft.metadata.page_count < _MOST_PAGES)):
             return draft
         draft.metadata.incomplete |= draft.next_page is not None
-        article = finish(draft)
-        article.metadata.fetched_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        return entry.pack(self.key, article, set(map(host_of, self.visited)))
+        return self._finished(draft, hosts)
 
-    def _feed(self) -> bytes | Redirect:
-        from pagetext_retriever.extract.feeds import read_feed
-
-        assert self.document
-        known = (
-            Feed.from_article(entry.render(self.key, self.stored_feed, ["text"])[0]).entries if self.stored_feed else []
-        )
-        feed = read_feed(self.document, {each.link: each.first_seen for each in known}, time.time())
-        if isinstance(feed, Redirect):
-            return feed
-        article = Article(Metadata(url=self.document.url), "", orjson.dumps(feed).decode(), "")
-        return entry.pack(self.key, article, set(map(host_of, self.visited)))
-
-    def _page(self) -> Draft | Thin | None:
-        from pagetext_retriever.extract import pipeline
-
+    def _read(self) -> Draft | bytes | Redirect | Thin | None:
         if self.document is None:
             return None
         follows = self.so_far.next_page if self.so_far and not self.so_far.single_page else None
+        number = follows.number if follows else None
+        previous = as_plain([envelope.unpack(self.key, self.previous)[0]]) if self.previous else b""
         try:
-            page = pipeline.draft(self.document, self.rule, follows.number if follows else None)
+            page = pipeline.read(Reading(self.document, self.rule, number, self.visited, previous))
         except PageError as error:
             if self.rendering == "measure" or (isinstance(error, Shell) and self.rendering != "never"):
                 return Thin(0)
             raise
-        wanted = self.rendering == "always" or (self.rendering == "if_thin" and page.is_thin)
-        if self.rendering == "measure" or (wanted and self.kind == "html" and not page.moved_to):
-            return Thin(page.characters)
+        if isinstance(page, Draft):
+            wanted = self.rendering == "always" or (self.rendering == "if_thin" and page.is_thin)
+            if self.rendering == "measure" or (wanted and self.kind is HTML and not page.moved_to):
+                return Thin(page.characters)
         return page
 
     def _joined(self, page: Draft | None) -> Draft:
-        from pagetext_retriever.extract.html import joining
+        from pagetext_retriever.extract.html.reader import continued
 
-        if (so_far := self.so_far) is None:
-            assert page
-            return page
-        if so_far.single_page:
-            so_far = replace(so_far, single_page=None)
-            return joining.prefer_whole(so_far, page) if page else so_far
-        if page and so_far.next_page:
-            return joining.join(so_far, page)
-        return replace(so_far, metadata=replace(so_far.metadata, incomplete=True), next_page=None)
+        draft = continued(self.so_far, page) if self.so_far else page
+        assert draft
+        return draft
+
+    def _finished(self, draft: Draft, hosts: set[str]) -> Finished:
+        from pagetext_retriever.extract.finish.article import finish
+        from pagetext_retriever.tags.votes import choose
+
+        article = finish(draft)
+        article.metadata.fetched_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        choices = choose(self.tags, article.metadata, article.text) if self.tags else []
+        return Finished(entry.pack(self.key, article, hosts), [choice.id for choice in choices])

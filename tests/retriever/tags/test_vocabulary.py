@@ -35,12 +35,12 @@ def load(tmp_path):
 def test_one_line_changes_names_and_not_what_is_voted_for(load, line, names):
     vocabulary = load(line)
     assert vocabulary.names(IDS, [digest("https://a.example/1")]) == names.split()
-    assert vocabulary.entries == Vocabulary().entries
+    assert vocabulary.tags == Vocabulary().tags
 
 
 def test_a_vocabulary_can_stand_alone(load):
     vocabulary = load('use_shipped = false\n[shelves.bees]\nwords = "hive, queen bee"')
-    assert [(entry.id, entry.words) for entry in vocabulary.entries] == [("shelves.bees", ("hive", "queen bee"))]
+    assert [(entry.id, entry.words) for entry in vocabulary.tags] == [("shelves.bees", ("hive", "queen bee"))]
 
 
 @pytest.mark.parametrize(
@@ -73,5 +73,5 @@ def test_accents_read_the_same_however_they_are_composed(load):
     read = []
     for word in ("caf\u00e9", "cafe\u0301"):
         vocabulary = load(f'shelves."{word}" = {{name = "{word}", words = "{word}", aliases = "{word}s"}}')
-        read.append((vocabulary.entries, vocabulary.digest))
+        read.append((vocabulary.tags, vocabulary.digest))
     assert read[0] == read[1]

@@ -1,3 +1,4 @@
+import asyncio
 from dataclasses import replace
 
 import pytest
@@ -6,16 +7,18 @@ from hypothesis import strategies as st
 
 from pagetext_common import entry
 from pagetext_common.article import Article, Metadata
+from pagetext_retriever.jobs.entries import Entries
 from pagetext_retriever.model.records import Record
 from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary
+from pagetext_retriever.tags.votes import choose
 from tests.support.subjects import BEES, FOOTBALL
 
 SHIPPED, URL = Tagger(Vocabulary()), "https://a.example/"
 
 
 def tags(text, tagger=SHIPPED, **metadata):
-    choices = tagger.choose(Metadata(url=URL, **{"word_count": 50} | metadata), text)
+    choices = choose(tagger.packed, Metadata(url=URL, **{"word_count": 50} | metadata), text)
     return tagger.vocabulary.names([choice.id for choice in choices], ())
 
 
@@ -71,9 +74,10 @@ def stored(text):
 
 def test_renaming_reads_no_text(tmp_path):
     (path := tmp_path / "v.toml").write_text('shelves.food.name = "Eating"')
-    record = replace(SHIPPED.tagged(URL, stored(FOOTBALL)), tag_ids=["shelves.food"])
-    assert SHIPPED.tagged(URL, record) is record
-    assert entry.unpack(Tagger(Vocabulary(path)).tagged(URL, record).payload).metadata.auto_tags == ["Eating"]
+    shipped, renamed = Entries(SHIPPED), Entries(Tagger(Vocabulary(path)))
+    record = replace(asyncio.run(shipped.updated(URL, stored(FOOTBALL))), tag_ids=["shelves.food"])
+    assert (shipped.is_current(record), renamed.is_current(record)) == (True, False)
+    assert entry.unpack(asyncio.run(renamed.updated(URL, record)).payload).metadata.auto_tags == ["Eating"]
 
 
 @given(st.text('a"\\\n\x01é語😀'), st.integers(1, 20))
@@ -85,6 +89,6 @@ def test_the_start_of_a_stored_text_is_read_wherever_it_is_cut(text, characters)
 
 def test_a_moved_record_keeps_its_ids_and_is_named_for_its_new_address(tmp_path):
     (path := tmp_path / "v.toml").write_text('shelves.ideas.remove_from = "https://b.example/"')
-    tagger = Tagger(Vocabulary(path))
-    record = replace(tagger.tagged(URL, stored(FOOTBALL)), tag_ids=["shelves.ideas", "shelves.law"])
-    assert entry.unpack(tagger.tagged("https://b.example/", record, moved=True).payload).metadata.auto_tags == ["law"]
+    record = replace(stored(FOOTBALL), tag_ids=["shelves.ideas", "shelves.law"])
+    moved = Entries(Tagger(Vocabulary(path))).written("https://b.example/", record)
+    assert entry.unpack(moved.payload).metadata.auto_tags == ["law"]

@@ -1,19 +1,30 @@
 """From a fetched feed to the form in which it is stored. All but its entries' content is kept as it came."""
 
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 
+import orjson
 from feedparser.datetimes import _parse_date
 
 from pagetext_common.errors import Code, PageError
 from pagetext_common.feed import MOST_FILLED, Feed
 from pagetext_common.urls import route_of
+from pagetext_retriever.extract.draft import Reading
 from pagetext_retriever.extract.feeds.discovery import find_feed
 from pagetext_retriever.extract.feeds.json_feed import read_json_feed
 from pagetext_retriever.extract.feeds.parsed import Parsed
 from pagetext_retriever.extract.feeds.repair import decoded
 from pagetext_retriever.extract.feeds.xml_feed import read_xml_feed
 from pagetext_retriever.model.document import Document, Redirect
+
+
+def read(reading: Reading) -> bytes | Redirect:
+    known = Feed.from_json(reading.previous).entries if reading.previous else []
+    feed = read_feed(reading.document, {each.link: each.first_seen for each in known}, time.time())
+    if isinstance(feed, Redirect) and feed.location in reading.visited:
+        raise PageError(Code.UNSUPPORTED_TYPE, "The feed that this page names is a web page. Tell its publisher.")
+    return feed if isinstance(feed, Redirect) else orjson.dumps(feed)
 
 
 def read_feed(document: Document, first_seen: Mapping[str, float], now: float) -> Feed | Redirect:

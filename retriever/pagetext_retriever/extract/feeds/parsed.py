@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-from pagetext_common.feed import Entry, Feed
+from pagetext_common.feed import Feed, FeedEntry
 from pagetext_common.urls import resolve
-from pagetext_retriever.extract.finish.article import count_words
+from pagetext_retriever.extract.word_count import count_words
 
 _BLOCK = re.compile(r"<(?=/?(?:p|div|br|li|h\d|td|tr|blockquote|pre|figcaption)\b)", re.IGNORECASE)
 
@@ -20,9 +20,9 @@ class Parsed(NamedTuple):
     site: str | None
 
 
-def new_entry(link: str | None, texts: Iterable[str]) -> Entry:
+def new_entry(link: str | None, texts: Iterable[str]) -> FeedEntry:
     """`texts` are its summary and its content, as HTML."""
-    entry = Entry(link=link or "")
+    entry = FeedEntry(link=link or "")
     for html in filter(None, texts):
         tree = LexborHTMLParser(_BLOCK.sub(" <", html))
         tree.strip_tags(["script", "style"])

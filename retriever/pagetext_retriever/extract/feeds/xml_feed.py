@@ -8,7 +8,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from pagetext_common.errors import Code, PageError
-from pagetext_common.feed import Dialect, Entry, Feed
+from pagetext_common.feed import Dialect, Feed, FeedEntry
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.feeds.parsed import Parsed, absolute, new_entry
 from pagetext_retriever.extract.feeds.repair import well_formed
@@ -99,7 +99,7 @@ def _html(element: Element) -> str:
     return escape(element.text or "") if is_plain else element.text or ""
 
 
-def _cut(root: Element, items: list[Element], entries: list[Entry], dialect: Dialect) -> tuple[str, str]:
+def _cut(root: Element, items: list[Element], entries: list[FeedEntry], dialect: Dialect) -> tuple[str, str]:
     """Fills in each entry's pieces of the feed's text, and gives what is before and after them all."""
     for item in items:
         if dialect in ("atom", "atom03"):

@@ -14,12 +14,11 @@ from pagetext_retriever.extract.finish.inlined import without_large_pictures
 from pagetext_retriever.extract.finish.markdown import to_markdown
 from pagetext_retriever.extract.finish.sanitise import sanitise
 from pagetext_retriever.extract.finish.text import to_text
+from pagetext_retriever.extract.word_count import count_words
 
 _EXCERPT_CHARACTERS = 200
 _SAMPLE_CHARACTERS = 600
 _MEDIA = re.compile(r"<(?:img|iframe|video|audio) ")
-# Without spaces, a word is one character of Chinese or Japanese, and about five of Thai, Lao, Burmese or Khmer.
-_UNSPACED_WORD = re.compile("[\u3040-\u30ff\u3400-\u9fff]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{1,5}")
 _WIDER = {"nn": "no", "nb": "no"}
 # The detector hears these in lists of names.
 _NEVER_OVERRULE = {"la", "jv"}
@@ -40,10 +39,6 @@ def finish(draft: Draft) -> Article:
     metadata.excerpt = metadata.excerpt or _excerpt(text)
     metadata.word_count = count_words(text)
     return Article(metadata, html, text, to_markdown(html))
-
-
-def count_words(text: str) -> int:
-    return len(text.split() if text.isascii() else _UNSPACED_WORD.sub(" x ", text).split())
 
 
 @cache

@@ -1,6 +1,6 @@
 """A PDF as an article."""
 
-from pagetext_retriever.extract.draft import Draft
+from pagetext_retriever.extract.draft import Draft, Reading
 from pagetext_retriever.extract.pdf.about import describe
 from pagetext_retriever.extract.pdf.blocks import gather
 from pagetext_retriever.extract.pdf.columns import columns
@@ -10,7 +10,9 @@ from pagetext_retriever.extract.pdf.margins import clear_margins, drop_line_numb
 from pagetext_retriever.extract.pdf.markup import to_html
 from pagetext_retriever.extract.pdf.tables import find_tables
 
-__all__ = ["read_pdf"]
+
+def read(reading: Reading) -> Draft:
+    return read_pdf(reading.document.body, reading.document.url)
 
 
 def read_pdf(body: bytes, url: str) -> Draft:

@@ -12,7 +12,8 @@ from pathlib import Path
 from pagetext_common.async_spool import AsyncSpool
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_retriever.metrics import RENDER_SECONDS, RENDERS_WAITING
-from pagetext_retriever.model.document import Document, Redirect, admit
+from pagetext_retriever.model.admission import admit
+from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.scheduling.gates import Gate, HostGates, Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.browser.chromium import BrowserGone, Chromium, CommandFailed, launched

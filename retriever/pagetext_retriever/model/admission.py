@@ -1,0 +1,54 @@
+"""Which kind a document is, and whether it may go to an extractor."""
+
+import re
+from dataclasses import replace
+
+from pagetext_common.errors import Code, PageError
+from pagetext_common.settings import SharedSettings
+from pagetext_retriever.model.document import SNIFF_BYTES, Document, media_type
+from pagetext_retriever.model.kinds import FEED, HTML, KINDS, Kind
+
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+
+
+def sniff(content_type: str, body: bytes) -> Kind | None:
+    """The kind of article that a document holds. The bytes decide, and the media type settles what they leave open."""
+    head, media = body[:SNIFF_BYTES], media_type(content_type)
+    for kind in KINDS.values():
+        if kind.has_signature(head, media):
+            return kind if kind.is_article else None
+    controls = 0 if head.startswith((b"\xff\xfe", b"\xfe\xff")) else len(_CONTROL.findall(head))
+    if controls > len(head) // 50 and "utf-16" not in content_type.lower():
+        return None
+    return next((kind for kind in KINDS.values() if kind.is_labelled(head, media)), None)
+
+
+def unsupported(content_type: str, head: bytes) -> PageError:
+    media = media_type(content_type)
+    named = f" (it is labelled {media})" if re.fullmatch(r"[\w.+-]{1,40}/[\w.+-]{1,80}", media) else ""
+    if FEED.has_signature(head, media) or re.search(r"(?:/|rss\+|atom\+|rdf\+)xml$|feed\+json$", media):
+        advice = "If it is a feed, subscribe to /1.0/feeds?url= with its address."
+    else:
+        advice = "Open it in your browser, or send the address of a page about it."
+    *others, last = (kind.title for kind in KINDS.values() if kind.title)
+    return PageError(Code.UNSUPPORTED_TYPE, f"The document is not {', '.join(others)} or {last}{named}. {advice}")
+
+
+def size_limit(kind: Kind | None, settings: SharedSettings) -> int:
+    return int(getattr(settings, (kind or HTML).size_setting))
+
+
+def too_large(kind: Kind | None, settings: SharedSettings) -> PageError:
+    advice = f"Open it at its own address, or ask the operator to raise PAGETEXT_{(kind or HTML).size_setting.upper()}."
+    limit = size_limit(kind, settings)
+    return PageError(Code.TOO_LARGE, f"The document is over {limit:,} bytes once decompressed. {advice}")
+
+
+def admit(document: Document, settings: SharedSettings) -> Document:
+    """The document with its kind. Raises PageError if it has none, or is too large."""
+    kind = KINDS[document.kind] if document.kind else sniff(document.content_type, document.body)
+    if document.size > size_limit(kind, settings):
+        raise too_large(kind, settings)
+    if kind is None:
+        raise unsupported(document.content_type, document.body[:SNIFF_BYTES])
+    return replace(document, kind=kind.name)

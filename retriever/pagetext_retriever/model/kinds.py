@@ -1,0 +1,106 @@
+"""The table of kinds of document. A new kind is one row here, and one reader in `extract/`."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pagetext_common import feed
+
+Test = Callable[[bytes, str], object]
+"""Of a document's first bytes and its media type."""
+
+_HTML_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)[\s>]",
+    re.IGNORECASE | re.DOTALL,
+)
+_HTML_TAG = re.compile(rb"\s*<(?:!--|meta|title|script|div|p|h1|article|table|a)[\s>]", re.IGNORECASE)
+_FEED_START = re.compile(
+    rb"""(?:\xef\xbb\xbf)?\s*+(?:(?:<[?!][^>]*+>\s*+)*+<(?:rss|feed|rdf:RDF)\s|\{\s*"version"\s*:\s*"[^"]*jsonfeed\.org)"""
+)
+_PDF_START = re.compile(rb"%PDF-\d\.\d\s*(?:%|\d+ \d+ obj)")
+_HTML_TYPES = {"text/html", "application/xhtml+xml"}
+_TEXT_TYPES = {"text/plain", "text/markdown", "text/x-markdown", "text/x-rst"}
+# Media types that say nothing, or that the bytes have disproved. The last is what `curl --data-binary` sends.
+_VAGUE_TYPES = {"", "application/octet-stream", "application/pdf", "application/x-www-form-urlencoded"}
+
+
+def _never(_head: bytes, _media_type: str) -> bool:
+    return False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Kind:
+    name: str
+    reader: str
+    """The module in `extract/` whose `read` takes it. Named and not imported, since only extractors load it."""
+    title: str = ""
+    """How the message for an unsupported document lists it."""
+    has_signature: Test = _never
+    """Whether the bytes prove the kind. The first row that passes wins."""
+    is_labelled: Test = _never
+    """Tried next, and only on bytes that look like text."""
+    size_setting: str = "max_html_bytes"
+    cpu_setting: str = "extract_html_seconds"
+    longest_fresh: float = math.inf
+    """Seconds, where that is less than PAGETEXT_FRESH_SECONDS."""
+    is_slow: bool = False
+    """Whether it often takes an extractor seconds."""
+    has_snapshot: bool = True
+    key_prefix: str = ""
+    """Only for a kind that is no article. It is asked for under this prefix, and stored as an envelope."""
+    accept: str = ""
+    """The Accept header for a kind with a prefix."""
+    is_polled: bool = False
+    """Whether its clients ask only now and then, and want what is new. See `policy/freshness.py`."""
+
+    @property
+    def is_article(self) -> bool:
+        return not self.key_prefix
+
+
+HTML = Kind(
+    name="html",
+    reader="html.reader",
+    title="HTML",
+    has_signature=lambda head, _: _HTML_START.match(head),
+    is_labelled=lambda head, media: media in _HTML_TYPES or (media in _VAGUE_TYPES and _HTML_TAG.match(head)),
+)
+FEED = Kind(
+    name="feed",
+    reader="feeds",
+    has_signature=lambda head, _: _FEED_START.match(head),
+    longest_fresh=300,
+    has_snapshot=False,
+    key_prefix=feed.KEY_PREFIX,
+    accept="application/rss+xml,application/atom+xml,application/feed+json,application/xml;q=0.9,*/*;q=0.8",
+    is_polled=True,
+)
+_ROWS = (
+    HTML,
+    Kind(
+        name="pdf",
+        reader="pdf",
+        title="PDF",
+        has_signature=lambda head, media: (
+            head.lstrip().startswith(b"%PDF-") or (media not in _TEXT_TYPES and _PDF_START.search(head))
+        ),
+        size_setting="max_pdf_bytes",
+        cpu_setting="extract_pdf_seconds",
+        is_slow=True,
+    ),
+    Kind(
+        name="text",
+        reader="text",
+        title="plain text",
+        is_labelled=lambda _, media: media in _TEXT_TYPES or media in _VAGUE_TYPES,
+    ),
+    Kind(name="post", reader="post"),
+    FEED,
+)
+KINDS = {kind.name: kind for kind in _ROWS}
+
+
+def kind_of_key(key: str) -> Kind:
+    """An article's key does not say which kind its document will be, and counts as HTML."""
+    return next((kind for kind in _ROWS if kind.key_prefix and key.startswith(kind.key_prefix)), HTML)

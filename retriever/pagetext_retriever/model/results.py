@@ -1,0 +1,45 @@
+"""What the read step of a job hands to the decide step."""
+
+from dataclasses import dataclass
+
+from pagetext_common.errors import Failure
+from pagetext_retriever.model.records import Record
+from pagetext_retriever.model.snapshot import Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class NewCopy:
+    """From the site, or from the record of the page that a redirect led to."""
+
+    record: Record
+    snapshot: Snapshot | None = None
+    interruption: Failure | None = None
+    """The failure of a later page, if another try might get past it."""
+    source: tuple[str, int] | None = None
+    """The key and revision of the record that it was taken from."""
+    target: "tuple[str, NewCopy] | None" = None
+    """The page at which a redirect ended, with its key, if it may be stored under that too."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reextracted:
+    """From the snapshot. The record has no payload if that failed."""
+
+    record: Record
+    is_cut_short: bool = False
+    """Whether it needs a later page that the snapshot lacks."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unchanged:
+    """The site answered 304."""
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    failure: Failure
+    record: Record
+    """Has no payload. It names the hosts and addresses that were visited."""
+
+
+Result = NewCopy | Reextracted | Unchanged | Failed

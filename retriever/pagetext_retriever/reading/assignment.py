@@ -1,0 +1,21 @@
+"""What a job asks of its read step."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from pagetext_retriever.model.results import NewCopy
+from pagetext_retriever.model.validators import Validators
+from pagetext_retriever.scheduling.gates import Ticket
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    key: str
+    ticket: Ticket
+    visited: list[str] = field(default_factory=list)
+    """Grows by each address as it is reached, so that a purge can tell which jobs it covers."""
+    validators: Validators = field(default_factory=Validators)
+    previous: bytes = b""
+    """The stored envelope, for a reader that carries something over from it."""
+    find_stored: Callable[[str], Awaitable[NewCopy | None]] | None = None
+    """Is given each address that a redirect leads to. A copy from it ends the visit."""
