@@ -52,7 +52,7 @@ def cases(size):
 @contextmanager
 def started(whole, name, settings):
     with tempfile.TemporaryDirectory() as scratch:
-        server = Server("serve", scratch, fresh_seconds=10**10, **settings)
+        server = Server("serve", scratch, **settings)
         shutil.copytree(whole, folder := server.data_dir / "retriever-1")
         if name == "a salvage":
             os.truncate(folder / FILE_NAME, (folder / FILE_NAME).stat().st_size - 4096)

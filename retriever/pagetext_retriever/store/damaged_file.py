@@ -36,8 +36,9 @@ class DamagedFile:
         return cls(path)
 
     def run(self, sql: str, *values: object) -> list[Any]:
+        address = f"{self.path.absolute().as_uri()}?mode=ro&immutable=1"
         try:
-            with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?immutable=1", uri=True)) as connection:
+            with closing(sqlite3.connect(address, uri=True)) as connection:
                 connection.execute("PRAGMA writable_schema = ON")  # Lets a file open that was cut short.
                 return connection.execute(sql, values).fetchall()
         except (sqlite3.Error, UnicodeDecodeError):

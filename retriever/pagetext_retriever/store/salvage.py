@@ -36,6 +36,8 @@ class Salvage:
             has_pages = True
             if self._keep_snapshots:
                 yield from self._copy_all(self._copy_snapshot)
+        except FileNotFoundError:
+            log.warning("the damaged file was deleted before it was copied")
         except sqlite3.Error as error:
             if not (is_full(error) and (has_pages or self._tables.purges)):
                 raise

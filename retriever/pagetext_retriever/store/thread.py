@@ -33,7 +33,7 @@ class StoreThread:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._unsent: list[_Request] = []
         self._queue: SimpleQueue[list[_Request]] = SimpleQueue()
-        self._stopping = False
+        self._stop_error: Exception | None = None
 
     def ask(self, operation: Operation, item: object) -> asyncio.Future[Any]:
         is_first, self._loop = self._loop is None, asyncio.get_running_loop()
@@ -48,7 +48,7 @@ class StoreThread:
         """Does what was asked, but waits for no housekeeping: a request that would is given `unfinished`."""
         if self._thread.is_alive():
             self._send()
-            self._unfinished, self._stopping = unfinished, True
+            self._stop_error = unfinished
             self._queue.put([])
             self._thread.join()
 
@@ -62,12 +62,12 @@ class StoreThread:
         while True:
             with suppress(Empty):
                 waiting += self._queue.get(timeout=0 if busy else _RETRY_SECONDS if waiting else _IDLE_SECONDS)
-            stopping = self._stopping
+            stop_error = self._stop_error
             while not self._queue.empty():
                 waiting += self._queue.get()
             waiting = self._perform(waiting)
-            if stopping:
-                self._deliver([(request, self._unfinished) for request in waiting])
+            if stop_error:
+                self._deliver([(request, stop_error) for request in waiting])
                 return
             busy = self._housekeep()
             self._deliver([])

@@ -3,15 +3,19 @@ import os
 import random
 import shutil
 import sqlite3
+import struct
 from contextlib import closing
 
 import pytest
 
-from pagetext_common.exchange import Purge
+from pagetext_common.exchange import Purge, Status
+from pagetext_common.urls import digest
 from pagetext_retriever.model.records import Claim
+from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.store import raw_file, salvage
 from pagetext_retriever.store.access import StoreFault, Write
 from pagetext_retriever.store.housekeeping import Housekeeping
+from pagetext_retriever.store.migration import migrate
 from pagetext_retriever.store.tables import FILE_NAME
 from tests.support.stores import count, eventually, fill, held, opened, record, snapshot, sql, write, zero_block
 
@@ -119,6 +123,29 @@ async def test_on_a_full_disk_the_damaged_file_is_served_until_a_purge(file, mon
         assert all(await held(store, URLS[:300]))
         await store.purge(Purge(url=URLS[0]))
         assert not list(file.parent.glob("*damaged*"))
+
+
+async def test_a_damaged_file_that_the_operator_deletes_is_forgotten(file, monkeypatch):
+    cut(file)
+    with monkeypatch.context() as stalled:
+        stalled.setattr(Housekeeping, "salvage", lambda _: False)
+        async with opened(file.parent) as store:
+            next(file.parent.glob("*damaged*")).unlink()
+            stalled.undo()
+            assert await store.get(URLS[0]) is None
+
+
+@pytest.mark.parametrize("block", [1, 3])
+async def test_a_damaged_version_1_file_gives_its_articles(tmp_path, block):
+    with closing(sqlite3.connect(old := tmp_path / "articles.sqlite")) as database, database:
+        database.executescript("PRAGMA auto_vacuum = 1; CREATE TABLE replies (key TEXT PRIMARY KEY, value, expires)")
+        head = struct.pack("<dHB", 0, Status.ARTICLE, 0)
+        rows = [(digest(url), head + record(url).payload, 0) for url in URLS]
+        database.executemany("INSERT INTO replies VALUES (?, ?, ?)", rows)
+    zero_block(old, block)
+    migrate(tmp_path, old, 1 << 30, RetrieverSettings())
+    async with opened(tmp_path) as store:
+        assert (all(await held(store, URLS)), old.exists()) == (True, False)
 
 
 def test_the_raw_scan_gives_what_sql_gives_and_no_deleted_row(tmp_path):
