@@ -13,7 +13,7 @@ from pathlib import Path
 from bench.harness import Report
 from pagetext_retriever.store.tables import FILE_NAME
 from tests.support.origin import Origin, Page
-from tests.support.pages import pdf
+from tests.support.pages import padded_pdf
 from tests.support.server import Server
 from tests.support.stores import count, fill
 
@@ -27,7 +27,9 @@ def purge(server, _origin):
 
 
 def large_pdf(server, origin):
-    body = pdf().replace(b"startxref", b"%" + random.Random(1).randbytes(45 * MIB) + b"\nstartxref")
+    # Random, so that its snapshot is as large.
+    start, _, end = padded_pdf(45 * MIB).partition(b"%" + b"x" * 45 * MIB)
+    body = b"%b%%%b%b" % (start, random.Random(1).randbytes(45 * MIB), end)
     result = server.one(origin.add("/large", Page(body, headers={"Content-Type": "application/pdf"})), wait=60)
     assert result["status"] == "ok", result
 
