@@ -102,12 +102,6 @@ class Store:
         purges_before = cache(lambda: self._purges_begun)
         return self._call(lambda: self._commit(write) if purges_before() == self._purges_begun else None)
 
-    def save(self, url: str, record: Record, snapshot: Snapshot | None = None) -> asyncio.Future[Record | None]:
-        return self._call(lambda: self._commit(Write(url, _revision(self._read([url])[0]), record, snapshot)))
-
-    def amend(self, url: str, old: Record, new: Record) -> None:
-        self.commit(Write(url, old.revision, new))
-
     def claim(self, claim: Claim) -> asyncio.Future[bool]:
         return self._thread.ask(self._claim, claim)
 
