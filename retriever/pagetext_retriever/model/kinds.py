@@ -19,6 +19,7 @@ _FEED_START = re.compile(
     rb"""(?:\xef\xbb\xbf)?\s*+(?:(?:<[?!][^>]*+>\s*+)*+<(?:rss|feed|rdf:RDF)\s|\{\s*"version"\s*:\s*"[^"]*jsonfeed\.org)"""
 )
 _PDF_START = re.compile(rb"%PDF-\d\.\d\s*(?:%|\d+ \d+ obj)")
+_EMPTY = re.compile(rb"\s{0,100}")
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _TEXT_TYPES = {"text/plain", "text/markdown", "text/x-markdown", "text/x-rst"}
 # Media types that say nothing, or that the bytes have disproved. The last is what `curl --data-binary` sends.
@@ -64,7 +65,10 @@ HTML = Kind(
     reader="html.reader",
     title="HTML",
     has_signature=lambda head, _: _HTML_START.match(head),
-    is_labelled=lambda head, media: media in _HTML_TYPES or (media in _VAGUE_TYPES and _HTML_TAG.match(head)),
+    # An empty answer may still forward to a page, by its Refresh header.
+    is_labelled=lambda head, media: (
+        media in _HTML_TYPES or (media in _VAGUE_TYPES and _HTML_TAG.match(head)) or _EMPTY.fullmatch(head)
+    ),
 )
 FEED = Kind(
     name="feed",
