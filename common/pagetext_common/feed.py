@@ -6,11 +6,14 @@ Data dirs hold this as JSON, so a field may be added with a default, but not cha
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
+from urllib.parse import quote, unquote
 
 import orjson
 
 KEY_PREFIX = "feed:"
 """One URL can be asked for as an article and as a feed, so a feed has a key of its own."""
+ITEMS_PREFIX = "items="
+"""Of a feed that is made from a page's links. The selector follows, percent-encoded, and then a colon."""
 MOST_FILLED = 100
 
 Dialect = Literal["rss", "rdf", "atom", "atom03", "json"]
@@ -48,6 +51,14 @@ class Feed:
         feed = _known(cls, orjson.loads(json))
         feed["entries"] = [FeedEntry(**_known(FeedEntry, entry)) for entry in feed["entries"]]
         return cls(**feed)
+
+
+def key_for(url: str, selector: str) -> str:
+    return f"{ITEMS_PREFIX}{quote(selector, safe='')}:{url}" if selector else KEY_PREFIX + url
+
+
+def selector_of(key: str) -> str:
+    return unquote(key.removeprefix(ITEMS_PREFIX).partition(":")[0])
 
 
 def _known(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:

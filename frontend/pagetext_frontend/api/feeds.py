@@ -6,12 +6,14 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlencode
 
 import orjson
 from falcon.asgi import Request, Response
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic_core import PydanticCustomError
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from pagetext_common.errors import PageError
 from pagetext_common.feed import MOST_FILLED
@@ -44,6 +46,18 @@ def _whole(number: object) -> object:
     return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
+def _lowercased(word: object) -> object:
+    return word.strip().lower() if isinstance(word, str) else word
+
+
+def _valid_selector(selector: str) -> str:
+    try:
+        LexborHTMLParser("").css(selector or "a")
+    except SelectolaxError:
+        raise PydanticCustomError("selector", "{typed} is not a valid selector", {"typed": repr(selector)}) from None
+    return selector
+
+
 class FeedOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -51,6 +65,12 @@ class FeedOptions(BaseModel):
         MOST_FILLED, description="How many of the newest entries get their article."
     )
     auto_tags: bool = Field(False, description="Add each article's `auto_tags` to its entry's categories.")
+    follow: Annotated[Literal["", "outbound"], BeforeValidator(_lowercased)] = Field(
+        "", description="With `outbound`, an entry's article is the first link in its content to another host."
+    )
+    items: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_valid_selector)] = (
+        Field("", description="For a page with no feed: a CSS selector for its links, or for elements that hold them.")
+    )
 
 
 class FeedQuery(FeedOptions):
@@ -81,12 +101,12 @@ class Feeds:
         with _asking_for_basic():
             asked = self._admit(req)
         deadline = time.monotonic() + asked.wait
-        stored = await self._articles.feed(_as_http(asked.url), asked.wait)
+        stored = await self._articles.feed(_as_http(asked.url), asked.wait, asked.items)
         if not isinstance(stored, Found):
             send_one(req, resp, asked.url, stored)
             return
         answer = await self._filler.fill(
-            stored.article, asked.max, max(0, deadline - time.monotonic()), asked.auto_tags
+            stored.article, asked.max, max(0, deadline - time.monotonic()), asked.auto_tags, asked.follow == "outbound"
         )
         resp.set_headers(_HEADERS | {"ETag": f'W/"{answer.etag}"'})
         if {answer.etag, "*"} & set(map(str, req.if_none_match or ())):
@@ -106,12 +126,12 @@ class Feeds:
             except PageError as error:
                 results.append({"url": typed, "error": error.failure.to_fields()})
                 continue
-            query = {"url": url} | ({} if asked.max == MOST_FILLED else {"max": str(asked.max)})
+            query = {"url": url} | asked.model_dump(include={"max", "follow", "items"}, exclude_defaults=True)
             query |= {"auto_tags": "true"} if asked.auto_tags else {}
             if client and secret:
                 query |= {
                     "client": req.context.client,
-                    "signature": sign(client.secret, req.context.client, url, asked.max),
+                    "signature": sign(client.secret, req.context.client, url, asked),
                 }
             results.append({"url": typed, "path": f"1.0/feeds?{urlencode(query)}"})
         resp.data = orjson.dumps({"results": results})
@@ -125,7 +145,7 @@ class Feeds:
             return from_query(FeedQuery, req)
         asked = from_query(FeedQuery, req)
         client = self._access.clients.get(asked.client)
-        expected = sign(client.secret if client else "", asked.client, asked.url, asked.max)
+        expected = sign(client.secret if client else "", asked.client, asked.url, asked)
         if not (matches(asked.signature.strip().lower(), expected) and client):
             raise unauthorized(
                 "This address was changed, or its client's secret was. Make a new one with pagetext feed."
@@ -134,8 +154,11 @@ class Feeds:
         return asked
 
 
-def sign(secret: str, client: str, url: str, most: int) -> str:
-    return hmac.new(secret.encode(), f"feed\n{client}\n{url}\n{most}".encode(), "sha256").hexdigest()
+def sign(secret: str, client: str, url: str, options: FeedOptions) -> str:
+    """The last line is either a number or a query string, so no text can be moved from one field to another."""
+    optional = urlencode(options.model_dump(include={"follow", "items"}, exclude_defaults=True))
+    message = f"feed\n{client}\n{url}\n{options.max}" + (optional and f"\n{optional}")
+    return hmac.new(secret.encode(), message.encode(), "sha256").hexdigest()
 
 
 def _as_http(url: str) -> str:

@@ -38,6 +38,8 @@ _EXPECTED = {
     "wait": "a number of seconds from 0 to 60",
     "max": "a whole number from 1 to 100",
     "auto_tags": "true or false",
+    "follow": "outbound, or leave it out",
+    "items": "a CSS selector such as article h2 a",
     "refresh": "true or false",
 }
 

@@ -45,7 +45,7 @@ class Filler:
         self._feeds: LRUCache[Segment, tuple[Feed, int]] = LRUCache(_KEPT_BYTES, lambda pair: pair[1])
         self._answers: LRUCache[bytes, Answer] = LRUCache(_KEPT_BYTES, lambda answer: len(answer.body.deflated) + 500)
 
-    async def fill(self, stored: Segment, most: int, wait: float, with_tags: bool) -> Answer:
+    async def fill(self, stored: Segment, most: int, wait: float, with_tags: bool, outbound: bool = False) -> Answer:
         feed = await self._parsed(stored)
         places = feed.newest[:most]
         links = [feed.entries[place].link for place in places]

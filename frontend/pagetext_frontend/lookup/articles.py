@@ -90,11 +90,14 @@ class Articles:
     async def one(self, url: str, options: Options) -> Outcome:
         return (await self.start([url], options).complete())[0]
 
-    async def feed(self, url: str, wait: float) -> Outcome:
+    async def feed(self, url: str, wait: float, selector: str) -> Outcome:
         """The memory would keep a feed for longer than it is fresh, so it is left out."""
         if refusal := (page := self._identify(url, "")).refusal:
             return refusal
-        batch, miss = Batch([None], wait), Miss(RequestedPage(feed.KEY_PREFIX + page.key, ""), [0], _NEVER_REMEMBERED)
+        batch, miss = (
+            Batch([None], wait),
+            Miss(RequestedPage(feed.key_for(page.key, selector), ""), [0], _NEVER_REMEMBERED),
+        )
         spawn(self._ask(batch, miss, Options(wait=wait)))
         return (await batch.complete())[0]
 
