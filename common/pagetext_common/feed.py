@@ -32,6 +32,8 @@ class FeedEntry:
     """Of the longest text that the feed gives it."""
     has_media: bool = False
     first_seen: float = 0
+    outbound: str = ""
+    """The first link in its own content that leaves the host of `link`."""
 
 
 @dataclass(slots=True)

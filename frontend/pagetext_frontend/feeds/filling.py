@@ -10,26 +10,16 @@ import orjson
 from cachetools import LRUCache
 
 from pagetext_common.errors import Code, Failure
-from pagetext_common.feed import Feed, FeedEntry
-from pagetext_common.segments import Segment, as_plain, deflate
-from pagetext_common.urls import is_front_page
-from pagetext_frontend.feeds.writing import MEDIA_TYPES, write
+from pagetext_common.feed import Feed
+from pagetext_common.segments import Segment, as_plain
+from pagetext_frontend.feeds.answer import Answer, build_answer
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.model.options import Options
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
-from pagetext_frontend.model.schemas import Article
 
 HOLD_SECONDS = 600
 _MOST_ARTICLE_BYTES = 32 << 20
 _KEPT_BYTES = 16 << 20
-# An entry that is a picture keeps it, unless the page has this many words more.
-_WORDS_FOR_A_PICTURE = 50
-
-
-class Answer(NamedTuple):
-    media_type: str
-    body: Segment
-    etag: str
 
 
 class _Choices(NamedTuple):
@@ -56,7 +46,9 @@ class Filler:
         if answer := self._answers.get(key):
             return answer
         async with self._writing:
-            answer = self._answers.get(key) or await asyncio.to_thread(_answer, feed, choices, with_tags)
+            answer = self._answers.get(key) or await asyncio.to_thread(
+                build_answer, feed, dict(zip(places, links, strict=True)), choices.articles, choices.held, with_tags
+            )
             if len(answer.body.deflated) < _KEPT_BYTES // 2:
                 self._answers[key] = answer
         return answer
@@ -80,24 +72,3 @@ def choose(feed: Feed, outcomes: Mapping[int, Outcome], now: float) -> _Choices:
         elif isinstance(outcome, Found) and outcome.article.size <= room:
             articles[place], room = outcome.article, room - outcome.article.size
     return _Choices(articles, frozenset(held))
-
-
-def _answer(feed: Feed, choices: _Choices, with_tags: bool) -> Answer:
-    contents, tags = {}, {}
-    for place, segment in choices.articles.items():
-        article: Article = orjson.loads(as_plain([segment]))
-        if is_front_page(article["url"]) and not is_front_page(feed.entries[place].link):
-            continue
-        if _gives_more(article, feed.entries[place]):
-            contents[place] = article["html"]
-        if with_tags:
-            tags[place] = article.get("auto_tags", [])
-    body = write(feed, contents, tags, choices.held)
-    return Answer(MEDIA_TYPES[feed.dialect], deflate(body), hashlib.sha256(body).hexdigest()[:32])
-
-
-def _gives_more(article: Article, entry: FeedEntry) -> bool:
-    has_media = any(f"<{name} " in article["html"] for name in ("img", "video", "audio", "iframe"))
-    if entry.has_media and not has_media:
-        return article["word_count"] >= entry.words + _WORDS_FOR_A_PICTURE
-    return article["word_count"] + (has_media and not entry.has_media) > entry.words

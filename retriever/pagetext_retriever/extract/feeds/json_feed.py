@@ -34,7 +34,8 @@ def read_json_feed(text: str, url: str) -> Parsed | None:
         own_id = _text(item, "id") if _text(item, "id").startswith("http") else ""
         link = resolve(url, _text(item, "url") or _text(item, "external_url") or own_id)
         texts = (_text(item, "content_html"), escape(_text(item, "content_text")), escape(_text(item, "summary")))
-        entries.append(entry := new_entry(link, (each.encode(errors="replace").decode() for each in texts)))
+        valid = [each.encode(errors="replace").decode() for each in texts]
+        entries.append(entry := new_entry(link, valid, next(filter(str.strip, valid), ""), link or url))
         entry.start = json.dumps(item)
     dates = [_text(item, "date_published") or _text(item, "date_modified") for item in items]
     return Parsed(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -20,15 +21,27 @@ class Parsed(NamedTuple):
     site: str | None
 
 
-def new_entry(link: str | None, texts: Iterable[str]) -> FeedEntry:
-    """`texts` are its summary and its content, as HTML."""
-    entry = FeedEntry(link=link or "")
+def new_entry(link: str | None, texts: Iterable[str], own: str, base: str) -> FeedEntry:
+    """`texts` are its summary and its content, as HTML. `own` is the one that readers show, and `base` its base URL."""
+    entry = FeedEntry(link=link or "", outbound=_outbound(own, base, link or base))
     for html in filter(None, texts):
         tree = LexborHTMLParser(_BLOCK.sub(" <", html))
         tree.strip_tags(["script", "style"])
         entry.words = max(entry.words, count_words(tree.text()))
         entry.has_media |= any(node.attrs.get("width") != "1" for node in tree.css("img, video, audio, iframe"))
     return entry
+
+
+def _outbound(html: str, base: str, link: str) -> str:
+    for anchor in LexborHTMLParser(html).css("a[href]"):
+        address = resolve(base, anchor.attrs.get("href"))
+        if address and _host(address) != _host(link):
+            return address
+    return ""
+
+
+def _host(url: str) -> str:
+    return (urlsplit(url).hostname or "").removeprefix("www.")
 
 
 def absolute(base: str, address: str) -> str:

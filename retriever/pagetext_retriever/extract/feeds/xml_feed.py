@@ -10,6 +10,7 @@ from lxml.etree import _Element as Element
 from pagetext_common.errors import Code, PageError
 from pagetext_common.feed import Dialect, Feed, FeedEntry
 from pagetext_common.urls import resolve
+from pagetext_retriever.extract.feeds.own_content import of_xml_item
 from pagetext_retriever.extract.feeds.parsed import Parsed, absolute, new_entry
 from pagetext_retriever.extract.feeds.repair import well_formed
 
@@ -36,7 +37,10 @@ def read_xml_feed(text: str, url: str) -> Parsed | None:
     _make_absolute(root, url)
     for pointer in list(filter(_leads_back, channel)):
         channel.remove(pointer)
-    entries = [new_entry(_link(item), map(_html, _named(item, *_TEXTS))) for item in items]
+    entries = [
+        new_entry(_link(item), map(_html, _named(item, *_TEXTS)), of_xml_item(item), _link(item) or url)
+        for item in items
+    ]
     dates = [next((date.text or "" for date in _named(item, *_DATES)), "") for item in items]
     site, prefix = _link(channel), (items[0].prefix if items else None)
     head, tail = _cut(root, items, entries, dialect)

@@ -1,0 +1,37 @@
+"""The response body for a feed, from the articles that were chosen for its entries."""
+
+import hashlib
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import orjson
+
+from pagetext_common.feed import Feed
+from pagetext_common.segments import Segment, as_plain, deflate
+from pagetext_common.urls import is_front_page
+from pagetext_frontend.feeds.merging import gives_more
+from pagetext_frontend.feeds.writing import MEDIA_TYPES, write
+from pagetext_frontend.model.schemas import Article
+
+
+class Answer(NamedTuple):
+    media_type: str
+    body: Segment
+    etag: str
+
+
+def build_answer(
+    feed: Feed, links: Mapping[int, str], articles: Mapping[int, Segment], held: Collection[int], with_tags: bool
+) -> Answer:
+    """`links` has the link that was followed for each article: the entry's own, or its outbound one."""
+    contents, tags = {}, {}
+    for place, segment in articles.items():
+        article: Article = orjson.loads(as_plain([segment]))
+        if is_front_page(article["url"]) and not is_front_page(links[place]):
+            continue
+        if gives_more(article, feed.entries[place]):
+            contents[place] = article["html"]
+        if with_tags:
+            tags[place] = article.get("auto_tags", [])
+    body = write(feed, contents, tags, held)
+    return Answer(MEDIA_TYPES[feed.dialect], deflate(body), hashlib.sha256(body).hexdigest()[:32])
