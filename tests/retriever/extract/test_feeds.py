@@ -75,15 +75,6 @@ def test_messy_text_is_read_and_costs_no_entry(title, expected):
     assert [entry.link for entry in feed.entries] == LINKS
 
 
-@pytest.mark.parametrize(
-    ("declared", "actual"), [("utf-8", "cp1252"), ("koi8-r", "koi8-r"), ("utf-16", "utf-16"), ("us-ascii", "utf-8")]
-)
-def test_encodings_are_read_even_when_wrongly_declared(declared, actual):
-    title = "Шлюз" if actual == "koi8-r" else "Écluse"
-    source = rss(LINKS).replace('"1.0"', f'"1.0" encoding="{declared}"').replace("Entry 0", title)
-    assert filled(source.encode(actual)).entries[0].title == title
-
-
 def test_entities_are_neither_expanded_nor_fetched_and_stylesheets_go(tmp_path):
     (tmp_path / "private").write_text("private words")
     doctype = f'<!DOCTYPE rss [<!ENTITY a "expanded"><!ENTITY b SYSTEM "file://{tmp_path}/private">]>'

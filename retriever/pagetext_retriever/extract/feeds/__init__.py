@@ -2,16 +2,15 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import orjson
 from feedparser.datetimes import _parse_date
 
-from pagetext_common.errors import Code, PageError
 from pagetext_common.feed import MOST_FILLED, Feed
 from pagetext_common.urls import route_of
 from pagetext_retriever.extract.draft import Reading
-from pagetext_retriever.extract.feeds.discovery import find_feed
+from pagetext_retriever.extract.feeds.discovery import instead_of_feed
 from pagetext_retriever.extract.feeds.json_feed import read_json_feed
 from pagetext_retriever.extract.feeds.parsed import Parsed
 from pagetext_retriever.extract.feeds.repair import decoded
@@ -21,21 +20,18 @@ from pagetext_retriever.model.document import Document, Redirect
 
 def read(reading: Reading) -> bytes | Redirect:
     known = Feed.from_json(reading.previous).entries if reading.previous else []
-    feed = read_feed(reading.document, {each.link: each.first_seen for each in known}, time.time())
-    if isinstance(feed, Redirect) and feed.location in reading.visited:
-        raise PageError(Code.UNSUPPORTED_TYPE, "The feed that this page names is a web page. Tell its publisher.")
+    feed = read_feed(reading.document, {each.link: each.first_seen for each in known}, time.time(), reading.visited)
     return feed if isinstance(feed, Redirect) else orjson.dumps(feed)
 
 
-def read_feed(document: Document, first_seen: Mapping[str, float], now: float) -> Feed | Redirect:
+def read_feed(
+    document: Document, first_seen: Mapping[str, float], now: float, visited: Collection[str] = ()
+) -> Feed | Redirect:
     """A page that names its feed leads there. `first_seen` has the links of the copy before."""
-    text = decoded(document.body, document.content_type)
+    text = decoded(document.body, document.content_type, document.url)
     parsed = (read_json_feed if text.startswith("{") else read_xml_feed)(text, document.url)
     if parsed is None:
-        if link := find_feed(text, document.url):
-            return Redirect(link)
-        advice = "Look on the site for a link marked RSS or Atom, and use that address."
-        raise PageError(Code.UNSUPPORTED_TYPE, f"This is not a feed, nor a page that names one. {advice}")
+        return instead_of_feed(text, document, visited)
     feed = parsed.feed
     _drop_shared_links(parsed)
     for entry in feed.entries:

@@ -1,16 +1,37 @@
 """The feed that a web page names."""
 
 import re
+from collections.abc import Collection
 
 from selectolax.lexbor import LexborHTMLParser
 
+from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import host_of, resolve
+from pagetext_retriever.extract.html.page import read_page
+from pagetext_retriever.model.document import Document, Redirect
+from pagetext_retriever.site_rules import Rule
 
 _TYPE = re.compile(r"application/(?:(?:rss|atom|rdf)\+xml|feed\+json)", re.IGNORECASE)
 _NAME = re.compile(r"(?:/(?:feed|rss|atom)(?:/|\.xml|\.json)?|\.rss|\.atom|/index\.xml)$", re.IGNORECASE)
 
 
-def find_feed(html: str, url: str) -> str | None:
+def instead_of_feed(html: str, document: Document, visited: Collection[str] = ()) -> Redirect:
+    """For a document that is no feed: the feed that it names. Otherwise raises PageError, which names any wall."""
+    link = _named_feed(html, document.url)
+    if link and link not in visited:
+        return Redirect(link)
+    try:
+        read_page(html, document, Rule(), None)
+    except PageError as error:
+        if error.failure.code in (Code.BLOCKED, Code.UNREACHABLE, Code.NOT_FOUND):
+            raise
+    if link:
+        raise PageError(Code.UNSUPPORTED_TYPE, "The feed that this page names is a web page. Tell its publisher.")
+    advice = "Look on the site for a link marked RSS or Atom, or subscribe to the page's links with items=."
+    raise PageError(Code.UNSUPPORTED_TYPE, f"This is not a feed, nor a page that names one. {advice}")
+
+
+def _named_feed(html: str, url: str) -> str | None:
     """The first that it declares, then a link within the site that looks like one. Feeds of comments come last."""
     tree = LexborHTMLParser(html)
     base = next(filter(None, (resolve(url, node.attrs.get("href")) for node in tree.css("base"))), url)

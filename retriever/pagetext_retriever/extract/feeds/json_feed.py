@@ -1,22 +1,24 @@
 """JSON Feed."""
 
 import json
+import math
 from html import escape
 from typing import Any
 
 from pagetext_common.errors import Code, PageError
 from pagetext_common.feed import Feed
 from pagetext_common.urls import resolve
-from pagetext_retriever.extract.feeds.parsed import Parsed, absolute, new_entry
+from pagetext_retriever.extract.feeds.addresses import absolute, absolute_html
+from pagetext_retriever.extract.feeds.parsed import Parsed, new_entry
 
 # These would send the reader back to the short feed.
-_DROPPED = ("feed_url", "hubs")
-_ADDRESSES = ("url", "external_url", "home_page_url", "next_url", "image", "banner_image", "icon", "favicon")
+_DROPPED = ("feed_url", "hubs", "next_url")
+_ADDRESSES = ("url", "external_url", "home_page_url", "image", "banner_image", "icon", "favicon")
 
 
 def read_json_feed(text: str, url: str) -> Parsed | None:
     try:
-        top = json.loads(text, strict=False)
+        top = json.loads(text, strict=False, parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError):
         if "jsonfeed.org" not in text[:1000]:
             return None
@@ -43,6 +45,11 @@ def read_json_feed(text: str, url: str) -> Parsed | None:
     )
 
 
+def _finite(number: str) -> float | None:
+    """Python reads and writes NaN and Infinity, which JSON does not have."""
+    return float(number) if math.isfinite(float(number)) else None
+
+
 def _text(table: Any, name: str) -> str:
     return value if isinstance(table, dict) and isinstance(value := table.get(name), str) else ""
 
@@ -51,6 +58,8 @@ def _make_absolute(table: Any, base: str) -> None:
     for name in _ADDRESSES:
         if address := _text(table, name):
             table[name] = absolute(base, address)
+    if html := _text(table, "content_html"):
+        table["content_html"] = absolute_html(_text(table, "url") or base, html)
     if isinstance(table, dict) and isinstance(attachments := table.get("attachments"), list):
         for attachment in attachments:
             _make_absolute(attachment, base)

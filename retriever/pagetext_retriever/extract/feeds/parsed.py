@@ -42,8 +42,3 @@ def _outbound(html: str, base: str, link: str) -> str:
 
 def _host(url: str) -> str:
     return (urlsplit(url).hostname or "").removeprefix("www.")
-
-
-def absolute(base: str, address: str) -> str:
-    """The feed will be read at another address. One that does not depend on that keeps its spelling."""
-    return address if re.match(r"\s*[A-Za-z][\w+.-]*:", address) else resolve(base, address) or address

@@ -6,10 +6,13 @@ The DOCTYPE goes, so no entity of its is ever expanded or fetched. So do stylesh
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
+from html import unescape
 from html.entities import html5
+from xml.parsers import expat
 
-from feedparser.encodings import convert_to_utf8
 from feedparser.mixin import _FeedParserMixin
+from w3lib.encoding import html_to_unicode
 
 _LETTER = "A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u037f-\u1fff\u3001-\ud7ff"
 _NAME = f"[{_LETTER}][{_LETTER}0-9.-]*+(?::[{_LETTER}][{_LETTER}0-9.-]*+)?"
@@ -22,15 +25,15 @@ _TOKEN = re.compile(
 _ATTRIBUTE = re.compile(rf"""(?<![^\s"'])({_NAME})\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S++))""")
 _REFERENCE = re.compile(r"&(?:#(\d{1,8});|#[xX]([0-9a-fA-F]{1,8});|(\w{1,32};))?")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_RESERVED = re.compile(r"^http://www\.w3\.org/(?:XML/1998/namespace|2000/xmlns/)$")
 _PAGE_PARTS, _ENTRIES = {"html", "head", "body"}, {"item", "entry"}
 _VOID = ("br", "hr", "img", "input", "meta", "wbr", "col", "embed", "param", "area")
 _NAMESPACES = {prefix: name for name, prefix in reversed(_FeedParserMixin.namespaces.items())}
 
 
-def decoded(content: bytes, content_type: str = "") -> str:
-    """Less the XML declaration, which feedparser puts before any text."""
-    text: str = convert_to_utf8({"content-type": content_type or "application/xml"}, content, {}).decode()
-    return text.partition("?>")[2].lstrip("\ufeff \t\r\n")
+def decoded(content: bytes, content_type: str = "", url: str | None = None) -> str:
+    """As a browser decodes a page. Blank lines must not hide the XML declaration."""
+    return html_to_unicode(content_type, content.lstrip(), url=url)[1].lstrip("\ufeff \t\r\n")
 
 
 def well_formed(source: str, roots: set[str]) -> str | None:
@@ -38,7 +41,7 @@ def well_formed(source: str, roots: set[str]) -> str | None:
     source = _FORBIDDEN.sub("", source)
     tokens = _TOKEN.finditer(source)
     root = next((t for t in tokens if (t["name"] or "").rpartition(":")[2].lower() in roots | _PAGE_PARTS), None)
-    if root is None or root["name"].lower() in _PAGE_PARTS:
+    if root is None or root["name"].lower() in _PAGE_PARTS or not _is_element_name(root["name"]):
         return None
     attributes, prefixes = _attributes(root["rest"]), set[str]()
     void = {name for name in _VOID if f"</{name}>" not in source}
@@ -73,7 +76,7 @@ def _balanced(tokens: Iterator[re.Match[str]], root: str, void: set[str], prefix
             yield from close(folded)
         elif token["closes"] and folded == root:
             break
-        elif name and not token["closes"]:
+        elif name and not token["closes"] and _is_element_name(name):
             if folded in _ENTRIES and stack and stack[-1][0] == name:
                 yield from close(folded)
             attributes = _attributes(token["rest"])
@@ -91,7 +94,29 @@ def _balanced(tokens: Iterator[re.Match[str]], root: str, void: set[str], prefix
 def _attributes(source: str) -> dict[str, str]:
     pairs = ((name, "".join(value)) for name, *value in _ATTRIBUTE.findall(source.rstrip().removesuffix("/")))
     found = ((name, "".join(value.split()) if name.startswith("xmlns") else value) for name, value in pairs)
-    return {name: _escaped(value).replace('"', "&quot;") for name, value in found if value or "xmlns:" not in name}
+    return {name: _escaped(value).replace('"', "&quot;") for name, value in found if _is_allowed(name, value)}
+
+
+def _is_allowed(name: str, value: str) -> bool:
+    """Namespaces in XML reserves two prefixes and their addresses, and lets no prefix be declared as empty."""
+    if name.partition(":")[0] != "xmlns":
+        return _is_name(name)
+    is_reserved = name in ("xmlns:xml", "xmlns:xmlns") or _RESERVED.search(unescape(value))
+    return _is_name(name) and not is_reserved and bool(_escaped(value) or name == "xmlns")
+
+
+def _is_element_name(name: str) -> bool:
+    return _is_name(name) and not name.startswith("xmlns:")
+
+
+@lru_cache(maxsize=1024)
+def _is_name(name: str) -> bool:
+    """By XML 1.0's fourth edition, which expat and Go still follow. It allows fewer letters than libxml2 does."""
+    try:
+        expat.ParserCreate().Parse("<a " + " ".join(f'{part}=""' for part in set(name.split(":"))) + "/>", True)
+    except expat.ExpatError:
+        return False
+    return True
 
 
 def _written(attributes: dict[str, str]) -> str:
