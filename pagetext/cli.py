@@ -91,10 +91,14 @@ def _parser() -> argparse.ArgumentParser:
     feed.add_argument(
         "--opml", type=Path, metavar="FILE", help="print this subscription list with every address changed"
     )
+    feed.add_argument("--max", type=_whole_number(1, 100), metavar="N", help="fill only the newest N entries")
     feed.add_argument(
-        "--max", type=_whole_number(1, 100), default=100, metavar="N", help="fill only the newest N entries"
+        "--auto-tags", action="store_const", const=True, help="add each article's auto_tags as categories"
     )
-    feed.add_argument("--auto-tags", action="store_true", help="add each article's auto_tags as categories")
+    feed.add_argument(
+        "--follow", type=str.lower, choices=["outbound"], help="read the page that each entry links out to"
+    )
+    feed.add_argument("--items", metavar="SELECTOR", help="for a page with no feed: a CSS selector for its links")
     reached = "as the reader reaches it, with the key in PAGETEXT_KEY (default: %(default)s)"
     feed.add_argument("--server", metavar="URL", default="http://127.0.0.1:8000", help=reached)
 
@@ -122,7 +126,9 @@ def _run(args: argparse.Namespace) -> int:
     if args.command == "feed":
         from pagetext.commands.feed import feed
 
-        return asyncio.run(feed(args.urls, args.opml, args.server, {"max": args.max, "auto_tags": args.auto_tags}))
+        options = {"max": args.max, "auto_tags": args.auto_tags, "follow": args.follow, "items": args.items}
+        given = {name: value for name, value in options.items() if value is not None}
+        return asyncio.run(feed(args.urls, args.opml, args.server, given))
     if args.command == "explain":
         from pagetext.commands.explain import explain
         from pagetext.commands.inputs import check_url_option, url_or_file

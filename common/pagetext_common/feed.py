@@ -35,6 +35,9 @@ class FeedEntry:
     outbound: str = ""
     """The first link in its own content that leaves the host of `link`."""
 
+    link_text: str = ""
+    """Only in a feed that is `from_links`."""
+
 
 @dataclass(slots=True)
 class Feed:
@@ -46,6 +49,8 @@ class Feed:
     """The places of the entries that may get their article, newest first."""
     prefix: str = ""
     """Of its own elements' names, with the colon."""
+    from_links: bool = False
+    """Whether it was made from a page's links, so that its entries still lack their titles and dates."""
 
     @classmethod
     def from_json(cls, json: bytes) -> Self:

@@ -1,9 +1,10 @@
 """`pagetext feed`: the address at which a reader subscribes to a feed's full text."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import parse_qs
+from urllib.parse import parse_qsl
 
 from lxml import etree
 
@@ -44,14 +45,27 @@ async def _rewrite(api: Api, path: Path, options: dict[str, object]) -> int:
 
 
 async def _addresses(api: Api, urls: Sequence[str], options: dict[str, object]) -> list[str | None]:
-    results = await api.feed_addresses(list(map(_unwrapped, urls)), options)
-    for result in results:
-        if "error" in result:
-            print(as_line(f"{result['url']}: {result['error']['message']}"), file=sys.stderr)
-    return [api.address + result["path"] if "path" in result else None for result in results]
+    """One request is made for each set of options."""
+    groups: defaultdict[frozenset[tuple[str, object]], dict[int, str]] = defaultdict(dict)
+    for place, (url, own_options) in enumerate(map(_unwrapped, urls)):
+        groups[frozenset((own_options | options).items())][place] = url
+    addresses: list[str | None] = [None] * len(urls)
+    for chosen, group in groups.items():
+        for place, result in zip(group, await api.feed_addresses(list(group.values()), dict(chosen)), strict=True):
+            if "path" in result:
+                addresses[place] = api.address + result["path"]
+            else:
+                print(as_line(f"{result['url']}: {result['error']['message']}"), file=sys.stderr)
+    return addresses
 
 
-def _unwrapped(url: str) -> str:
-    """The original feed URL within a pagetext address, so that it can be signed again for a new secret or server."""
+def _unwrapped(url: str) -> tuple[str, dict[str, object]]:
+    """The feed's URL and options within a pagetext address, so that it can be signed for a new secret or server."""
     address, _, query = url.strip().partition("?")
-    return parse_qs(query).get("url", [url])[0] if address.endswith("/1.0/feeds") else url
+    fields = dict(parse_qsl(query)) if address.endswith("/1.0/feeds") else {}
+    options: dict[str, object] = {name: fields[name] for name in ("follow", "items") if name in fields}
+    if fields.get("max", "").isdecimal():
+        options["max"] = int(fields["max"])
+    if fields.get("auto_tags", "").lower() in ("true", "1", "yes", "on"):
+        options["auto_tags"] = True
+    return fields.get("url", url), options

@@ -33,7 +33,7 @@ from pagetext_common.exchange import (
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 from pagetext_common.remote import quote_key
-from pagetext_common.urls import digest, normalise
+from pagetext_common.urls import address_of, digest, normalise
 from pagetext_retriever.model.kinds import FEED, kind_of_key
 from pagetext_retriever.model.old_feeds import to_old_shape
 from pagetext_retriever.nginx_cache import LONGEST_SECONDS, NginxCache
@@ -144,7 +144,7 @@ class _Routes:
     on_head_health = on_get_health
 
     def _key(self, url: str) -> str:
-        prefix = kind_of_key(url).key_prefix
+        prefix = "" if kind_of_key(url).is_article else url.removesuffix(address_of(url))
         return prefix + normalise(url.removeprefix(prefix), self._settings.max_url_bytes)
 
 

@@ -281,3 +281,18 @@ def test_it_gives_a_feeds_signed_address(browser, keyed, origin):
     )
     says(browser, "Subscribe")
     assert "boat a" in keyed.http.get(find(browser, "#feeds code").text).text
+
+
+def test_it_gives_the_address_of_a_feed_with_options(browser, keyed, origin):
+    url = origin.add("/list", f'<h2><a href="{origin.add("/a", story("a"))}">A</a></h2>')
+    browser.get(keyed.url)
+    find(browser, "#feed-options summary").click()
+    find(browser, "#outbound").click()
+    find(browser, "#items").send_keys("h2 >")
+    ask_again(browser, url, key="secret", button="#subscribe")
+    says(browser, "'h2 >' is not a valid selector")
+    find(browser, "#items").send_keys(" a ", Keys.ENTER)
+    says(browser, "Subscribe")
+    address = find(browser, "#feeds code").text
+    assert "&follow=outbound&items=h2+%3E+a&" in address
+    assert "<title>Story a</title>" in keyed.http.get(address).text

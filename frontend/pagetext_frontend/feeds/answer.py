@@ -9,6 +9,7 @@ import orjson
 from pagetext_common.feed import Feed
 from pagetext_common.segments import Segment, as_plain, deflate
 from pagetext_common.urls import is_front_page
+from pagetext_frontend.feeds.headings import with_headings
 from pagetext_frontend.feeds.merging import gives_more
 from pagetext_frontend.feeds.writing import MEDIA_TYPES, write
 from pagetext_frontend.model.schemas import Article
@@ -24,14 +25,15 @@ def build_answer(
     feed: Feed, links: Mapping[int, str], articles: Mapping[int, Segment], held: Collection[int], with_tags: bool
 ) -> Answer:
     """`links` has the link that was followed for each article: the entry's own, or its outbound one."""
-    contents, tags = {}, {}
+    contents, tags, used = {}, {}, {}
     for place, segment in articles.items():
         article: Article = orjson.loads(as_plain([segment]))
         if is_front_page(article["url"]) and not is_front_page(links[place]):
             continue
+        used[place] = article
         if gives_more(article, feed.entries[place]):
             contents[place] = article["html"]
         if with_tags:
             tags[place] = article.get("auto_tags", [])
-    body = write(feed, contents, tags, held)
+    body = write(with_headings(feed, used) if feed.from_links else feed, contents, tags, held)
     return Answer(MEDIA_TYPES[feed.dialect], deflate(body), hashlib.sha256(body).hexdigest()[:32])

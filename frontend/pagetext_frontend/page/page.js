@@ -154,7 +154,8 @@ byId("form").onsubmit = async (event) => {
 
 byId("subscribe").onclick = async () => {
   try {
-    const answer = await (await post("1.0/feed-addresses", { urls: typedUrls() }, typedKey())).json();
+    const options = { items: byId("items").value, ...(byId("outbound").checked && { follow: "outbound" }) };
+    const answer = await (await post("1.0/feed-addresses", { urls: typedUrls(), ...options }, typedKey())).json();
     const rows = answer.results.map(({ url, path, error }) => {
       const row = element("li");
       if (error) return Object.assign(row, { textContent: `${url}: ${error.message}` });
@@ -166,8 +167,16 @@ byId("subscribe").onclick = async () => {
     byId("feeds").replaceChildren(...rows);
     say("Subscribe to each address in your feed reader. Anyone who has one can read that feed.");
   } catch (error) {
+    byId("feeds").replaceChildren();
     sayFailure(error);
   }
+};
+
+// In the form, Enter would press Read.
+byId("items").onkeydown = (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  byId("subscribe").click();
 };
 
 byId("copy").onclick = () => copy(byId("curl"), byId("copy"));

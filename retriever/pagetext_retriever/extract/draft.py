@@ -22,6 +22,7 @@ class Reading:
     visited: Collection[str] = ()
     previous: bytes = b""
     """For a kind that is no article, what its reader gave the last time."""
+    key: str = ""
 
     def decoded(self) -> str:
         return html_to_unicode(self.document.content_type, self.document.body, url=self.document.url)[1]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pagetext_common import feed
 
@@ -101,6 +101,14 @@ _ROWS = (
     ),
     Kind(name="post", reader="post"),
     FEED,
+    replace(
+        FEED,
+        name="items",
+        reader="feeds.items",
+        has_signature=_never,
+        key_prefix=feed.ITEMS_PREFIX,
+        accept="text/html,application/xhtml+xml,*/*;q=0.8",
+    ),
 )
 KINDS = {kind.name: kind for kind in _ROWS}
 

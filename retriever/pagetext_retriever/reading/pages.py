@@ -107,8 +107,11 @@ class Pages:
         return result
 
     async def _extract_thin(self, task: Task, thin: Thin, web: Web, ticket: Ticket) -> Finished | Draft | Redirect:
+        def task_for(copy: Document) -> Task:
+            return replace(task, document=replace(copy, kind=task.kind.name))
+
         async def measure(copy: Document) -> int:
-            measured = await self._extractors.run(replace(task, document=copy, rendering="measure"), ticket)
+            measured = await self._extractors.run(replace(task_for(copy), rendering="measure"), ticket)
             assert isinstance(measured, Thin)
             ticket.activity = "rendering"
             return measured.characters
@@ -117,7 +120,7 @@ class Pages:
         chosen = await fuller(task.document, thin.characters, self._browsers, web, ticket, measure)
         if isinstance(chosen, Redirect):
             return chosen
-        result = await self._extractors.run(replace(task, document=chosen), ticket)
+        result = await self._extractors.run(task_for(chosen), ticket)
         assert not isinstance(result, Thin)
         return result
 

@@ -81,7 +81,7 @@ class Task:
         number = follows.number if follows else None
         previous = as_plain([envelope.unpack(self.key, self.previous)[0]]) if self.previous else b""
         try:
-            page = pipeline.read(Reading(self.document, self.rule, number, self.visited, previous))
+            page = pipeline.read(Reading(self.document, self.rule, number, self.visited, previous, self.key))
         except PageError as error:
             if self.rendering == "measure" or (isinstance(error, Shell) and self.rendering != "never"):
                 return Thin(0)
@@ -90,6 +90,8 @@ class Task:
             wanted = self.rendering == "always" or (self.rendering == "if_thin" and page.is_thin)
             if self.rendering == "measure" or (wanted and self.kind is HTML and not page.moved_to):
                 return Thin(page.characters)
+        if isinstance(page, bytes) and self.rendering == "measure":
+            return Thin(len(page))
         return page
 
     def _joined(self, page: Draft | None) -> Draft:
