@@ -4,7 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 from lxml import etree
 
@@ -53,7 +53,7 @@ async def _addresses(api: Api, urls: Sequence[str], options: dict[str, object]) 
     for chosen, group in groups.items():
         for place, result in zip(group, await api.feed_addresses(list(group.values()), dict(chosen)), strict=True):
             if "path" in result:
-                addresses[place] = api.address + result["path"]
+                addresses[place] = api.address + result["path"] + _wait_of(urls[place])
             else:
                 print(as_line(f"{result['url']}: {result['error']['message']}"), file=sys.stderr)
     return addresses
@@ -61,11 +61,22 @@ async def _addresses(api: Api, urls: Sequence[str], options: dict[str, object]) 
 
 def _unwrapped(url: str) -> tuple[str, dict[str, object]]:
     """The feed's URL and options within a pagetext address, so that it can be signed for a new secret or server."""
-    address, _, query = url.strip().partition("?")
-    fields = dict(parse_qsl(query)) if address.endswith("/1.0/feeds") else {}
+    fields = _parameters(url)
     options: dict[str, object] = {name: fields[name] for name in ("follow", "items") if name in fields}
     if fields.get("max", "").isdecimal():
         options["max"] = int(fields["max"])
     if fields.get("auto_tags", "").lower() in ("true", "1", "yes", "on"):
         options["auto_tags"] = True
     return fields.get("url", url), options
+
+
+def _wait_of(url: str) -> str:
+    """The addresses route does not take `wait`, which is not signed."""
+    wait = _parameters(url).get("wait")
+    return f"&{urlencode({'wait': wait})}" if wait else ""
+
+
+def _parameters(url: str) -> dict[str, str]:
+    """Empty, unless it is a pagetext address."""
+    address, _, query = url.strip().partition("?")
+    return dict(parse_qsl(query)) if address.endswith("/1.0/feeds") else {}

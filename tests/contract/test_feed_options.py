@@ -139,7 +139,7 @@ def test_an_address_that_was_signed_without_options_opens_and_takes_none(keyed, 
 def test_addresses_in_a_list_keep_the_options_that_are_not_given(server, tmp_path):
     lines = [
         {"url": "https://a.example/", "max": "7", "items": "h2 > a", "auto_tags": "true"},
-        {"url": "https://b.example/", "follow": "outbound"},
+        {"url": "https://b.example/", "follow": "outbound", "wait": "3"},
         {"url": "https://c.example/", "max": "7", "items": "h2 > a", "auto_tags": "true"},
     ]
     addresses = [f"https://old.example/1.0/feeds?{urlencode(line)}" for line in lines] + ["https://d.example/"]

@@ -23,6 +23,7 @@ URL = "https://news.example/list"
             '<a href="#top">Top</a><a href="javascript:x()">X</a><a href="//u:p@b.example/">P</a><a href="/a">A</a>',
             {"/a": "A"},
         ),
+        ("a", '<a href="/a"><h2><b>L</b>ocks</h2>Monday<br>noon</a>', {"/a": "Locks Monday noon"}),
         ("a", '<base href="/deep/"><a href="a">A</a>', {"/deep/a": "A"}),
         ("a", '<a href="/a"></a>', {"/a": "https://news.example/a"}),
         (".b a, .a", '<p class="a"><a href="/a">A</a><p class="a b"><a href="/b">B</a>', {"/a": "A", "/b": "B"}),

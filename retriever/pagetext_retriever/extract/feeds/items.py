@@ -70,7 +70,12 @@ def _page_of(anchor: LexborNode, base: str) -> str | None:
 
 
 def _text(node: LexborNode | None) -> str:
-    return " ".join(node.text().split()) if node else ""
+    if not node:
+        return ""
+    for block in node.css("br, div, p, li, time, h1, h2, h3, h4, h5, h6"):
+        block.insert_before(" ")
+        block.insert_after(" ")
+    return " ".join(node.text().split())
 
 
 def _id_and_link(identity: str, link: str) -> str:
