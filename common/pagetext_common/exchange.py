@@ -14,6 +14,7 @@ from pagetext_common.urls import address_of, host_of, is_within
 
 WAIT_HEADER = "Pagetext-Wait"
 MODE_HEADER = "Pagetext-Mode"
+EDITED_HEADER = "Pagetext-Edited"
 CACHE_HEADER = "Pagetext-Cache"
 PROVISIONAL_HEADER = "Pagetext-Provisional"
 ENVELOPES_HEADER = "Pagetext-Envelopes"
@@ -56,6 +57,8 @@ class Ask:
     url: str
     wait: float
     mode: Mode = Mode.USUAL
+    edited_at: float = 0
+    """When a feed says that the page was edited. An older copy is revalidated. Older retrievers ignore this."""
 
 
 @dataclass(slots=True)
@@ -138,6 +141,12 @@ class Retriever(Protocol):
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         """Requests them all with no wait. True for each that is `pending` with no last error."""
+
+    async def retry(self, urls: Sequence[str]) -> None:
+        """Has pages with a retryable failure tried again with back-off, as if they had been answered `pending`."""
+
+    async def modified_at(self, subscription: str, etag: str) -> int:
+        """The Last-Modified of a feed's answer. It increases whenever the subscription's ETag changes."""
 
     async def stored(self, urls: Sequence[str]) -> list[bytes | None]:
         """The stored entry of each, fresh or not. It starts no work."""

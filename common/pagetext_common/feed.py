@@ -1,4 +1,4 @@
-"""A feed as a retriever stores it: its own text, cut where a frontend may put in an article or hold an entry back.
+"""A stored feed: its source text, split so that a frontend can replace an entry's content or omit the entry.
 
 Data dirs hold this as JSON, so a field may be added with a default, but not changed.
 """
@@ -15,6 +15,9 @@ KEY_PREFIX = "feed:"
 ITEMS_PREFIX = "items="
 """Of a feed that is made from a page's links. The selector follows, percent-encoded, and then a colon."""
 MOST_FILLED = 100
+MOST_RETAINED, RETAIN_SECONDS = 100, 2 * 24 * 3600
+"""How many entries are kept after the site's feed drops them, and for how long after they were first seen."""
+MOST_ANSWER_BYTES = 8 << 20
 
 Dialect = Literal["rss", "rdf", "atom", "atom03", "json"]
 
@@ -22,16 +25,22 @@ Dialect = Literal["rss", "rdf", "atom", "atom03", "json"]
 @dataclass(slots=True)
 class FeedEntry:
     before: str = ""
-    """What stands between the entry before and this one."""
+    """The XML between the previous entry and this one."""
     start: str = ""
-    """Up to its content. In a JSON Feed, the whole item."""
+    """The entry's XML up to its content element. In a JSON Feed, the whole item."""
     content: str = ""
     end: str = ""
     link: str = ""
     words: int = 0
-    """Of the longest text that the feed gives it."""
+    """The word count of its summary or its content, whichever is longer."""
     has_media: bool = False
     first_seen: float = 0
+    edited_at: float = 0
+    """Its `updated` date, if that has changed since it was first seen."""
+    best_rank: int = MOST_FILLED
+    """The lowest index that it has had in `Feed.newest`."""
+    is_retained: bool = False
+    """Whether the site's feed has dropped it."""
     outbound: str = ""
     """The first link in its own content that leaves the host of `link`."""
 
@@ -46,11 +55,16 @@ class Feed:
     entries: list[FeedEntry]
     tail: str
     newest: list[int]
-    """The places of the entries that may get their article, newest first."""
+    """The indexes of the site's current entries that may get their article, newest first."""
     prefix: str = ""
-    """Of its own elements' names, with the colon."""
+    """The namespace prefix of the dialect's elements, with the colon."""
     from_links: bool = False
     """Whether it was made from a page's links, so that its entries still lack their titles and dates."""
+
+    def by_recency(self) -> list[int]:
+        """All indexes, the most recently seen first. Entries are retained in this order."""
+        entries = self.entries
+        return sorted(range(len(entries)), key=lambda place: (-entries[place].first_seen, entries[place].best_rank))
 
     @classmethod
     def from_json(cls, json: bytes) -> Self:

@@ -15,6 +15,7 @@ from pagetext_common.exchange import (
     CACHE_HEADER,
     CACHE_WORDS,
     CLIENT_HEADER,
+    EDITED_HEADER,
     ENVELOPES_HEADER,
     MODE_HEADER,
     PROVISIONAL_HEADER,
@@ -70,6 +71,7 @@ class RemoteRetriever:
 
     async def article(self, ask: Ask) -> Reply:
         headers = f"{WAIT_HEADER}: {ask.wait:.3f}\r\n{MODE_HEADER}: {ask.mode}\r\n{ENVELOPES_HEADER}: 1\r\n"
+        headers += f"{EDITED_HEADER}: {ask.edited_at}\r\n" if ask.edited_at else ""
         try:
             return _reply(await self._call(f"GET /1.0/articles?url={quote_key(ask.url)}", headers))
         except _BadResponse as error:
@@ -85,6 +87,12 @@ class RemoteRetriever:
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         return list(orjson.loads((await self._call("POST /1.0/claims", body="\n".join(urls).encode())).body))
+
+    async def retry(self, urls: Sequence[str]) -> None:
+        await self._call("POST /1.0/retries", body="\n".join(urls).encode())
+
+    async def modified_at(self, subscription: str, etag: str) -> int:
+        return int((await self._call("POST /1.0/modified", body=f"{subscription} {etag}".encode())).body)
 
     async def stored(self, urls: Sequence[str]) -> list[bytes | None]:
         return split_entries((await self._call("POST /1.0/stored", body="\n".join(urls).encode())).body)

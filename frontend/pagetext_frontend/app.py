@@ -50,7 +50,7 @@ def create_app(
     access, articles = Authenticator(settings, clients), Articles(settings, ring, memory)
     protocols = (
         Native(access, articles),
-        Feeds(settings, access, articles),
+        Feeds(settings, access, articles, ring),
         Mercury(access, articles),
         Feedbin(access, articles),
         GoldenHill(access, articles),

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import falcon
@@ -16,6 +17,7 @@ from pagetext_common.exchange import (
     CACHE_HEADER,
     CACHE_WORDS,
     CLIENT_HEADER,
+    EDITED_HEADER,
     ENVELOPES_HEADER,
     MODE_HEADER,
     PROVISIONAL_HEADER,
@@ -52,6 +54,8 @@ def create_app(
     app.add_route("/1.0/articles", routes, suffix="article")
     app.add_route("/1.0/articles/{url:path}", routes, suffix="article")
     app.add_route("/1.0/claims", routes, suffix="claims")
+    app.add_route("/1.0/retries", routes, suffix="retries")
+    app.add_route("/1.0/modified", routes, suffix="modified")
     app.add_route("/1.0/stored", routes, suffix="stored")
     app.add_route("/1.0/extractions", routes, suffix="extraction")
     app.add_route("/1.0/snapshots", routes, suffix="snapshot")
@@ -80,7 +84,7 @@ class _Routes:
         try:
             key = self._key(url or req.get_param("url", default=""))
             wait, mode = float(req.get_header(WAIT_HEADER, default="20")), req.get_header(MODE_HEADER, default="usual")
-            ask = Ask(key, wait, Mode(mode))
+            ask = Ask(key, wait, Mode(mode), float(req.get_header(EDITED_HEADER, default="0")))
         except PageError as error:
             _send(resp, Reply(Status.FAILURE, error.failure.to_json()))
             return
@@ -108,6 +112,14 @@ class _Routes:
             resp.data = orjson.dumps(await self._retriever.hand_off(list(map(self._key, urls))))
         except PageError:  # The frontend then asks for each, and is told which.
             resp.data = orjson.dumps([False] * len(urls))
+
+    async def on_post_retries(self, req: Request, _resp: Response) -> None:
+        with suppress(PageError):
+            await self._retriever.retry(list(map(self._key, (await req.stream.read()).decode().split())))
+
+    async def on_post_modified(self, req: Request, resp: Response) -> None:
+        subscription, _, etag = (await req.stream.read()).decode().partition(" ")
+        resp.data = orjson.dumps(await self._retriever.modified_at(subscription, etag))
 
     async def on_post_stored(self, req: Request, resp: Response) -> None:
         entries = await self._retriever.stored((await req.stream.read()).decode().split())

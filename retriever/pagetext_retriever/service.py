@@ -13,6 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cachetools import LRUCache, TTLCache
+
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import (
@@ -26,6 +28,7 @@ from pagetext_common.exchange import (
     SavedDocument,
     Status,
     Unreachable,
+    client_name,
 )
 from pagetext_common.spool import Spool
 from pagetext_common.urls import digest, host_of
@@ -36,7 +39,7 @@ from pagetext_retriever.jobs.steps import Steps
 from pagetext_retriever.jobs.waiting import refuse_longer_pause, wait_for
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.model.kinds import KINDS
-from pagetext_retriever.model.records import Record
+from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.policy.freshness import Freshness, has_usable_copy
 from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.reading.reader import Reader
@@ -51,6 +54,9 @@ log = logging.getLogger(__name__)
 
 # An answer from before a purge may reach a frontend just after it, so the epoch changes once more.
 _SECOND_EPOCH_SECONDS = 0.5
+# Some feeds stamp every entry with the time of the poll, so visits for edits are rate-limited for each page.
+_EDIT_VISIT_SECONDS = 3600
+_MOST_TRACKED = 50_000
 
 
 class LocalRetriever:
@@ -69,6 +75,8 @@ class LocalRetriever:
         self._running: dict[str, Job] = {}
         steps = Steps(settings, self._reader, self._store, self._freshness, self._entries, self._running)
         self._jobs = Jobs(settings, self._store, self._running, steps.run)
+        self._visited_for_edit: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, _EDIT_VISIT_SECONDS)
+        self._feed_versions: LRUCache[str, tuple[str, int]] = LRUCache(_MOST_TRACKED)
         self._new_epoch()
 
     async def process_startup(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
@@ -109,6 +117,23 @@ class LocalRetriever:
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         replies = await asyncio.gather(*(self.article(Ask(url, 0)) for url in urls))
         return [reply.status is Status.PENDING and not reply.body for reply in replies]
+
+    async def retry(self, urls: Sequence[str]) -> None:
+        for url, record in zip(urls, await self._records(urls), strict=True):
+            if record is None or url in self._running:  # Its host is paused, so the ask was refused.
+                await self.article(Ask(url, 0))
+            elif record.last_error and record.last_error.retryable and not (record.payload or record.retry_at):
+                due = record.failed_at + max(self._settings.retry_seconds, record.last_error.retry_after or 0)
+                with suppress(PageError):  # With a full queue, the next poll asks again.
+                    self._jobs.promise(Claim(url, retries=1, not_before=due, client=client_name.get()))
+
+    async def modified_at(self, subscription: str, etag: str) -> int:
+        known_etag, date = self._feed_versions.get(subscription, ("", 0))
+        if etag != known_etag:
+            # HTTP dates have whole seconds, and two answers within one second must still differ.
+            date = max(int(time.time()), date + 1)
+            self._feed_versions[subscription] = etag, date
+        return date
 
     async def extraction(self, url: str, content_type: str, body: Spool) -> Reply:
         try:
@@ -183,6 +208,8 @@ class LocalRetriever:
             # Polling must not hurry the back-off, or start it all over.
             is_remembered = is_fresh or (not ask.wait and time.time() < record.retry_at)
             return self._reply(url, record, "retriever") if is_remembered and url not in self._running else None
+        if ask.edited_at > max(record.checked_at, record.failed_at) and (edited := await self._after_edit(ask)):
+            return edited
         if not is_fresh:
             # A stale feed would leave its reader one poll behind. Half the wait is left for the entries.
             wait = ask.wait / 2 if KINDS[record.kind].is_polled else 0
@@ -191,6 +218,19 @@ class LocalRetriever:
                 if job.ended.done() and (renewed := job.ended.result().record):
                     record, is_fresh = renewed, True
         return self._reply(url, await self._current(url, record), "retriever" if is_fresh else "stale")
+
+    async def _after_edit(self, ask: Ask) -> Reply | None:
+        """Revalidates a page that its feed says was edited. None if there is no new result within the wait."""
+        url = ask.url
+        if digest(url) in self._visited_for_edit and url not in self._running:
+            return None
+        with suppress(PageError):
+            job = self._jobs.join(url, awaited=bool(ask.wait))
+            job.is_for_edit = self._visited_for_edit[digest(url)] = True
+            await wait_for(job, ask.wait)
+            if job.ended.done() and (record := job.ended.result().record):
+                return self._reply(url, await self._current(url, record), "miss")
+        return None
 
     async def _current(self, url: str, record: Record) -> Record:
         """With today's tags and fields, which are stored unless the record has changed meanwhile."""

@@ -84,6 +84,7 @@ class RetrieverSettings(SharedSettings):
     render_hosts: Hosts = frozenset()
     render_seconds: Seconds = 10
 
+    feed_seconds: int | None = Field(None, ge=1, le=10**8)
     failure_seconds: int = Field(600, ge=1)
     retry_seconds: int = Field(30, ge=1)
     cache_bytes: Size = Field(ByteSize(10 * 1024 * MIB), ge=MIB)

@@ -82,7 +82,10 @@ def test_a_failed_feed_has_the_error_of_a_single_url(server, origin):
     answers = [poll(server, url) for url in urls]
     assert {answer.status_code for answer in answers} == {422}
     assert [code(answer.json()) for answer in answers] == ["not_found", "unsupported_type", "too_large", "invalid_url"]
-    assert poll(server, origin.add("/down", Page(status=503))).json()["error"]["retry_after"] == 300
+    down = poll(server, origin.add("/down", Page(status=503)))
+    assert (down.status_code, down.headers["Retry-After"], down.json()["error"]["retry_after"]) == (503, "300", 300)
+    unread = poll(server, origin.add("/slow", Page(hold=threading.Event())), wait=0)
+    assert (unread.status_code, unread.headers["Retry-After"], unread.json()["status"]) == (503, "30", "pending")
     assert poll(server, urls[1], max=101).status_code == 400
 
 

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from email.utils import formatdate, mktime_tz, parsedate_tz
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
@@ -27,8 +28,10 @@ from pagetext_frontend.api.sending import send
 from pagetext_frontend.feeds.filling import Filler
 from pagetext_frontend.feeds.writing import MEDIA_TYPES
 from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.feeds.modified import ModifiedDates
+from pagetext_frontend.lookup.ring import Ring
 from pagetext_frontend.model import schemas
-from pagetext_frontend.model.outcomes import Found
+from pagetext_frontend.model.outcomes import Found, Pending
 from pagetext_frontend.model.refusals import Refusal
 from pagetext_frontend.settings import FrontendSettings
 
@@ -38,6 +41,7 @@ _HEADERS = {
     "Cache-Control": "private, no-cache",
     "Referrer-Policy": "no-referrer",
 }
+_RETRY_SECONDS = 30
 _KEY_PLACES = "HTTP Basic's password or Authorization: Bearer, or use a signed address from pagetext feed"
 
 
@@ -75,7 +79,7 @@ class FeedOptions(BaseModel):
 
 class FeedQuery(FeedOptions):
     url: str = Field(description="The feed, or a page that names one.")
-    wait: float = Field(15, ge=0, le=60, description="Seconds to wait. An entry that is not done by then is held back.")
+    wait: float = Field(8, ge=0, le=60, description="Seconds to wait. An entry that is not done by then is held back.")
     client: str = Field("", description="Part of a signed address.")
     signature: str = Field("", description="Part of a signed address.")
 
@@ -85,12 +89,13 @@ class AddressRequest(FeedOptions):
 
 
 class Feeds:
-    def __init__(self, settings: FrontendSettings, access: Authenticator, articles: Articles) -> None:
+    def __init__(self, settings: FrontendSettings, access: Authenticator, articles: Articles, ring: Ring) -> None:
         self._settings, self._access, self._articles, self._filler = settings, access, articles, Filler(articles)
+        self._dates = ModifiedDates(ring)
 
     def routes(self) -> list[Route]:
         feeds = {media.partition(";")[0]: dict if dialect == "json" else str for dialect, media in MEDIA_TYPES.items()}
-        answers = {200: feeds, 304: {}, **dict.fromkeys((202, 422, 500, 503), schemas.Result)}
+        answers = {200: feeds, 304: {}, **dict.fromkeys((422, 503), schemas.Result)}
         return [
             Route("GET", "/1.0/feeds", self.feed, answers, query=FeedQuery),
             Route("POST", "/1.0/feed-addresses", self.addresses, {200: schemas.FeedAddresses}, body=AddressRequest),
@@ -104,12 +109,22 @@ class Feeds:
         stored = await self._articles.feed(_as_http(asked.url), asked.wait, asked.items)
         if not isinstance(stored, Found):
             send_one(req, resp, asked.url, stored)
+            if isinstance(stored, Pending) or stored.retryable:
+                # Readers take a 202 for an empty feed, and some stay away for days after a 422.
+                failure = stored.last_error if isinstance(stored, Pending) else stored
+                resp.status, resp.retry_after = 503, (failure and failure.retry_after) or _RETRY_SECONDS
             return
         answer = await self._filler.fill(
             stored.article, asked.max, max(0, deadline - time.monotonic()), asked.auto_tags, asked.follow == "outbound"
         )
-        resp.set_headers(_HEADERS | {"ETag": f'W/"{answer.etag}"'})
-        if {answer.etag, "*"} & set(map(str, req.if_none_match or ())):
+        since = _if_modified_since(req)
+        modified = await self._dates.of(asked.model_dump_json(exclude={"wait", "signature"}), answer.etag, since)
+        resp.set_headers(_HEADERS | {"ETag": f'W/"{answer.etag}"', "Last-Modified": formatdate(modified.at, usegmt=True)})
+        if etags := set(map(str, req.if_none_match or ())):
+            is_unchanged = bool(etags & {answer.etag, "*"})
+        else:
+            is_unchanged = modified.is_reliable and modified.at <= since
+        if is_unchanged:
             resp.status = 304
         else:
             resp.content_type = answer.media_type
@@ -159,6 +174,15 @@ def sign(secret: str, client: str, url: str, options: FeedOptions) -> str:
     optional = urlencode(options.model_dump(include={"follow", "items"}, exclude_defaults=True))
     message = f"feed\n{client}\n{url}\n{options.max}" + (optional and f"\n{optional}")
     return hmac.new(secret.encode(), message.encode(), "sha256").hexdigest()
+
+
+def _if_modified_since(req: Request) -> float:
+    """0 if the header is missing or invalid, which HTTP says to ignore."""
+    try:
+        date = parsedate_tz(req.get_header("If-Modified-Since", default=""))
+        return mktime_tz(date) if date else 0
+    except (ValueError, OverflowError):
+        return 0
 
 
 def _as_http(url: str) -> str:

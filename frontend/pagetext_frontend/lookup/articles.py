@@ -52,6 +52,7 @@ class Miss(NamedTuple):
     indexes: list[int]
     generation: int
     """The memory cache's generation at the miss. What was requested before a purge must not be cached after it."""
+    edited_at: float = 0
 
 
 class Articles:
@@ -100,6 +101,21 @@ class Articles:
         )
         spawn(self._ask(batch, miss, Options(wait=wait)))
         return (await batch.complete())[0]
+
+    async def revalidate(self, url: str, edited_at: float, options: Options) -> Outcome:
+        """Bypasses the caches. The retriever visits the page again if its copy is older than the edit."""
+        batch, page = Batch([None], options.wait), self._identify(url, _SUFFIXES[options.wanted])
+        spawn(self._ask(batch, Miss(page, [0], self._generation, edited_at), options))
+        return (await batch.complete())[0]
+
+    async def retry(self, urls: Sequence[str]) -> None:
+        """Has these failed pages tried again in the background. Older retrievers do not support it."""
+        shares: defaultdict[Member, list[str]] = defaultdict(list)
+        for key in (self._identify(url, "").key for url in urls):
+            shares[next(self._ring.candidates(key))].append(key)
+        for member, keys in shares.items():
+            with suppress(Unreachable):
+                await member.retriever.retry(keys)
 
     async def extract(self, url: str, content_type: str, body: Spool, wanted: tuple[Format, ...]) -> Outcome:
         try:
@@ -158,8 +174,8 @@ class Articles:
     async def _ask(self, batch: Batch, miss: Miss, options: Options) -> None:
         key = miss.page.key
         try:
-            outcome = await self._ring.call(key, partial(ask_for, key, options, batch.deadline))
-            if options.refresh:
+            outcome = await self._ring.call(key, partial(ask_for, key, options, batch.deadline, edited_at=miss.edited_at))
+            if options.refresh or (miss.edited_at and isinstance(outcome, Found) and outcome.cache == "miss"):
                 self._memory.forget([digest(key) + suffix for suffix in _SUFFIXES.values()])
         except PageError as error:
             outcome = error.failure

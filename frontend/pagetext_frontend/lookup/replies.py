@@ -22,10 +22,10 @@ _PASSED = Counter(
 )
 
 
-async def ask_for(key: str, options: Options, deadline: float, retriever: Retriever) -> Outcome:
+async def ask_for(key: str, options: Options, deadline: float, retriever: Retriever, edited_at: float = 0) -> Outcome:
     for mode in (Mode.REFRESH if options.refresh else Mode.USUAL, Mode.DIRECT):
         try:
-            reply = await retriever.article(Ask(key, max(0, deadline - time.monotonic()), mode))
+            reply = await retriever.article(Ask(key, max(0, deadline - time.monotonic()), mode, edited_at))
             heard = outcome_of(key, reply, options.wanted)
         except DamagedEntry:
             continue

@@ -18,6 +18,8 @@ class Job:
         self.url, self.claim = claim.url, claim
         self.is_promised = is_promised
         """Whether the claim is on disk, or on its way there."""
+        self.is_for_edit = False
+        """Whether a feed says that the page has changed, so that a redirect must not end at a stored copy."""
         self.claim_written: asyncio.Future[bool] | None = None
         self.committing = asyncio.Lock()
         """Held from the decision to the job's end. A promise made in between would be ignored by the decision."""

@@ -62,6 +62,13 @@ class Jobs:
             raise PageError(Code.UNAVAILABLE, message, retry_after=self._settings.retry_seconds)
         return True
 
+    def promise(self, claim: Claim) -> None:
+        """Stores and schedules the claim, unless its page has one. Raises PageError if the queue has no room."""
+        if claim.url not in self._backing_off:
+            self._capacity.check(claim, awaited=False)
+            self._store.claim(claim)
+            self.schedule(claim)
+
     def schedule(self, claim: Claim) -> None:
         """Starts a job for the claim when its back-off ends."""
         if claim.url not in self._running:

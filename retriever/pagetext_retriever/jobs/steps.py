@@ -68,7 +68,7 @@ class Steps:
             validators=old.validators if old and is_conditional else Validators(),
             previous=old.payload if old and not kind.is_article else b"",
         )
-        if kind.is_article and first_round and not job.claim.refresh:
+        if kind.is_article and first_round and not (job.claim.refresh or job.is_for_edit):
             asked = replace(asked, find_stored=partial(self._sharing.find_stored, job))
         del old  # Thousands of jobs may wait at the gates, and must not each hold an article.
         return await self._reader.from_site(asked, until_committed)

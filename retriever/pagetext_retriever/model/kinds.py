@@ -1,6 +1,5 @@
 """The table of kinds of document. A new kind is one row here, and one reader in `extract/`."""
 
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -43,8 +42,6 @@ class Kind:
     """Tried next, and only on bytes that look like text."""
     size_setting: str = "max_html_bytes"
     cpu_setting: str = "extract_html_seconds"
-    longest_fresh: float = math.inf
-    """Seconds, where that is less than PAGETEXT_FRESH_SECONDS."""
     is_slow: bool = False
     """Whether it often takes an extractor seconds."""
     has_snapshot: bool = True
@@ -53,7 +50,7 @@ class Kind:
     accept: str = ""
     """The Accept header for a kind with a prefix."""
     is_polled: bool = False
-    """Whether its clients ask only now and then, and want what is new. See `policy/freshness.py`."""
+    """Whether clients poll it, as they do a feed. It is then fresh for PAGETEXT_FEED_SECONDS."""
 
     @property
     def is_article(self) -> bool:
@@ -74,7 +71,6 @@ FEED = Kind(
     name="feed",
     reader="feeds",
     has_signature=lambda head, _: _FEED_START.match(head),
-    longest_fresh=300,
     has_snapshot=False,
     key_prefix=feed.KEY_PREFIX,
     accept="application/rss+xml,application/atom+xml,application/feed+json,application/xml;q=0.9,*/*;q=0.8",

@@ -7,11 +7,14 @@ from pagetext_retriever.model.records import Record
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.version import Versions
 
+_FEED_SECONDS = 300
 _POLLED_COPY_STANDS_IN_SECONDS = 24 * 3600
 
 
 def fresh_seconds(record: Record, settings: RetrieverSettings) -> int:
-    return int(min(KINDS[record.kind].longest_fresh, settings.fresh_seconds))
+    if KINDS[record.kind].is_polled:
+        return settings.feed_seconds or min(_FEED_SECONDS, settings.fresh_seconds)
+    return settings.fresh_seconds
 
 
 def visit_due(record: Record, settings: RetrieverSettings) -> float:

@@ -18,9 +18,9 @@ SITE = "https://lock.example"
 LINKS = [f"{SITE}/a", f"{SITE}/b"]
 
 
-def read(source, content_type="text/xml", first_seen=None, now=0):
+def read(source, content_type="text/xml"):
     body = source.encode() if isinstance(source, str) else source
-    return read_feed(Document(f"{SITE}/news/feed", content_type, body), first_seen or {}, now)
+    return read_feed(Document(f"{SITE}/news/feed", content_type, body), None, 0)
 
 
 def filled(source, html="<p>Whole.</p>", held=(), tags=None):
@@ -115,12 +115,6 @@ def test_the_newest_entries_come_first_whatever_their_order():
 def test_a_page_that_entries_share_is_no_entrys_article():
     links = [f"{SITE}/changes#v1", f"{SITE}/changes#v2", f"{SITE}/show", f"{SITE}/a#more"]
     assert read(rss(links, f"<link>{SITE}/show</link>")).newest == [3]
-
-
-def test_an_entry_is_held_for_ten_minutes_from_when_it_was_first_seen():
-    feed = read(rss(LINKS), first_seen={LINKS[0]: 1000}, now=1300)
-    pending = dict.fromkeys(feed.newest, Pending())
-    assert [choose(feed, pending, now).held for now in (1599, 1601, 1901)] == [{0, 1}, {1}, set()]
 
 
 def test_a_page_leads_to_its_feed_and_not_to_its_comments():

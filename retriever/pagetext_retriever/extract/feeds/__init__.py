@@ -1,8 +1,8 @@
-"""From a fetched feed to the form in which it is stored. All but its entries' content is kept as it came."""
+"""Parses a fetched feed into its stored form, and merges it with the previous copy."""
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import orjson
 from feedparser.datetimes import _parse_date
@@ -11,6 +11,7 @@ from pagetext_common.feed import MOST_FILLED, Feed
 from pagetext_common.urls import route_of
 from pagetext_retriever.extract.draft import Reading
 from pagetext_retriever.extract.feeds.discovery import instead_of_feed
+from pagetext_retriever.extract.feeds.history import merge_history
 from pagetext_retriever.extract.feeds.json_feed import read_json_feed
 from pagetext_retriever.extract.feeds.parsed import Parsed
 from pagetext_retriever.extract.feeds.repair import decoded
@@ -19,29 +20,29 @@ from pagetext_retriever.model.document import Document, Redirect
 
 
 def read(reading: Reading) -> bytes | Redirect:
-    known = Feed.from_json(reading.previous).entries if reading.previous else []
-    feed = read_feed(reading.document, {each.link: each.first_seen for each in known}, time.time(), reading.visited)
+    previous = Feed.from_json(reading.previous) if reading.previous else None
+    feed = read_feed(reading.document, previous, time.time(), reading.visited)
     return feed if isinstance(feed, Redirect) else orjson.dumps(feed)
 
 
 def read_feed(
-    document: Document, first_seen: Mapping[str, float], now: float, visited: Collection[str] = ()
+    document: Document, previous: Feed | None, now: float, visited: Collection[str] = ()
 ) -> Feed | Redirect:
-    """A page that names its feed leads there. `first_seen` has the links of the copy before."""
+    """A web page that links to its feed gives a redirect to it."""
     text = decoded(document.body, document.content_type, document.url)
     parsed = (read_json_feed if text.startswith("{") else read_xml_feed)(text, document.url)
     if parsed is None:
         return instead_of_feed(text, document, visited)
     feed = parsed.feed
     _drop_shared_links(parsed)
-    for entry in feed.entries:
-        entry.first_seen = first_seen.get(entry.link, now)
-    feed.newest = [place for place in _newest_first(parsed.dates) if feed.entries[place].link][:MOST_FILLED]
+    has_link = [bool(entry.link or entry.outbound) for entry in feed.entries]
+    feed.newest = [place for place in _newest_first(parsed.dates) if has_link[place]][:MOST_FILLED]
+    merge_history(feed, previous, document.url, now)
     return feed
 
 
 def _drop_shared_links(parsed: Parsed) -> None:
-    """The site's own page is no entry's article. Nor is one page of which several entries name a part each."""
+    """Clears links to the site's home page, and links to different fragments of one page: neither is an article."""
     links = defaultdict(set)
     for entry in parsed.feed.entries:
         links[_page(entry.link)].add(entry.link)
@@ -55,7 +56,7 @@ def _page(link: str) -> str:
 
 
 def _newest_first(dates: list[str]) -> list[int]:
-    """An entry with no date stays beside the one before it."""
+    """An entry with no date takes that of the entry before it."""
     moments: list[tuple[int, ...]] = [(10_000,)]
     for date in dates:
         moments.append(tuple(_parse_date(date[:100]) or moments[-1]))

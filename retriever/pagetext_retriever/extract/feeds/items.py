@@ -12,6 +12,7 @@ from pagetext_common.errors import Code, PageError
 from pagetext_common.feed import MOST_FILLED, Feed, FeedEntry, selector_of
 from pagetext_common.urls import digest, host_of, key_of, resolve
 from pagetext_retriever.extract.draft import Reading, Shell
+from pagetext_retriever.extract.feeds.history import merge_history
 
 
 def read(reading: Reading) -> bytes:
@@ -35,9 +36,7 @@ def read(reading: Reading) -> bytes:
         f"<title>{title}</title><author><name>{escape(host_of(url))}</name></author>"
     )
     feed = Feed("atom", head, entries, "</feed>", list(range(len(entries)))[:MOST_FILLED], from_links=True)
-    first_seen = {e.link: e.first_seen for e in Feed.from_json(reading.previous).entries} if reading.previous else {}
-    for entry in entries:
-        entry.first_seen = first_seen.get(entry.link, time.time())
+    merge_history(feed, Feed.from_json(reading.previous) if reading.previous else None, url, time.time())
     return orjson.dumps(feed)
 
 
