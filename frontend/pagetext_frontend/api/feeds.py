@@ -26,9 +26,9 @@ from pagetext_frontend.api.requests import MOST_URLS, from_json, from_query
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.sending import send
 from pagetext_frontend.feeds.filling import Filler
+from pagetext_frontend.feeds.modified import ModifiedDates
 from pagetext_frontend.feeds.writing import MEDIA_TYPES
 from pagetext_frontend.lookup.articles import Articles
-from pagetext_frontend.feeds.modified import ModifiedDates
 from pagetext_frontend.lookup.ring import Ring
 from pagetext_frontend.model import schemas
 from pagetext_frontend.model.outcomes import Found, Pending
@@ -119,7 +119,9 @@ class Feeds:
         )
         since = _if_modified_since(req)
         modified = await self._dates.of(asked.model_dump_json(exclude={"wait", "signature"}), answer.etag, since)
-        resp.set_headers(_HEADERS | {"ETag": f'W/"{answer.etag}"', "Last-Modified": formatdate(modified.at, usegmt=True)})
+        resp.set_headers(
+            _HEADERS | {"ETag": f'W/"{answer.etag}"', "Last-Modified": formatdate(modified.at, usegmt=True)}
+        )
         if etags := set(map(str, req.if_none_match or ())):
             is_unchanged = bool(etags & {answer.etag, "*"})
         else:

@@ -174,7 +174,9 @@ class Articles:
     async def _ask(self, batch: Batch, miss: Miss, options: Options) -> None:
         key = miss.page.key
         try:
-            outcome = await self._ring.call(key, partial(ask_for, key, options, batch.deadline, edited_at=miss.edited_at))
+            outcome = await self._ring.call(
+                key, partial(ask_for, key, options, batch.deadline, edited_at=miss.edited_at)
+            )
             if options.refresh or (miss.edited_at and isinstance(outcome, Found) and outcome.cache == "miss"):
                 self._memory.forget([digest(key) + suffix for suffix in _SUFFIXES.values()])
         except PageError as error:

@@ -7,9 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagetext_common.errors import PageError
-from pagetext_frontend.feeds.filling import choose
 from pagetext_frontend.feeds.writing import write
-from pagetext_frontend.model.outcomes import Pending
 from pagetext_retriever.extract.feeds import read_feed
 from pagetext_retriever.model.document import Document, Redirect
 from tests.support.feeds import atom, json_feed, rdf, rss

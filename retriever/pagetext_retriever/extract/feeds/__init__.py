@@ -25,9 +25,7 @@ def read(reading: Reading) -> bytes | Redirect:
     return feed if isinstance(feed, Redirect) else orjson.dumps(feed)
 
 
-def read_feed(
-    document: Document, previous: Feed | None, now: float, visited: Collection[str] = ()
-) -> Feed | Redirect:
+def read_feed(document: Document, previous: Feed | None, now: float, visited: Collection[str] = ()) -> Feed | Redirect:
     """A web page that links to its feed gives a redirect to it."""
     text = decoded(document.body, document.content_type, document.url)
     parsed = (read_json_feed if text.startswith("{") else read_xml_feed)(text, document.url)

@@ -4,9 +4,9 @@ import io
 import json
 import re
 import time
+from calendar import timegm
 from dataclasses import replace
 from email.utils import formatdate
-from calendar import timegm
 from html import escape
 from typing import NamedTuple
 
