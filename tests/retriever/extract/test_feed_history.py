@@ -71,6 +71,7 @@ def test_a_retained_entry_keeps_its_namespaces():
     [
         ("<guid>1</guid><link>/a</link>", "<guid>1</guid><link>/b</link>", 1),
         ("<guid>1</guid><link>/a</link>", "<guid>2</guid><link>/a</link>", 2),
+        ("<link>/a</link>", "<guid>1</guid><link>/a</link>", 1),
         ("<title>A</title><link>/a</link>", "<title>B</title><link>/a</link>", 1),
         ("<description>A</description>", "<description>A</description>", 1),
         ("<description>A</description>", "<description>B</description>", 2),

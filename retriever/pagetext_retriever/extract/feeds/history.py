@@ -23,8 +23,8 @@ def merge_history(feed: Feed, previous: Feed | None, url: str, now: float) -> No
         return
     old, new = identities(previous), identities(feed)
     shared = {link for copy in (old, new) for link, count in Counter(each.link for each in copy).items() if count > 1}
-    # A site that changes its dialect often changes its ids too, or gains or loses them.
-    is_converted = previous.dialect != feed.dialect
+    # When a site changes its dialect, or starts or stops giving ids, only the links can match its entries.
+    is_converted = previous.dialect != feed.dialect or _has_ids(previous, old) != _has_ids(feed, new)
     places = {key: place for place, each in enumerate(new) for key in each.keys(shared, is_converted)}
     known = {key: place for place, each in enumerate(old) for key in each.keys(shared, is_converted)}
     for entry, identity in zip(feed.entries, new, strict=True):
@@ -32,6 +32,10 @@ def merge_history(feed: Feed, previous: Feed | None, url: str, now: float) -> No
             _inherit(entry, identity, previous.entries[found[0]], old[found[0]], now)
     gone = {place for place in known.values() if places.keys().isdisjoint(old[place].keys(shared, is_converted))}
     append_entries(feed, previous, _worth_retaining(feed, previous, gone, now), url)
+
+
+def _has_ids(feed: Feed, found: list[Identity]) -> bool:
+    return any(identity.id for entry, identity in zip(feed.entries, found, strict=True) if not entry.is_retained)
 
 
 def _inherit(entry: FeedEntry, identity: Identity, old: FeedEntry, old_identity: Identity, now: float) -> None:

@@ -43,12 +43,12 @@ def parse(xml: str) -> Element:
 
 def _of_xml(item: Element) -> Identity:
     values = {name.rpartition("}")[2]: value for name, value in item.items()}
-    # The entry's own elements come last, so that they win over an extension's of the same name.
-    for child in sorted(item[::-1], key=lambda child: child.prefix == item.prefix):
+    # Of two elements with one name, the dialect's own wins over an extension's, and then the first wins.
+    for child in sorted(item, key=lambda child: child.prefix != item.prefix)[::-1]:
         name = str(child.tag).rpartition("}")[2].lower()
         if child.get("rel", "alternate") == "alternate" and (name != "id" or child.prefix == item.prefix):
             values[name] = child.get("href") or "".join(map(str, child.itertext()))
-    names = ("guid id about", "link", "title", "description summary content encoded", "updated modified")
+    names = ("guid id about", "link about", "title", "description summary content encoded", "updated modified")
     return _from_fields(values, names)
 
 

@@ -8,7 +8,7 @@ from calendar import timegm
 from dataclasses import replace
 from email.utils import formatdate
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import feedparser
 
@@ -143,7 +143,7 @@ def _converted(previous: Feed, place: int, dialect: Dialect, url: str) -> Feed:
 def _from_xml(alone: Feed) -> _Portable:
     [entry] = alone.entries
     xml = f"{alone.head}{entry.before}{entry.start}{entry.content}{entry.end}{alone.tail}"
-    item = next(iter(feedparser.parse(io.BytesIO(xml.encode()), sanitize_html=False).entries), {})
+    item: Any = next(iter(feedparser.parse(io.BytesIO(xml.encode()), sanitize_html=False).entries), {})
     body = next(iter(item.get("content", [])), None) or item.get("summary_detail") or {}
     html = escape(body.get("value", "")) if body.get("type") == "text/plain" else body.get("value", "")
     date = item.get("published_parsed") or dict(item).get("updated_parsed")
