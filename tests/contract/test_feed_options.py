@@ -34,7 +34,7 @@ def titles(answer):
 def listing(origin, *marks):
     """A page with a heading that links to each story."""
     links = (f'<h2 id="{mark}"><a href="{origin.add(f"/{mark}", story(mark))}">More</a></h2>' for mark in marks)
-    return origin.add("/list", page("News", "".join(links)))
+    return origin.add("/list", page("News\x01", "".join(links)))
 
 
 def test_articles_give_titles_and_dates_and_a_failed_one_has_stand_ins(server, origin):
@@ -76,6 +76,15 @@ def test_the_queue_shows_the_pages_address(server, origin):
     poll(server, url, "nav a", 0)
     until(lambda: url in [job["url"] for job in server.jobs()])
     release.set()
+
+
+def test_a_link_that_leaves_the_page_stays_in_the_feed(brief, origin):
+    url = listing(origin, "a")
+    first = parsed(poll(brief, url, "h2")).entries[0]
+    listing(origin, "b")
+    entries = until(lambda: "Story b" in titles(answer := poll(brief, url, "h2")) and parsed(answer).entries)
+    assert [entry.title for entry in entries] == ["Story b", "Story a"]
+    assert (entries[1].id, entries[1].updated) == (first.id, first.updated)
 
 
 def test_a_selector_that_finds_no_link_is_no_content(server, origin):
