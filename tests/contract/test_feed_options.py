@@ -93,6 +93,11 @@ def test_a_selector_that_finds_no_link_is_no_content(server, origin):
     assert "'.absent'" in answers[0].json()["error"]["message"]
 
 
+def test_a_wall_in_place_of_the_page_is_blocked(server, origin):
+    wall = "<title>Just a moment...</title><h1>Checking your browser</h1><p>Verify you are human to continue.</p>"
+    assert code(poll(server, origin.add("/list", wall), "h2 a").json()) == "blocked"
+
+
 @pytest.mark.parametrize(
     ("option", "said"),
     [

@@ -15,8 +15,8 @@ ARTICLES = {name for name, kind in KINDS.items() if kind.is_article}
     [
         ("markdown_text.py", ARTICLES),
         ("site_rules.py", set(KINDS)),
-        ("xml_feed.py", {"feed"}),
-        ("feedparser", {"feed"}),
+        ("xml_feed.py", {"feed", "items"}),
+        ("feedparser", {"feed", "items"}),
         ("glyphs.py", {"pdf"}),
         ("pdfminer.six", {"pdf"}),
         ("spool.py", set()),

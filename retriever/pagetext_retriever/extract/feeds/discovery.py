@@ -20,21 +20,30 @@ def instead_of_feed(html: str, document: Document, visited: Collection[str] = ()
     link = _named_feed(html, document.url)
     if link and link not in visited:
         return Redirect(link)
-    try:
-        read_page(html, document, Rule(), None)
-    except PageError as error:
-        if error.failure.code in (Code.BLOCKED, Code.UNREACHABLE, Code.NOT_FOUND):
-            raise
+    refuse_wall(html, document)
     if link:
         raise PageError(Code.UNSUPPORTED_TYPE, "The feed that this page names is a web page. Tell its publisher.")
     advice = "Look on the site for a link marked RSS or Atom, or subscribe to the page's links with items=."
     raise PageError(Code.UNSUPPORTED_TYPE, f"This is not a feed, nor a page that names one. {advice}")
 
 
+def refuse_wall(html: str, document: Document) -> None:
+    """Raises PageError if the page is a wall or an error page."""
+    try:
+        read_page(html, document, Rule(), None)
+    except PageError as error:
+        if error.failure.code in (Code.BLOCKED, Code.UNREACHABLE, Code.NOT_FOUND):
+            raise
+
+
+def base_url(tree: LexborHTMLParser, url: str) -> str:
+    return next(filter(None, (resolve(url, node.attrs.get("href")) for node in tree.css("base"))), url)
+
+
 def _named_feed(html: str, url: str) -> str | None:
     """The first that it declares, then a link within the site that looks like one. Feeds of comments come last."""
     tree = LexborHTMLParser(html)
-    base = next(filter(None, (resolve(url, node.attrs.get("href")) for node in tree.css("base"))), url)
+    base = base_url(tree, url)
     found: list[tuple[bool, bool, int, str]] = []
     for node in tree.css('link[rel~="alternate" i], link[rel~="feed" i], a[href]'):
         link = resolve(base, node.attrs.get("href"))

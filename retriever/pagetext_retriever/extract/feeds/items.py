@@ -12,15 +12,17 @@ from pagetext_common.errors import Code, PageError
 from pagetext_common.feed import MOST_FILLED, Feed, FeedEntry, selector_of
 from pagetext_common.urls import digest, host_of, key_of, resolve
 from pagetext_retriever.extract.draft import Reading, Shell
+from pagetext_retriever.extract.feeds.discovery import base_url, refuse_wall
 from pagetext_retriever.extract.feeds.history import merge_history
 
 
 def read(reading: Reading) -> bytes:
     url, selector = reading.document.url, selector_of(reading.key)
-    tree = LexborHTMLParser(reading.decoded())
+    tree = LexborHTMLParser(html := reading.decoded())
     has_scripts = tree.css_first("script") is not None
     tree.strip_tags(["script", "style"])
     if not (titles := _links(tree, selector, url)):
+        refuse_wall(html, reading.document)
         message = f"The selector {selector!r} finds no link to another page. Check it against the page's source."
         if has_scripts:
             raise Shell(Code.NO_CONTENT, f"{message} The links may need the page's scripts.")
@@ -42,8 +44,7 @@ def read(reading: Reading) -> bytes:
 
 def _links(tree: LexborHTMLParser, selector: str, url: str) -> dict[str, str]:
     """Each link's text, by its normalised URL, so that a fragment or a tracking parameter makes no second entry."""
-    base = next(filter(None, (resolve(url, node.attrs.get("href")) for node in tree.css("base"))), url)
-    own, texts = key_of(url), dict[str, str]()
+    base, own, texts = base_url(tree, url), key_of(url), dict[str, str]()
     for match in tree.css(selector):
         for anchor in _anchors(match):
             if (link := _page_of(anchor, base)) and link != own:
