@@ -1,20 +1,24 @@
+import asyncio
 import sqlite3
 import subprocess
 import threading
 import time
 from contextlib import closing
+from dataclasses import replace
 from email.utils import formatdate
 from itertools import count
 
 import feedparser
 import pytest
 
+from pagetext_retriever.store.access import Write
 from tests.contract.test_feeds import contents, poll
 from tests.support.feeds import rss, served
 from tests.support.load import stories
 from tests.support.origin import Page, redirect
 from tests.support.pages import PARAGRAPHS, story
 from tests.support.server import Server, until
+from tests.support.stores import DAY, opened
 
 
 @pytest.fixture(scope="module", params=["serve", "cluster"])
@@ -124,3 +128,25 @@ def test_the_answer_stays_within_8_mib_unless_the_sites_feed_is_larger(polled, o
     answer = poll(polled, origin.add("/feed", served(source)), wait=60)
     assert answer.text.count("<item>") == 10
     assert (len(answer.content) <= 8 << 20, "boat 0" in answer.text) == (spare > 0, spare > 0)
+
+
+def test_the_last_good_feed_stands_in_for_a_day_from_the_first_failure(launch, origin):
+    url = origin.add("/feed", served(rss([])))
+
+    async def age(folder, field):
+        async with opened(folder) as store:
+            record = await store.get(key := f"feed:{url}")
+            assert await store.commit(Write(key, record.revision, replace(record, **{field: time.time() - DAY - 1})))
+
+    def status_after_ageing(field, server):
+        server.stop()
+        asyncio.run(age(server.data_dir / "retriever-1", field))
+        server.start()
+        return after_a_fetch(origin, lambda: poll(server, url)).status_code
+
+    server = launch("serve", feed_seconds=1)
+    assert poll(server, url).status_code == 200
+    origin.add("/feed", Page(status=500))
+    assert [status_after_ageing(field, server) for field in ("checked_at", "failing_since")] == [200, 503]
+    origin.add("/feed", served(rss([])))
+    assert after_a_fetch(origin, lambda: poll(server, url)).status_code == 200
