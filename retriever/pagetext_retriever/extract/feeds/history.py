@@ -17,8 +17,9 @@ def merge_history(feed: Feed, previous: Feed | None, url: str, now: float) -> No
     """Sets each entry's history, and appends the previous copy's entries that the site no longer lists."""
     for entry in feed.entries:
         entry.first_seen = now
-    for rank, place in enumerate(feed.newest):
-        feed.entries[place].best_rank = rank
+    for copy in filter(None, (feed, previous)):  # A copy of release 0.2 has no ranks.
+        for rank, place in enumerate(copy.newest):
+            copy.entries[place].best_rank = min(copy.entries[place].best_rank, rank)
     if not previous:
         return
     old, new = identities(previous), identities(feed)

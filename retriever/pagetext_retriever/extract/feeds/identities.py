@@ -48,7 +48,13 @@ def _of_xml(item: Element) -> Identity:
         name = str(child.tag).rpartition("}")[2].lower()
         if child.get("rel", "alternate") == "alternate" and (name != "id" or child.prefix == item.prefix):
             values[name] = child.get("href") or "".join(map(str, child.itertext()))
-    names = ("guid id about", "link about", "title", "description summary content encoded", "updated modified")
+    names = (
+        "guid id about",
+        "link about",
+        "title",
+        "description summary content encoded",
+        "updated modified date pubdate",
+    )
     return _from_fields(values, names)
 
 
