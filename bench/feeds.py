@@ -36,6 +36,6 @@ def compare(report, mode, http, urls, query):
     assert feed().text.count("<content:encoded") > 0.9 * ENTRIES
     batches, feeds = zip(*((milliseconds(batch), milliseconds(feed)) for _ in range(POLLS)), strict=True)
     report.note(f"{mode}: the uncompressed batch of {ENTRIES}", baseline := statistics.median(batches), "ms")
-    report.at_most(f"{mode}: their feed, against that", statistics.median(feeds) / baseline, 3)
+    report.at_most(f"{mode}: their feed, against that", statistics.median(feeds) / baseline, 1.5)
     anew = [milliseconds(lambda most=most: feed(max=most)) for most in range(ENTRIES - 9, ENTRIES)]
     report.note(f"{mode}: a feed that must be written anew", statistics.median(anew), "ms")

@@ -10,6 +10,8 @@ from urllib.parse import quote, unquote
 
 import orjson
 
+from pagetext_common.feed_blocks import Block
+
 KEY_PREFIX = "feed:"
 """One URL can be asked for as an article and as a feed, so a feed has a key of its own."""
 ITEMS_PREFIX = "items="
@@ -43,7 +45,8 @@ class FeedEntry:
     """Whether the site's feed has dropped it."""
     outbound: str = ""
     """The first link in its own content that leaves the host of `link`."""
-
+    blocks: list[Block] | None = None
+    """Its own content. None if an older release stored it."""
     link_text: str = ""
     """Only in a feed that is `from_links`."""
 

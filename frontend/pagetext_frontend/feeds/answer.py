@@ -10,7 +10,7 @@ from pagetext_common.feed import Feed
 from pagetext_common.segments import Segment, as_plain, deflate
 from pagetext_common.urls import is_front_page
 from pagetext_frontend.feeds.headings import with_headings
-from pagetext_frontend.feeds.merging import gives_more
+from pagetext_frontend.feeds.merging import gives_more, merged
 from pagetext_frontend.feeds.writing import MEDIA_TYPES, write
 from pagetext_frontend.model.schemas import Article
 
@@ -32,7 +32,7 @@ def build_answer(
             continue
         used[place] = article
         if gives_more(article, feed.entries[place]):
-            contents[place] = article["html"]
+            contents[place] = merged(feed.entries[place], feed.dialect, article, links[place])
         if with_tags:
             tags[place] = article.get("auto_tags", [])
     body = write(with_headings(feed, used) if feed.from_links else feed, contents, tags, held)

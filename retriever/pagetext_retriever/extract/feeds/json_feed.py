@@ -2,13 +2,13 @@
 
 import json
 import math
-from html import escape
 from typing import Any
 
 from pagetext_common.errors import Code, PageError
 from pagetext_common.feed import Feed
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.feeds.addresses import absolute, absolute_html
+from pagetext_retriever.extract.feeds.own_content import from_plain
 from pagetext_retriever.extract.feeds.parsed import Parsed, new_entry
 
 # These would send the reader back to the short feed.
@@ -35,7 +35,7 @@ def read_json_feed(text: str, url: str) -> Parsed | None:
         _make_absolute(item, url)
         own_id = _text(item, "id") if _text(item, "id").startswith("http") else ""
         link = resolve(url, _text(item, "url") or _text(item, "external_url") or own_id)
-        texts = (_text(item, "content_html"), escape(_text(item, "content_text")), escape(_text(item, "summary")))
+        texts = (_text(item, "content_html"), *(from_plain(_text(item, name)) for name in ("content_text", "summary")))
         valid = [each.encode(errors="replace").decode() for each in texts]
         entries.append(entry := new_entry(link, valid, next(filter(str.strip, valid), ""), link or url))
         entry.start = json.dumps(item)

@@ -1,14 +1,15 @@
 """What reading any dialect of feed gives."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
 from pagetext_common.feed import Feed, FeedEntry
-from pagetext_common.urls import resolve
+from pagetext_common.urls import host_of, resolve
+from pagetext_retriever.extract.feeds.blocks import cut, is_pixel
+from pagetext_retriever.extract.feeds.phrases import bare_links
 from pagetext_retriever.extract.word_count import count_words
 
 _BLOCK = re.compile(r"<(?=/?(?:p|div|br|li|h\d|td|tr|blockquote|pre|figcaption)\b)", re.IGNORECASE)
@@ -23,22 +24,30 @@ class Parsed(NamedTuple):
 
 def new_entry(link: str | None, texts: Iterable[str], own: str, base: str) -> FeedEntry:
     """`texts` are its summary and its content, as HTML. `own` is the one that readers show, and `base` its base URL."""
-    entry = FeedEntry(link=link or "", outbound=_outbound(own, base, link or base))
-    for html in filter(None, texts):
-        tree = LexborHTMLParser(_BLOCK.sub(" <", html))
-        tree.strip_tags(["script", "style"])
+    tree = _parse(own)
+    entry = FeedEntry(link=link or "", blocks=cut(tree.body) if tree.body else [])
+    entry.outbound = next((each for each in _links(tree, base) if _site(each) != _site(link or base)), "")
+    for html in filter(None, {own, *texts}):
+        tree = _parse(_BLOCK.sub(" <", html))
         entry.words = max(entry.words, count_words(tree.text()))
-        entry.has_media |= any(node.attrs.get("width") != "1" for node in tree.css("img, video, audio, iframe"))
+        entry.has_media |= tree.css_first("img, video, audio, iframe") is not None
     return entry
 
 
-def _outbound(html: str, base: str, link: str) -> str:
-    for anchor in LexborHTMLParser(html).css("a[href]"):
-        address = resolve(base, anchor.attrs.get("href"))
-        if address and _host(address) != _host(link):
-            return address
-    return ""
+def _parse(html: str) -> LexborHTMLParser:
+    tree = LexborHTMLParser(f"<body>{html}")
+    tree.strip_tags(["script", "style", "template", "title", "base", "link", "meta"])
+    for pixel in filter(is_pixel, tree.css("img")):
+        pixel.decompose()
+    return tree
 
 
-def _host(url: str) -> str:
-    return (urlsplit(url).hostname or "").removeprefix("www.")
+def _links(tree: LexborHTMLParser, base: str) -> Iterator[str]:
+    """Content with no anchors, such as plain text, may spell its links out."""
+    addresses = [anchor.attrs.get("href") for anchor in tree.css("a[href]")]
+    addresses = addresses or [link.address for link in bare_links(tree.text(separator=" "))]
+    return filter(None, (resolve(base, address) for address in addresses))
+
+
+def _site(url: str) -> str:
+    return host_of(url).removeprefix("www.")
