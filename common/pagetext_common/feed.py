@@ -46,7 +46,7 @@ class FeedEntry:
     outbound: str = ""
     """The first link in its own content that leaves the host of `link`."""
     blocks: list[Block] | None = None
-    """Its own content. None if an older release stored it."""
+    """Its own content. None if an older release stored it, or if it is too old to get its article."""
     link_text: str = ""
     """Only in a feed that is `from_links`."""
 

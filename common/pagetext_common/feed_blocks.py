@@ -10,6 +10,8 @@ from typing import Literal, TypedDict
 # Chinese, Japanese, Thai, Lao, Burmese and Khmer have no spaces, so each letter is compared as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
+_NOT_A_LETTER = re.compile(r"[^a-z\w]")
 
 
 class Media(TypedDict):
@@ -50,3 +52,9 @@ Block = Text | Group
 def comparable(text: str) -> str:
     """Its words between single spaces, without letter case or punctuation."""
     return " ".join(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
+
+
+def letters(text: str) -> str:
+    """`comparable` without the spaces, and fast enough for whole articles."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return _NOT_A_LETTER.sub("", folded.encode().translate(None, _ASCII_SEPARATORS).decode())

@@ -6,7 +6,7 @@ from functools import cached_property
 from html import unescape
 from urllib.parse import unquote
 
-from pagetext_common.feed_blocks import Media, Text, comparable
+from pagetext_common.feed_blocks import Media, Text, letters
 from pagetext_frontend.model.schemas import Article
 
 # An article's HTML is sanitised and serialised in one way, so these patterns are enough to read it.
@@ -55,7 +55,8 @@ class Repeats:
         )
 
     def _has_words(self, phrases: Sequence[str], is_cut: bool) -> bool:
-        if len(words := " ".join(phrases)) < _DISTINCTIVE_LETTERS:
+        if len(" ".join(phrases)) < _DISTINCTIVE_LETTERS:
+            words = "".join(phrases).replace(" ", "")
             return (f"\n{words}" if is_cut else f"\n{words}\n") in self._lines
         # A teaser may skip a caption or a heading, and may have lost the spaces between paragraphs.
         return all(phrase.replace(" ", "") in self._letters for phrase in phrases)
@@ -63,11 +64,11 @@ class Repeats:
     @cached_property
     def _lines(self) -> str:
         text = unescape(_TAG.sub("", _LINE_END.sub("\n<", self._html.replace("\n", " "))))
-        return "\n".join(["", *map(comparable, text.split("\n")), ""])
+        return "\n".join(["", *map(letters, text.split("\n")), ""])
 
     @cached_property
     def _letters(self) -> str:
-        return self._lines.replace(" ", "").replace("\n", "")
+        return self._lines.replace("\n", "")
 
     @cached_property
     def _links(self) -> list[tuple[str, str, set[str]]]:

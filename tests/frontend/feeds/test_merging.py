@@ -23,6 +23,7 @@ from tests.support.entries import (
     stored,
     text_of,
 )
+from tests.support.feeds import rss
 
 FIRST = "The mill’s wheel turned again on Sunday, after forty years in which only the moss on it had moved."
 SECOND = "Volunteers cut its new paddles from a single oak that fell across the race in last winter's storm."
@@ -194,6 +195,11 @@ def test_a_link_to_where_the_entry_redirects_leads_to_the_article():
 
 def test_the_neighbours_of_a_dropped_block_stay_apart():
     assert text_of(shown(in_json(f"Mine<p>{FIRST}</p>too"), ENGLISH)).startswith("Mine too")
+
+
+def test_only_entries_that_may_get_their_article_are_cut_into_blocks():
+    entries = stored(rss([f"{SITE}/{n}" for n in range(102)]))["entries"]
+    assert [bool(entry["blocks"]) for entry in entries] == [True] * 100 + [False] * 2
 
 
 def test_another_query_is_another_page():

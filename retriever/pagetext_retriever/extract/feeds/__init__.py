@@ -13,7 +13,7 @@ from pagetext_retriever.extract.draft import Reading
 from pagetext_retriever.extract.feeds.discovery import instead_of_feed
 from pagetext_retriever.extract.feeds.history import merge_history
 from pagetext_retriever.extract.feeds.json_feed import read_json_feed
-from pagetext_retriever.extract.feeds.parsed import Parsed
+from pagetext_retriever.extract.feeds.parsed import Parsed, add_blocks
 from pagetext_retriever.extract.feeds.repair import decoded
 from pagetext_retriever.extract.feeds.xml_feed import read_xml_feed
 from pagetext_retriever.model.document import Document, Redirect
@@ -35,6 +35,7 @@ def read_feed(document: Document, previous: Feed | None, now: float, visited: Co
     _drop_shared_links(parsed)
     has_link = [bool(entry.link or entry.outbound) for entry in feed.entries]
     feed.newest = [place for place in _newest_first(parsed.dates) if has_link[place]][:MOST_FILLED]
+    add_blocks(parsed, previous)
     merge_history(feed, previous, document.url, now)
     return feed
 

@@ -30,19 +30,19 @@ def read_json_feed(text: str, url: str) -> Parsed | None:
         return None
     _make_absolute(top, url)
     head = json.dumps({name: value for name, value in top.items() if name not in _DROPPED} | {"items": []})
-    entries = []
+    entries, contents = [], []
     for item in items:
         _make_absolute(item, url)
         own_id = _text(item, "id") if _text(item, "id").startswith("http") else ""
         link = resolve(url, _text(item, "url") or _text(item, "external_url") or own_id)
         texts = (_text(item, "content_html"), *(from_plain(_text(item, name)) for name in ("content_text", "summary")))
         valid = [each.encode(errors="replace").decode() for each in texts]
-        entries.append(entry := new_entry(link, valid, next(filter(str.strip, valid), ""), link or url))
+        contents.append(own := next(filter(str.strip, valid), ""))
+        entries.append(entry := new_entry(link, valid, own, link or url))
         entry.start = json.dumps(item)
     dates = [_text(item, "date_published") or _text(item, "date_modified") for item in items]
-    return Parsed(
-        Feed("json", head.removesuffix("]}"), entries, "]}", []), dates, resolve(url, _text(top, "home_page_url"))
-    )
+    site = resolve(url, _text(top, "home_page_url"))
+    return Parsed(Feed("json", head.removesuffix("]}"), entries, "]}", []), dates, site, contents)
 
 
 def _finite(number: str) -> float | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-from pagetext_common.feed import Feed, FeedEntry
+from pagetext_common.feed import MOST_RETAINED, Feed, FeedEntry
 from pagetext_common.urls import host_of, resolve
 from pagetext_retriever.extract.feeds.blocks import cut, is_pixel
 from pagetext_retriever.extract.feeds.phrases import bare_links
@@ -20,18 +20,28 @@ class Parsed(NamedTuple):
     dates: list[str]
     """Of each entry, as the feed spells them."""
     site: str | None
+    contents: list[str]
+    """Each entry's own content, as HTML."""
 
 
 def new_entry(link: str | None, texts: Iterable[str], own: str, base: str) -> FeedEntry:
     """`texts` are its summary and its content, as HTML. `own` is the one that readers show, and `base` its base URL."""
-    tree = _parse(own)
-    entry = FeedEntry(link=link or "", blocks=cut(tree.body) if tree.body else [])
-    entry.outbound = next((each for each in _links(tree, base) if _site(each) != _site(link or base)), "")
+    entry = FeedEntry(link=link or "")
+    entry.outbound = next((each for each in _links(own, base) if _site(each) != _site(link or base)), "")
     for html in filter(None, {own, *texts}):
         tree = _parse(_BLOCK.sub(" <", html))
         entry.words = max(entry.words, count_words(tree.text()))
         entry.has_media |= tree.css_first("img, video, audio, iframe") is not None
     return entry
+
+
+def add_blocks(parsed: Parsed, previous: Feed | None) -> None:
+    """Only to entries that may get their article, now or once displaced: a podcast's feed can hold thousands."""
+    recent = [previous.entries[place] for place in previous.by_recency()[:MOST_RETAINED]] if previous else []
+    links, newest = {(entry.link, entry.outbound) for entry in recent}, set(parsed.feed.newest)
+    for place, (entry, html) in enumerate(zip(parsed.feed.entries, parsed.contents, strict=True)):
+        if (place in newest or (entry.link, entry.outbound) in links) and (body := _parse(html).body):
+            entry.blocks = cut(body)
 
 
 def _parse(html: str) -> LexborHTMLParser:
@@ -42,8 +52,9 @@ def _parse(html: str) -> LexborHTMLParser:
     return tree
 
 
-def _links(tree: LexborHTMLParser, base: str) -> Iterator[str]:
+def _links(html: str, base: str) -> Iterator[str]:
     """Content with no anchors, such as plain text, may spell its links out."""
+    tree = LexborHTMLParser(html)
     addresses = [anchor.attrs.get("href") for anchor in tree.css("a[href]")]
     addresses = addresses or [link.address for link in bare_links(tree.text(separator=" "))]
     return filter(None, (resolve(base, address) for address in addresses))

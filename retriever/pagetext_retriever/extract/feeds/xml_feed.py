@@ -39,14 +39,15 @@ def read_xml_feed(text: str, url: str) -> Parsed | None:
     for parent in {root, channel}:
         for pointer in [child for child in parent if leads_to_short_feed(child, url)]:
             parent.remove(pointer)
+    contents = list(map(of_xml_item, items))
     entries = [
-        new_entry(_link(item), map(_html, _named(item, *_TEXTS)), of_xml_item(item), _link(item) or url)
-        for item in items
+        new_entry(_link(item), map(_html, _named(item, *_TEXTS)), own, _link(item) or url)
+        for item, own in zip(items, contents, strict=True)
     ]
     dates = [next((date.text or "" for date in _named(item, *_DATES)), "") for item in items]
     site, prefix = _link(channel), (items[0].prefix if items else None)
     head, tail = _cut(root, items, entries, dialect)
-    return Parsed(Feed(dialect, head, entries, tail, [], f"{prefix}:" if prefix else ""), dates, site)
+    return Parsed(Feed(dialect, head, entries, tail, [], f"{prefix}:" if prefix else ""), dates, site, contents)
 
 
 def _named(parent: Element, *names: str) -> Iterator[Element]:
