@@ -11,7 +11,7 @@ from w3lib.encoding import html_to_unicode
 
 from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, Failure, PageError
 from pagetext_retriever.extract.html.notices import BOT_WALL, CHALLENGE
-from pagetext_retriever.sources.transfer import Response
+from pagetext_retriever.sources.messages import Response
 
 _LONGEST_PAUSE = 3600
 _WALL_STATUSES = {403, 405, 406, 418, 429, 503}

@@ -11,8 +11,9 @@ from pagetext_common.urls import host_of, is_within, refuse_denied
 from pagetext_retriever.metrics import FETCH_SECONDS
 from pagetext_retriever.scheduling.gates import HostGates, SharedGate, Ticket
 from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.sources.messages import Request, Response
 from pagetext_retriever.sources.statuses import pause_failure, retry_after
-from pagetext_retriever.sources.transfer import Request, Response, Transfers
+from pagetext_retriever.sources.transfer import Transfers
 
 
 class Fetcher:

@@ -12,9 +12,9 @@ from pagetext_retriever.model.snapshot import Step
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.site_rules import SiteRules
+from pagetext_retriever.sources.messages import Allowance, Request, Response
 from pagetext_retriever.sources.posts import fetch_post, oembed_request
 from pagetext_retriever.sources.statuses import challenge, refusal
-from pagetext_retriever.sources.transfer import Allowance, Request, Response
 from pagetext_retriever.sources.visit import Visit
 
 

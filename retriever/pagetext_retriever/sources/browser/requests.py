@@ -10,8 +10,8 @@ from pagetext_common.urls import host_of, resolve
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.scheduling.gates import HostGates, Ticket
 from pagetext_retriever.sources.browser.chromium import BrowserGone, Chromium, CommandFailed, Json
+from pagetext_retriever.sources.messages import Allowance, Request
 from pagetext_retriever.sources.redirects import next_address
-from pagetext_retriever.sources.transfer import Allowance, Request
 from pagetext_retriever.sources.web import Web
 
 _MOST_REQUESTS, _MOST_BYTES = 200, 20 << 20

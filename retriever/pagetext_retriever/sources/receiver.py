@@ -1,0 +1,107 @@
+"""Takes in one response, within the address guard and the size limits."""
+
+import asyncio
+import socket
+from contextlib import suppress
+from typing import Any
+
+import pycurl
+
+from pagetext_common.errors import PageError
+from pagetext_retriever.model.admission import size_limit, sniff, too_large, unsupported
+from pagetext_retriever.model.document import SNIFF_BYTES, media_type
+from pagetext_retriever.model.kinds import Kind
+from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.sources.guard import may_dial
+from pagetext_retriever.sources.messages import Allowance, Response
+
+# How much of an error response is read: enough to recognise a bot challenge.
+_REFUSAL_BYTES = 128 * 1024
+# A transfer is paused while more than this waits for the disk.
+_PAUSE_BACKLOG = 1 << 20
+# curl decompresses all that it has read before it can pause. Only a compression bomb gets this far ahead of the disk,
+# and then the write blocks, so that memory stays bounded.
+_MOST_BACKLOG = 16 << 20
+
+
+class Receiver:
+    """curl's callbacks for one transfer. They can only tell curl to stop, so the reason is kept here."""
+
+    def __init__(self, curl: pycurl.Curl, url: str, settings: RetrieverSettings, allowance: Allowance | None) -> None:
+        self.response, self._allowance = Response(url), allowance
+        self.stopped: PageError | None = None
+        self.refused = self.dialled = False
+        self._settings = settings
+        self._kind: Kind | None = None
+        self._curl, self._head = curl, b""
+        self._pause: asyncio.Task[None] | None = None
+
+    def open_socket(self, _purpose: int, address: Any) -> object:
+        if not (self._settings.fetch_proxy or may_dial(address.addr[0], self._settings.fetch_allow_networks)):
+            self.refused = True
+            return pycurl.SOCKET_BAD
+        self.dialled = True
+        try:
+            return socket.socket(address.family, address.socktype, address.protocol)
+        except OSError:
+            return pycurl.SOCKET_BAD
+
+    def header(self, line: bytes) -> None:
+        if line.startswith(b"HTTP/"):
+            self.response.status = int(line.split()[1][:3])
+            self.response.headers.clear()
+            self.response.lines.clear()
+        elif b":" in line:
+            name, _, value = line.decode("latin-1").partition(":")
+            self.response.lines.append((name.lower(), value.strip(" \t\r\n")))
+            self.response.headers.update(self.response.lines[-1:])
+
+    def write(self, chunk: bytes) -> int:
+        response = self.response
+        before = len(response.body)
+        size = before + len(chunk)
+        try:
+            if response.body.backlog > _MOST_BACKLOG:
+                response.body.write(chunk)
+            else:
+                response.body.enqueue(chunk)
+        except PageError as error:
+            self.stopped = error
+            return 0
+        if response.body.backlog > _PAUSE_BACKLOG and not self._pause:
+            self._pause = asyncio.create_task(self._pause_for_disk())
+        if self._allowance:
+            self._allowance.bytes_left -= len(chunk)
+            if self._allowance.bytes_left < 0:
+                self.stopped = too_large(None, self._settings)
+            return 0 if self.stopped else len(chunk)
+        if not response.succeeded:
+            return len(chunk) if before < _REFUSAL_BYTES else 0
+        if before < SNIFF_BYTES:
+            self._head += chunk[: SNIFF_BYTES - before]
+        if before < SNIFF_BYTES <= size:
+            self._kind = sniff(response.content_type, self._head)
+            if self._kind is None and not media_type(response.content_type).startswith("text/"):
+                self.stopped = unsupported(response.content_type, self._head)
+        if size > size_limit(self._kind, self._settings):
+            self.stopped = too_large(self._kind, self._settings)
+        return 0 if self.stopped else len(chunk)
+
+    def finish(self) -> None:
+        """The transfer has ended, and the handle may be reused or closed."""
+        if self._pause:
+            self._pause.cancel()
+
+    async def _pause_for_disk(self) -> None:
+        # A failed write is reported by the next one, and pausing fails only for a transfer that has ended.
+        with suppress(pycurl.error):
+            self._curl.pause(pycurl.PAUSE_RECV)
+            with suppress(PageError):
+                await self.response.body.flush()
+            self._curl.pause(pycurl.PAUSE_CONT)
+        self._pause = None
+
+    def met_trailing_bytes(self, fault: pycurl.error) -> bool:
+        """curl reports bytes after the end of a whole compressed stream as a failure to write."""
+        compressed = "content-encoding" in self.response.headers
+        return fault.args[0] == pycurl.E_WRITE_ERROR and compressed and not self.stopped and bool(self.response.body)
