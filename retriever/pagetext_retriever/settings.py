@@ -54,14 +54,18 @@ def _proxy(typed: SecretStr) -> SecretStr:
     return SecretStr(url)
 
 
+PLAIN_USER_AGENT = f"pagetext/{version('pagetext')}"
+
+
 class RetrieverSettings(SharedSettings):
     fetch_allow_networks: Networks = ()
     fetch_proxy: Annotated[SecretStr, AfterValidator(_proxy)] | None = None
     fetch_proxy_filters: Switch = False
     user_agent: str = Field(
-        f"Mozilla/5.0 (compatible; pagetext/{version('pagetext')}; fetches articles for reader apps)",
+        f"Mozilla/5.0 (compatible; {PLAIN_USER_AGENT}; fetches articles for reader apps)",
         pattern=r"^[ -~]+$",
     )
+    accept_language: str = Field("en,*;q=0.5", pattern=r"^[ -~]+$")
     connect_seconds: Seconds = 5
     fetch_seconds: Seconds = 15
     max_redirects: int = Field(10, ge=0)

@@ -92,7 +92,7 @@ def test_cookies_last_for_one_fetch_and_nothing_of_the_client_is_sent(server, or
     server.http.post("/1.0/articles", json={"urls": [first]}, headers={"Cookie": "mine=1", "Referer": "http://a/"})
     server.one(origin.add("/later", story("b")))
     assert [seen.headers["Cookie"] for seen in origin.seen] == [None, "visit=1", None]
-    assert set(origin.seen[0].headers) == {"Host", "User-Agent", "Accept", "Accept-Encoding"}
+    assert set(origin.seen[0].headers) == {"Host", "User-Agent", "Accept", "Accept-Encoding", "Accept-Language"}
 
 
 @pytest.mark.parametrize(

@@ -123,3 +123,36 @@ def test_waiting_renders_are_listed_and_hold_up_no_other_page(rendering, origin)
 def test_without_a_browser_a_shell_names_the_setting(server, origin):
     error = server.one(origin.add("/app", app("draw()")))["error"]
     assert (error["code"], "PAGETEXT_BROWSER" in error["message"]) == ("no_content", True)
+
+
+@pytest.mark.parametrize("cookie", [b"st\xe4dt=K\xf6ln", "町=Köln".encode()])
+@pytest.mark.only_in("serve")
+def test_scripts_send_cookies_byte_for_byte_and_our_language(rendering, origin, cookie):
+    sent = cookie.decode("latin-1")
+    origin.add("/first", Page(headers={"Set-Cookie": f"2{sent}"}))
+    origin.add("/post", ARTICLE)
+    shell = app('await fetch("first"); draw(await (await fetch("post")).text())')
+    drawn(rendering, origin.add("/app", Page(shell, headers=HTML | {"Set-Cookie": sent})))
+    assert set(origin.seen[-1].headers["Cookie"].split("; ")) == {sent, f"2{sent}"}
+    assert {seen.headers["Accept-Language"] for seen in origin.seen} == {"en,*;q=0.5"}
+
+
+RELOADS = {
+    "storage": "if (sessionStorage.seen) draw(); else { sessionStorage.seen = 1; location.reload(); }",
+    "cookie": 'document.cookie = "seen=1"; location.reload();',
+    "later": 'document.cookie = "seen=1"; setTimeout(() => location.replace(location.href), 800);',
+}
+
+
+@pytest.mark.parametrize("kind", RELOADS)
+@pytest.mark.only_in("serve")
+def test_a_page_may_reload_itself_once(rendering, origin, kind):
+    url = origin.add("/app", lambda seen: Page(app("draw()" if seen.headers["Cookie"] else RELOADS[kind])))
+    drawn(rendering, url)
+    assert origin.hits("/app") == 2
+
+
+@pytest.mark.only_in("serve")
+def test_a_page_that_reloads_for_ever_ends(rendering, origin):
+    assert code(rendering.one(origin.add("/app", app("location.reload()")), wait=60)) == "no_content"
+    assert origin.hits("/app") == 2

@@ -23,6 +23,8 @@ class Document:
     """Whether it is the page as a browser drew it."""
     spool: Spool | None = None
     """Holds the whole of a document that may have to wait. `body` is then only its start."""
+    cut_short: bool = False
+    """Whether its transfer stopped with nothing to show that it is whole."""
 
     @classmethod
     def spooled(cls, url: str, content_type: str, spool: Spool, refresh: str | None = None) -> Self:

@@ -5,7 +5,7 @@ import pycurl
 from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, PageError
 from pagetext_common.urls import host_of
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.sources.receiver import Receiver
+from pagetext_retriever.sources.receiver import Receiver, undecodable
 
 _TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
 _PROXY_FAULTS = {pycurl.E_COULDNT_RESOLVE_PROXY, pycurl.E_COULDNT_CONNECT, 97}
@@ -20,6 +20,11 @@ def explain(fault: pycurl.error, receiver: Receiver, settings: RetrieverSettings
     if number == pycurl.E_OPERATION_TIMEDOUT:
         limits = f"{settings.connect_seconds:g} s to connect, {settings.fetch_seconds:g} s in all"
         return PageError(Code.TIMEOUT, f"{host} did not send the page in time ({limits}). {TRY_LATER}")
+    if number in _TLS_FAULTS and "unable to get local issuer certificate" in detail:
+        # OpenSSL says the same of an authority that it does not know, if the site leaves out that one's root.
+        cause = "its certificate chain lacks an intermediate certificate, or is from an unknown authority"
+        advice = "Ask the site to send its full chain; a browser may open it meanwhile."
+        return PageError(Code.TLS_ERROR, f"No secure connection to {host} could be made: {cause}. {advice}")
     if number in _TLS_FAULTS and "reset by peer" not in detail:
         return PageError(
             Code.TLS_ERROR,
@@ -28,7 +33,7 @@ def explain(fault: pycurl.error, receiver: Receiver, settings: RetrieverSettings
     if number == pycurl.E_URL_MALFORMAT:
         return PageError(Code.INVALID_URL, f"The URL cannot be fetched: {detail}. Check the link.")
     if number == pycurl.E_BAD_CONTENT_ENCODING:
-        return PageError(Code.UNREADABLE, f"{host} sent a page that cannot be decompressed. {OPEN_IT}")
+        return undecodable(receiver.response.url)
     if number == _HEADERS_TOO_LARGE:
         return PageError(Code.TOO_LARGE, f"{host} sent response headers past the limit of 100 KB each. {OPEN_IT}")
     return PageError(Code.UNREACHABLE, f"The connection to {host} failed: {detail}. {TRY_LATER}")
@@ -37,6 +42,11 @@ def explain(fault: pycurl.error, receiver: Receiver, settings: RetrieverSettings
 def not_public(host: str) -> PageError:
     hint = "Ask the operator to allow its network with PAGETEXT_FETCH_ALLOW_NETWORKS."
     return PageError(Code.FORBIDDEN_ADDRESS, f"{host} is not at a public address. {hint}")
+
+
+def no_tunnel() -> PageError:
+    cause = "The site sends a malformed header, and this server's outbound proxy gave no tunnel to get past it."
+    return PageError(Code.UNREACHABLE, f"{cause} {OPEN_IT}")
 
 
 def from_proxy(curl: pycurl.Curl, fault: pycurl.error) -> PageError | None:

@@ -34,6 +34,8 @@ class Response:
     """Whether it came from a public address."""
     body: AsyncSpool = field(default_factory=AsyncSpool)
     seconds: float = 0
+    cut_short: bool = False
+    """Whether its body stops with nothing to show that it is whole."""
 
     @property
     def content_type(self) -> str:

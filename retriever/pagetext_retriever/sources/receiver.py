@@ -2,16 +2,19 @@
 
 import asyncio
 import socket
+import zlib
 from contextlib import suppress
 from typing import Any
 
 import pycurl
 
-from pagetext_common.errors import PageError
+from pagetext_common.errors import OPEN_IT, Code, PageError
+from pagetext_common.urls import host_of
 from pagetext_retriever.model.admission import size_limit, sniff, too_large, unsupported
 from pagetext_retriever.model.document import SNIFF_BYTES, media_type
 from pagetext_retriever.model.kinds import Kind
 from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.sources.endings import Inflater
 from pagetext_retriever.sources.guard import may_dial
 from pagetext_retriever.sources.messages import Allowance, Response
 
@@ -24,6 +27,10 @@ _PAUSE_BACKLOG = 1 << 20
 _MOST_BACKLOG = 16 << 20
 
 
+def undecodable(url: str) -> PageError:
+    return PageError(Code.UNREADABLE, f"{host_of(url)} sent a page that cannot be decompressed. {OPEN_IT}")
+
+
 class Receiver:
     """curl's callbacks for one transfer. They can only tell curl to stop, so the reason is kept here."""
 
@@ -32,6 +39,8 @@ class Receiver:
         self.stopped: PageError | None = None
         self.refused = self.dialled = False
         self._settings = settings
+        self.inflater: Inflater | None = None
+        """Set when curl is told to leave the body compressed."""
         self._kind: Kind | None = None
         self._curl, self._head = curl, b""
         self._pause: asyncio.Task[None] | None = None
@@ -57,6 +66,19 @@ class Receiver:
             self.response.headers.update(self.response.lines[-1:])
 
     def write(self, chunk: bytes) -> int:
+        if not (self.inflater and self.is_deflated):
+            return self._keep(chunk)
+        try:
+            return len(chunk) if all(map(self._keep, self.inflater.pieces(chunk))) else 0
+        except zlib.error:
+            self.stopped = undecodable(self.response.url)
+            return 0
+
+    @property
+    def is_deflated(self) -> bool:
+        return self.response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+
+    def _keep(self, chunk: bytes) -> int:
         response = self.response
         before = len(response.body)
         size = before + len(chunk)
@@ -70,13 +92,14 @@ class Receiver:
             return 0
         if response.body.backlog > _PAUSE_BACKLOG and not self._pause:
             self._pause = asyncio.create_task(self._pause_for_disk())
+        if not response.succeeded and before >= _REFUSAL_BYTES:
+            return 0
         if self._allowance:
             self._allowance.bytes_left -= len(chunk)
             if self._allowance.bytes_left < 0:
                 self.stopped = too_large(None, self._settings)
+        if self._allowance or not response.succeeded:
             return 0 if self.stopped else len(chunk)
-        if not response.succeeded:
-            return len(chunk) if before < _REFUSAL_BYTES else 0
         if before < SNIFF_BYTES:
             self._head += chunk[: SNIFF_BYTES - before]
         if before < SNIFF_BYTES <= size:
@@ -100,6 +123,11 @@ class Receiver:
                 await self.response.body.flush()
             self._curl.pause(pycurl.PAUSE_CONT)
         self._pause = None
+
+    @property
+    def is_unframed(self) -> bool:
+        """Whether only the closing of the connection ends the body."""
+        return self.response.headers.keys().isdisjoint(("content-length", "transfer-encoding"))
 
     def met_trailing_bytes(self, fault: pycurl.error) -> bool:
         """curl reports bytes after the end of a whole compressed stream as a failure to write."""

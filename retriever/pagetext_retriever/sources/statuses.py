@@ -10,10 +10,12 @@ from http.client import responses
 from w3lib.encoding import html_to_unicode
 
 from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, Failure, PageError
-from pagetext_retriever.extract.html.notices import BOT_WALL, CHALLENGE
+from pagetext_retriever.extract.html.notices import BOT_WALL, CHALLENGE, asks_proof_of_work
+from pagetext_retriever.model.document import media_type
 from pagetext_retriever.sources.messages import Response
 
 _LONGEST_PAUSE = 3600
+_LARGEST_WALL = 128 << 10
 _WALL_STATUSES = {403, 405, 406, 418, 429, 503}
 _MITIGATION_HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action", "sg-captcha")
 _MITIGATIONS = {"challenge", "captcha"}
@@ -42,9 +44,16 @@ def pause_failure(response: Response) -> Failure:
 def challenge(response: Response) -> PageError | None:
     """A bot wall, known by its vendor's header or by what a refusal says. Other pages are the extractor's to judge."""
     named = any(response.headers.get(name, "").lower() in _MITIGATIONS for name in _MITIGATION_HEADERS)
-    if named or (response.status in _WALL_STATUSES and _reads_as_challenge(response)):
+    if named or is_proof_of_work(response) or (response.status in _WALL_STATUSES and _reads_as_challenge(response)):
         return PageError(Code.BLOCKED, BOT_WALL, None if response.succeeded else response.status)
     return None
+
+
+def is_proof_of_work(response: Response) -> bool:
+    """Anubis answers with any status that its operator chose, and by default with 200."""
+    start = response.body.read(_LARGEST_WALL).decode("latin-1")
+    # A feed may hold a wall's markup, unescaped, in an entry.
+    return media_type(response.content_type) == "text/html" and asks_proof_of_work(start)
 
 
 def _reads_as_challenge(response: Response) -> bool:

@@ -1,22 +1,42 @@
 """One request and its response, with curl."""
 
 import ssl
-from collections.abc import Sequence
+import time
+from collections.abc import Awaitable, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 
 import certifi
 import pycurl
 
 from pagetext_common.urls import host_of
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.sources.faults import explain, from_proxy, not_public
+from pagetext_retriever.sources.endings import Inflater, has_closing_tag
+from pagetext_retriever.sources.faults import explain, from_proxy, no_tunnel, not_public
 from pagetext_retriever.sources.guard import may_name
 from pagetext_retriever.sources.messages import Request, Response
 from pagetext_retriever.sources.names import Names
 from pagetext_retriever.sources.receiver import Receiver
+from pagetext_retriever.sources.relay import Relay
 
 _ACCEPT = "Accept: text/html,application/xhtml+xml,application/pdf;q=0.9,text/plain;q=0.8,*/*;q=0.5"
 _HTTP2_FAULTS = {pycurl.E_HTTP2, 92, pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR}
+
+_Outcome = tuple[Receiver, pycurl.error | None]
+
+
+@dataclass(slots=True)
+class _Attempt:
+    """A request, and the workarounds that its earlier tries have shown it to need."""
+
+    url: str
+    headers: Sequence[str]
+    request: Request | None
+    addresses: list[str]
+    http1: bool = False
+    undecoded: bool = False
+    inflated_here: bool = False
+    relayed: bool = False
 
 
 class Transfers:
@@ -31,6 +51,9 @@ class Transfers:
 
     def session(self) -> closing[pycurl.Curl]:
         """A handle whose cookies last as long as it does."""
+        return closing(self._handle())
+
+    def _handle(self) -> pycurl.Curl:
         curl = pycurl.Curl()
         curl.setopt(pycurl.COOKIEFILE, "")
         # Both are always set, or curl would read them from the environment.
@@ -43,65 +66,148 @@ class Transfers:
         curl.setopt(pycurl.CAINFO, self._authorities)
         curl.setopt(pycurl.USERAGENT, self._settings.user_agent)
         curl.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, round(self._settings.connect_seconds * 1000)))
-        return closing(curl)
+        return curl
 
     async def get(
         self, curl: pycurl.Curl, url: str, headers: Sequence[str], seconds: float, request: Request | None = None
     ) -> Response:
         if self._settings.fetch_proxy and not may_name(host_of(url), self._settings.fetch_allow_networks):
             raise not_public(host_of(url))
-        if not self._settings.fetch_proxy and (addresses := await self._names.addresses_of(url)):
-            curl.setopt(pycurl.RESOLVE, [addresses])
-        curl.setopt(pycurl.URL, url)
-        if request and request.method != "GET":
-            _set_method(curl, request)
-            headers = ["Expect:", "Content-Type:", *headers]  # curl would add both by itself.
-        by_name = {line.partition(":")[0].lower(): line for line in (_ACCEPT, *headers)}
-        # As an option, a rule's cookie joins the site's own in one header.
-        curl.setopt(pycurl.COOKIE, by_name.pop("cookie", "").partition(":")[2].strip() or None)
-        curl.setopt(pycurl.ACCEPT_ENCODING, "")
-        curl.setopt(pycurl.HTTPHEADER, [line.encode("latin-1", "replace") for line in by_name.values()])
-        spent, downgraded, decoding = 0.0, False, True
+        addresses = None if self._settings.fetch_proxy else await self._names.addresses_of(url)
+        headers = [_ACCEPT, f"Accept-Language: {self._settings.accept_language}", *headers]
+        attempt, spent = _Attempt(url, headers, request, [addresses] if addresses else []), 0.0
         while True:
-            receiver = Receiver(curl, url, self._settings, request.allowance if request else None)
-            fault = await self._perform(curl, receiver, seconds - spent)
-            spent += curl.getinfo(pycurl.TOTAL_TIME)
-            if fault and self._settings.fetch_proxy and (refusal := from_proxy(curl, fault)):
+            started = time.monotonic()
+            receiver, fault = await (self._relayed if attempt.relayed else self._direct)(curl, attempt, seconds - spent)
+            spent += time.monotonic() - started
+            if fault and self._settings.fetch_proxy and not attempt.relayed and (refusal := from_proxy(curl, fault)):
                 raise refusal
-            # For a redirect or an error response the status is enough, even if its body failed.
-            if fault is None or receiver.response.status >= 300 or receiver.met_trailing_bytes(fault):
+            await receiver.response.body.flush()
+            if _is_usable(attempt, receiver, fault):
                 receiver.response.seconds = spent
-                address = host_of(url) if self._settings.fetch_proxy else curl.getinfo(pycurl.PRIMARY_IP)
-                receiver.response.is_public = may_name(address, ())
-                await receiver.response.body.flush()
                 return receiver.response
+            assert fault
+            may_retry = not receiver.stopped and _add_workaround(attempt, curl, receiver, fault)
             receiver.response.body.close()
-            if decoding and fault.args[0] == pycurl.E_BAD_CONTENT_ENCODING and not receiver.response.body:
-                # Browsers ignore a coding that they do not know. curl can only be told so beforehand.
-                curl.setopt(pycurl.ACCEPT_ENCODING, None)
-                decoding = False
-                continue
-            spoke_http1 = url.startswith("http:") or curl.getinfo(pycurl.INFO_HTTP_VERSION) in (1, 2)
-            if downgraded or spoke_http1 or fault.args[0] not in _HTTP2_FAULTS:
+            if not may_retry:
                 raise receiver.stopped or explain(fault, receiver, self._settings)
-            curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
-            downgraded = True
 
     async def close(self) -> None:
         await self._multi.aclose()
 
-    async def _perform(self, curl: pycurl.Curl, receiver: Receiver, seconds: float) -> pycurl.error | None:
+    async def _direct(self, curl: pycurl.Curl, attempt: _Attempt, seconds: float) -> _Outcome:
+        receiver = self._prepare(curl, attempt, seconds)
+        fault = await _fault_of(self._multi.perform(curl), receiver)
+        receiver.response.is_public = self._is_public(attempt.url, curl.getinfo(pycurl.PRIMARY_IP))
+        return receiver, fault
+
+    async def _relayed(self, curl: pycurl.Curl, attempt: _Attempt, seconds: float) -> _Outcome:
+        _aim(outer := self._handle(), attempt)
+        relay = Relay(outer, attempt.url)
+        with self.session() as inner:
+            receiver = self._prepare(inner, attempt, seconds)
+            fault = await _fault_of(relay.perform(inner, curl, self._multi, receiver, seconds), receiver)
+        receiver.response.is_public = self._is_public(attempt.url, relay.address)
+        if self._settings.fetch_proxy and relay.fault and not relay.address:
+            raise no_tunnel()
+        # The inner handle sees every end of the site's connection as a clean one.
+        ended_by_site = not receiver.response.status or (fault is None and receiver.is_unframed)
+        return receiver, (relay.fault if ended_by_site else None) or fault
+
+    def _is_public(self, url: str, address: str) -> bool:
+        return may_name(host_of(url) if self._settings.fetch_proxy else address, ())
+
+    def _prepare(self, curl: pycurl.Curl, attempt: _Attempt, seconds: float) -> Receiver:
+        _aim(curl, attempt)
+        request, headers = attempt.request, attempt.headers
+        if request and request.method != "GET":
+            _set_method(curl, request)
+            headers = ["Expect:", "Content-Type:", *headers]  # curl would add both by itself.
+        by_name = {line.partition(":")[0].lower(): line.encode("latin-1", "replace") for line in headers}
+        # As an option, a rule's cookie joins the site's own in one header.
+        curl.setopt(pycurl.COOKIE, by_name.pop("cookie", b"").partition(b":")[2].strip() or None)
+        curl.setopt(pycurl.HTTPHEADER, list(by_name.values()))
+        curl.setopt(pycurl.ACCEPT_ENCODING, None if attempt.undecoded else "gzip" if attempt.inflated_here else "")
+        curl.setopt(pycurl.HTTP_CONTENT_DECODING, not attempt.inflated_here)
+        if attempt.http1:
+            curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
+        receiver = Receiver(curl, attempt.url, self._settings, request.allowance if request else None)
+        receiver.inflater = Inflater() if attempt.inflated_here else None
         curl.setopt(pycurl.OPENSOCKETFUNCTION, receiver.open_socket)
         curl.setopt(pycurl.HEADERFUNCTION, receiver.header)
         curl.setopt(pycurl.WRITEFUNCTION, receiver.write)
         curl.setopt(pycurl.TIMEOUT_MS, max(1, round(seconds * 1000)))
-        try:
-            await self._multi.perform(curl)
-        except pycurl.error as fault:
-            return fault
-        finally:
-            receiver.finish()
-        return None
+        return receiver
+
+
+def _aim(curl: pycurl.Curl, attempt: _Attempt) -> None:
+    curl.setopt(pycurl.URL, attempt.url)
+    if attempt.addresses:
+        curl.setopt(pycurl.RESOLVE, attempt.addresses)
+
+
+async def _fault_of(transfer: Awaitable[object], receiver: Receiver) -> pycurl.error | None:
+    try:
+        await transfer
+    except pycurl.error as fault:
+        return fault
+    finally:
+        receiver.finish()
+    return None
+
+
+def _is_usable(attempt: _Attempt, receiver: Receiver, fault: pycurl.error | None) -> bool:
+    """Also notes in the response whether it was cut short."""
+    response = receiver.response
+    if fault and _met_stray_line(fault):
+        return False
+    # For a redirect or an error response the status is enough, even if its body failed.
+    if response.status >= 300 or (fault and receiver.met_trailing_bytes(fault)):
+        return True
+    if fault and not _ended_untidily(receiver, fault):
+        return False
+    if receiver.inflater and receiver.is_deflated:
+        response.cut_short = not (receiver.inflater.has_ended or has_closing_tag(response.body))
+    elif fault and not has_closing_tag(response.body):
+        if receiver.is_deflated and _may_repeat(attempt):
+            return False
+        response.cut_short = True
+    return True
+
+
+def _add_workaround(attempt: _Attempt, curl: pycurl.Curl, receiver: Receiver, fault: pycurl.error) -> bool:
+    """False if there is none left that could help."""
+    spoke_http1 = attempt.url.startswith("http:") or curl.getinfo(pycurl.INFO_HTTP_VERSION) in (1, 2)
+    if _met_stray_line(fault) and not attempt.relayed and _may_repeat(attempt):
+        attempt.relayed = True
+    elif _ended_untidily(receiver, fault) and not attempt.inflated_here:
+        attempt.inflated_here = True
+    elif fault.args[0] == pycurl.E_BAD_CONTENT_ENCODING and not (attempt.undecoded or receiver.response.body):
+        # Browsers ignore a coding that they do not know. curl can only be told so beforehand.
+        attempt.undecoded = True
+    elif fault.args[0] in _HTTP2_FAULTS and not (attempt.http1 or spoke_http1):
+        attempt.http1 = True
+    else:
+        return False
+    return True
+
+
+def _may_repeat(attempt: _Attempt) -> bool:
+    return not attempt.request or attempt.request.method in ("GET", "HEAD")
+
+
+def _met_stray_line(fault: pycurl.error) -> bool:
+    return "Header without colon" in fault.args[1]
+
+
+def _ended_untidily(receiver: Receiver, fault: pycurl.error) -> bool:
+    """Whether all of the response came, as far as HTTP can tell, but TLS or the compression was not closed."""
+    number, detail = fault.args
+    if not receiver.response.body:
+        return False
+    if number == pycurl.E_BAD_CONTENT_ENCODING:
+        return "ended before completion" in detail
+    return number == pycurl.E_RECV_ERROR and receiver.is_unframed and "unexpected eof" in detail
 
 
 def _set_method(curl: pycurl.Curl, request: Request) -> None:

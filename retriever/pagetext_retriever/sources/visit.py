@@ -11,6 +11,7 @@ from pagetext_common.urls import host_of, is_within, refuse_denied
 from pagetext_retriever.metrics import FETCH_SECONDS
 from pagetext_retriever.scheduling.gates import HostGates, SharedGate, Ticket
 from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.sources.cookies import Cookie, add_cookies, cookies_of
 from pagetext_retriever.sources.messages import Request, Response
 from pagetext_retriever.sources.statuses import pause_failure, retry_after
 from pagetext_retriever.sources.transfer import Transfers
@@ -73,13 +74,14 @@ class Visit:
                     gate.pause(pause, pause_failure(response))
                 return response
 
-    def cookies(self) -> list[list[str]]:
-        """In the fields of a Netscape cookie file."""
-        return [line.split("\t") for line in self._curl.getinfo(pycurl.INFO_COOKIELIST)]
+    def cookies(self) -> list[Cookie]:
+        return cookies_of(self._curl)
+
+    def add_cookies(self, cookies: Sequence[Cookie]) -> None:
+        add_cookies(self._curl, cookies)
 
     def has_cookie_for(self, url: str) -> bool:
-        domains = (fields[0] for fields in self.cookies())
-        return is_within(host_of(url).strip("[]"), {name.removeprefix("#HttpOnly_").strip(".") for name in domains})
+        return is_within(host_of(url).strip("[]"), {cookie.domain.strip(".") for cookie in self.cookies()})
 
     def release(self) -> None:
         self.fetcher.slots.leave(self._ticket)

@@ -1,9 +1,10 @@
 """Documents from their sites. What each address gives is noted, for the snapshot."""
 
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagetext_common.errors import PageError
+from pagetext_common.errors import TRY_LATER, Code, PageError
 from pagetext_common.urls import host_of, route_of
 from pagetext_retriever.model.admission import size_limit
 from pagetext_retriever.model.document import Document, Redirect
@@ -11,10 +12,12 @@ from pagetext_retriever.model.kinds import HTML, Kind
 from pagetext_retriever.model.snapshot import Step
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.scheduling.gates import Ticket
+from pagetext_retriever.settings import PLAIN_USER_AGENT
 from pagetext_retriever.site_rules import SiteRules
+from pagetext_retriever.sources.cookies import Cookie
 from pagetext_retriever.sources.messages import Allowance, Request, Response
 from pagetext_retriever.sources.posts import fetch_post, oembed_request
-from pagetext_retriever.sources.statuses import challenge, refusal
+from pagetext_retriever.sources.statuses import challenge, is_proof_of_work, refusal
 from pagetext_retriever.sources.visit import Visit
 
 
@@ -27,6 +30,7 @@ class Web:
         self._visit, self._rules, self._stored, self._kind = visit, rules, stored, kind
         self.settings = visit.settings
         self._first_page = self._from_public = True
+        self.user_agent = self.settings.user_agent
         self.steps: dict[str, Step] = {}
         self.validators = Validators()
         self.plain = False
@@ -54,13 +58,17 @@ class Web:
     def release(self) -> None:
         self._visit.release()
 
-    def cookies(self) -> list[dict[str, object]]:
-        """This visit's, as a browser takes them."""
-        return [
-            {"name": name, "value": value, "path": path, "secure": secure == "TRUE", "httpOnly": domain[0] == "#"}
-            | {"domain": domain.removeprefix("#HttpOnly_")}
-            for domain, _, path, secure, _, name, value, *_ in self._visit.cookies()
-        ]
+    def cookies(self) -> list[Cookie]:
+        return self._visit.cookies()
+
+    async def reload(self, url: str, cookies: Sequence[Cookie]) -> Document | Redirect:
+        """The last page once more, with the cookies that its scripts have set."""
+        self._visit.add_cookies(cookies)
+        self._visit.turn_page()
+        try:
+            return self._found(await self._request(url, []))
+        finally:
+            self.release()
 
     async def for_page(
         self, page: str, url: str, headers: Sequence[str], request: Request, ticket: Ticket
@@ -73,7 +81,9 @@ class Web:
         ruled = self._rules.for_host(host).headers if host == host_of(page) else ()
         cookies = [line.partition(":")[2].strip() for line in (*headers, *ruled) if line.lower().startswith("cookie:")]
         with fetcher.visit(ticket, public_only=self._from_public) as visit:
-            response = await visit.request(url, [*headers, *ruled, f"Cookie: {'; '.join(cookies)}"], request)
+            response = await visit.request(
+                url, [*headers, f"User-Agent: {self.user_agent}", *ruled, f"Cookie: {'; '.join(cookies)}"], request
+            )
             return response, response.body.read()
 
     async def _fetch(self, url: str) -> Document | Redirect:
@@ -82,21 +92,43 @@ class Web:
         rendering = self.settings.rendering_of(host_of(url))
         terms = headers if rendering == "never" else (*headers, rendering)
         conditions = self._stored.headers_for(url, terms) if self._first_page else []
+        response = await self._request(url, conditions)
+        if response.status == 304 and conditions:
+            raise NotModified
+        found = self._found(response)
+        # A 304 must not confirm a page that was cut short.
+        if self._first_page and isinstance(found, Document) and not found.cut_short:
+            self.validators = Validators.of(url, terms, response.headers)
+        return found
+
+    async def _request(self, url: str, conditions: Sequence[str]) -> Response:
+        ruled = self._rules.for_host(host_of(url)).headers
+        headers = [f"User-Agent: {self.user_agent}", *ruled, *conditions]
         if self._kind.is_article:
-            response = await self._visit.request(url, [*headers, *conditions])
+            response = await self._visit.request(url, headers)
         else:
             any_type = Request("GET", b"", Allowance(size_limit(self._kind, self.settings)))
-            response = await self._visit.request(url, [f"Accept: {self._kind.accept}", *headers, *conditions], any_type)
+            response = await self._visit.request(url, [f"Accept: {self._kind.accept}", *headers], any_type)
+        is_operators = "user_agent" in self.settings.model_fields_set or any(h.startswith("User-Agent:") for h in ruled)
+        if is_operators or self.user_agent == PLAIN_USER_AGENT or not is_proof_of_work(response):
+            return response
+        # Anubis challenges whatever says "Mozilla", and lets through programs that say what they are.
+        self.user_agent = PLAIN_USER_AGENT
+        return await self._request(url, conditions)
+
+    def _found(self, response: Response) -> Document | Redirect:
+        url = response.url
         if response.location is not None:
             return Redirect(response.location + ("" if "#" in response.location else route_of(url)))
         self._from_public = response.is_public
-        if response.status == 304 and conditions:
-            raise NotModified
         if error := challenge(response):
             raise error
         if not response.succeeded:
             raise refusal(response)
-        if self._first_page:
-            self.validators = Validators.of(url, terms, response.headers)
         document = Document.spooled(url, response.content_type, response.body, response.address_header("refresh"))
-        return document if self._kind.is_article else replace(document, kind=self._kind.name)
+        if self._kind.is_article:
+            return replace(document, cut_short=response.cut_short)
+        # Cut XML would be mended, and lose entries unnoticed. Cut JSON does not parse.
+        if response.cut_short and not document.body.removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
+            raise PageError(Code.UNREACHABLE, f"{host_of(url)} broke off before the end of the feed. {TRY_LATER}")
+        return replace(document, kind=self._kind.name)

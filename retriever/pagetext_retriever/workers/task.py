@@ -65,6 +65,8 @@ class Task:
         if isinstance(page, Thin | Redirect):
             return page
         draft = self._joined(page)
+        cut_short = self.document is not None and self.document.cut_short
+        draft.metadata.incomplete |= cut_short or (self.so_far is not None and self.so_far.metadata.incomplete)
         if draft.moved_to:
             return Redirect(draft.moved_to)
         if draft.next_page and draft.next_page.url in self.visited and self.document:

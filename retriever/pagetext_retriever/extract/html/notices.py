@@ -9,6 +9,17 @@ _WORD = re.compile(r"[^\W_]+")
 _QUOTATION = re.compile(r'"[^"\n]{1,200}"|[“„][^“”\n]{1,200}[”“]|«[^»\n]{1,200}»|‘[^’\n]{1,200}’')
 # From here on, scripts do not set their words apart.
 _UNSPACED = "\u2e80"
+_ANUBIS = re.compile(r"""<script\b[^<>]{0,200}(?:id=["']?anubis_(?:challenge|version)|/\.within\.website/x/)""")
+_PUZZLE = re.compile(r"""<script\b[^<>]{0,200}\bid=["']?[\w-]{0,40}challenge[^<>]{0,200}>\s*(\{[^<]{0,4000})""")
+_DIFFICULTY = re.compile(r'"difficulty"\s*:\s*\d')
+
+
+def asks_proof_of_work(source: str) -> bool:
+    """Whether it is the wall of Anubis, or of a program like it. An article that quotes one has no such element."""
+    if ("anubis_" in source or ".within.website" in source) and _ANUBIS.search(source):
+        return True
+    puzzles = _PUZZLE.findall(source) if '"difficulty"' in source and "noindex" in source else []
+    return any('"algorithm"' in puzzle and _DIFFICULTY.search(puzzle) for puzzle in puzzles)
 
 
 def _spaced(text: str) -> str:

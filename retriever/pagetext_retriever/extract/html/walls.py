@@ -25,6 +25,7 @@ from pagetext_retriever.extract.html.notices import (
     SCRIPT,
     SIGN_IN,
     Notice,
+    asks_proof_of_work,
 )
 
 
@@ -84,6 +85,8 @@ class Signs:
 
 
 def find_wall(root: HtmlElement, signs: Signs, metadata: Metadata, body: Body) -> PageError | None:
+    if asks_proof_of_work(signs.source):
+        return PageError(Code.BLOCKED, BOT_WALL)
     walls = (wall for wall in _WALLS if len(body.text) <= 4 * wall.usual_characters)
     scored = [(_points(wall, root, signs, metadata, body), wall) for wall in walls]
     points, wall = max(scored, key=lambda pair: pair[0], default=(0, None))

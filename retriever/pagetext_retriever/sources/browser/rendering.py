@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -16,7 +17,7 @@ from pagetext_retriever.model.admission import admit
 from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.scheduling.gates import Gate, HostGates, Ticket
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.sources.browser.chromium import BrowserGone, Chromium, CommandFailed, launched
+from pagetext_retriever.sources.browser.chromium import BrowserGone, Chromium, CommandFailed, Json, launched
 from pagetext_retriever.sources.browser.requests import Requests
 from pagetext_retriever.sources.web import Web
 
@@ -76,7 +77,7 @@ class Browsers:
             chromium.on_request = requests.take
             try:
                 with RENDER_SECONDS.time():
-                    session = await _open_tab(chromium, web)
+                    session = await _open_tab(chromium, requests, web)
                     return await _Tab(chromium, session, requests, self._settings).read(document.url, enough)
             except CannotStart:
                 if not is_last and await chromium.was_killed():
@@ -97,19 +98,21 @@ class Browsers:
         return PageError(Code.UNREADABLE, f"The page crashed the browser or needed over {limit}. {OPEN_IT}")
 
 
-async def _open_tab(chromium: Chromium, web: Web) -> str:
+async def _open_tab(chromium: Chromium, requests: Requests, web: Web) -> str:
     try:
         async with asyncio.timeout(_START_SECONDS):
             # Given to the browser and not the tab, this also holds for the page's workers.
             await chromium.call("Fetch.enable")
             # Only then does the browser say how a page's process ended.
             await chromium.call("Target.setDiscoverTargets", discover=True)
-            with suppress(CommandFailed):
-                await chromium.call("Storage.setCookies", cookies=web.cookies())
+            await requests.give_cookies()
             target = await chromium.call("Target.createTarget", url="about:blank")
             session = str((await chromium.call("Target.attachToTarget", flatten=True, **target))["sessionId"])
             await chromium.call("Inspector.enable", session)
             await chromium.call("Page.enable", session)
+            languages = re.sub(r";[^,]*|\s", "", web.settings.accept_language).removesuffix(",*")
+            identity = {"userAgent": web.user_agent, "acceptLanguage": languages}
+            await chromium.call("Emulation.setUserAgentOverride", session, **identity)
             await chromium.call("Page.addScriptToEvaluateOnNewDocument", session, source=_OPEN_SHADOW_ROOTS)
             return session
     except (BrowserGone, CommandFailed, TimeoutError):
@@ -124,6 +127,7 @@ class _Tab:
     def __init__(self, chromium: Chromium, session: str, requests: Requests, settings: RetrieverSettings) -> None:
         self._chromium, self._session, self._requests, self._settings = chromium, session, requests, settings
         self._world = self._characters = 0
+        self._frame = ""
         self._copy: Document | None = None
 
     async def read(self, url: str, enough: Enough) -> Document | Redirect:
@@ -141,13 +145,14 @@ class _Tab:
         if self._requests.leaves_for:
             return Redirect(self._requests.leaves_for)
         assert self._copy
+        if self._requests.reload_error and not await enough(self._copy):
+            raise self._requests.reload_error
         return self._copy
 
     async def _watch(self, url: str, enough: Enough, limit: asyncio.Timeout) -> bool:
         """True if the copy is known to be enough."""
-        frame = (await self._chromium.call("Page.navigate", self._session, url=url))["frameId"]
-        world = await self._chromium.call("Page.createIsolatedWorld", self._session, frameId=frame)
-        self._world, judged = world["executionContextId"], False
+        self._frame = (await self._chromium.call("Page.navigate", self._session, url=url))["frameId"]
+        judged = False
         changed_at = busy_at = time.monotonic()
         # A page that never rests is taken as it stands, a little before it would count as hung.
         last_look = changed_at + 0.9 * ((limit.when() or 0) - asyncio.get_running_loop().time())
@@ -168,7 +173,7 @@ class _Tab:
                     return True
                 limit.reschedule(asyncio.get_running_loop().time() + left)
                 last_look += time.monotonic() - now
-                await self._chromium.call("Runtime.evaluate", self._session, expression=_SCROLL, contextId=self._world)
+                await self._evaluate(f"{_SCROLL}; ({{}})")
             elif judged and (self._requests.leaves_for or now - max(changed_at, busy_at) >= quiet):
                 break
         await self._look(None)
@@ -177,17 +182,30 @@ class _Tab:
     async def _look(self, known: int | None) -> bool:
         """Takes a copy, unless the text's length is still close to `known`."""
         expression = f"({_READ_PAGE})({json.dumps(known)}, {int(self._settings.max_html_bytes)})"
-        options = {"expression": expression, "contextId": self._world, "returnByValue": True}
-        seen = (await self._chromium.call("Runtime.evaluate", self._session, **options))["result"].get("value")
-        if seen is None:
-            raise CommandFailed
+        seen = await self._evaluate(expression)
         if "html" in seen:
             copy = Document.spooled(seen["url"], "text/html; charset=utf-8", await AsyncSpool.of(seen["html"].encode()))
             self._copy, self._characters = (
-                admit(replace(copy, kind="html", rendered=True), self._settings),
+                admit(replace(copy, kind="html", rendered=True, cut_short=self._requests.cut_short), self._settings),
                 seen["characters"],
             )
         return "html" in seen
+
+    async def _evaluate(self, expression: str) -> Json:
+        """In a world that the page's scripts cannot reach. A reload destroys it, and leaves no document for a while."""
+        while True:
+            with suppress(CommandFailed):
+                if not self._world:
+                    world = await self._chromium.call("Page.createIsolatedWorld", self._session, frameId=self._frame)
+                    self._world = world["executionContextId"]
+                options = {"expression": expression, "contextId": self._world, "returnByValue": True}
+                result = (await self._chromium.call("Runtime.evaluate", self._session, **options))["result"]
+                if "value" in result:
+                    return dict(result["value"])
+            if not self._requests.reloaded:
+                raise CommandFailed
+            self._world = 0
+            await asyncio.sleep(_LOOK_SECONDS)
 
     def _failure(self, error: Exception) -> Exception:
         if isinstance(error, TimeoutError):
