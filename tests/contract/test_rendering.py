@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from tests.conftest import MODES
+from tests.contract.test_untidy_servers import ANUBIS, behind
 from tests.support.apps import ARTICLE, BROWSER, LAST_LINE, app, script
 from tests.support.origin import HTML, Page, redirect
 from tests.support.pages import PARAGRAPHS, page, paragraphs, story
@@ -156,3 +157,9 @@ def test_a_page_may_reload_itself_once(rendering, origin, kind):
 def test_a_page_that_reloads_for_ever_ends(rendering, origin):
     assert code(rendering.one(origin.add("/app", app("location.reload()")), wait=60)) == "no_content"
     assert origin.hits("/app") == 2
+
+
+@pytest.mark.only_in("serve")
+def test_an_app_behind_a_proof_of_work_is_drawn_under_the_plain_name(rendering, origin):
+    origin.add("/post", behind(ANUBIS, Page(ARTICLE)))
+    drawn(rendering, origin.add("/app", behind(ANUBIS, Page(app('draw(await (await fetch("post")).text())')))))

@@ -114,7 +114,7 @@ def test_a_cut_page_does_not_replace_a_whole_one(brief, raw):
     url = raw(lambda _: answers[-1], secure=False)
     assert outcome(brief.one(url)) == "ok"
     answers.append(sized(unfinished(OPEN), GZIP))
-    assert until(lambda: brief.one(url).get("last_error"))["code"] == "worse_copy"
+    assert until(lambda: brief.one(url)["article"]["last_error"])["code"] == "worse_copy"
     assert outcome(brief.one(url)) == "ok"
 
 
@@ -185,3 +185,26 @@ def test_only_a_missing_issuer_is_told_as_a_missing_intermediate(server, authori
         with closing(Origin(context_of(issued))) as site:
             error = server.one(site.add("/a", story("a")))["error"]
         assert (error["code"], "intermediate" in error["message"]) == ("tls_error", issued is alone)
+
+
+def test_a_later_page_may_be_walled_or_cut(server, origin):
+    first = story("a").replace("</head>", '<link rel="next" href="a?page=2"></head>')
+    second = story("b").replace("Story b", "Story a").partition("</body>")[0]
+    origin.add(
+        "/a?page=2", behind(ANUBIS, Page(unfinished(second.encode()), headers=HTML | {"Content-Encoding": "gzip"}))
+    )
+    article = server.one(origin.add("/a", first))["article"]
+    assert (article["page_count"], article["incomplete"]) == (2, True)
+
+
+def test_a_cut_page_is_still_incomplete_when_extracted_again(launch, raw, tmp_path):
+    asked = []
+    url = raw(lambda request: asked.append(request) or sized(unfinished(OPEN), GZIP), secure=False)
+    server = launch("serve")
+    assert outcome(server.one(url)) == "incomplete"
+    server.stop()
+    (rules := tmp_path / "rules").mkdir()
+    (rules / "127.0.0.1.txt").write_text("title: 'Ruled'\n")
+    server, visits = launch("serve", site_rules=rules), len(asked)
+    until(lambda: server.one(url)["article"]["title"] == "Ruled", 10)
+    assert (outcome(server.one(url)), len(asked)) == ("incomplete", visits)

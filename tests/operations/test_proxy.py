@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.origin import Origin, redirect
+from tests.support.origin import HTML, Origin, Page, redirect
 from tests.support.pages import story
 from tests.support.server import code
 
@@ -64,3 +64,10 @@ def test_every_fetch_goes_through_the_proxy_that_is_set(proxy, launch, origin, a
     refused = [origin.url("/a"), origin.url("/a", "localhost"), onward]
     assert list(map(code, server.batch(refused))) == ["forbidden_address"] * 3
     assert len(proxy.asked) == 4
+    stray = Page(story("a"), headers=HTML | {"X-Note": "a\r\nline with no colon"})
+    with closing(Origin(tls)) as secure:
+        assert (
+            list(map(code, server.batch([site.add("/c", stray, "site.test") for site in (origin, secure)])))
+            == ["ok"] * 2
+        )
+    assert [authorised for _, authorised in proxy.asked[4:]] == [True] * 4

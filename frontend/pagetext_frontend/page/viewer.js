@@ -32,7 +32,7 @@ function readerDocument(article) {
     article.site_name,
     article.published?.slice(0, 10),
     article.paywalled && "the opening of a paid article",
-    article.incomplete && "later pages are missing",
+    article.incomplete && "the end is missing",
   ];
   const byline = element("p", facts.filter(Boolean).map((fact) => `${fact} · `).join(""), page);
   byline.append(Object.assign(element("a", "Open the original", page), { href: article.url, rel: "noreferrer" }));

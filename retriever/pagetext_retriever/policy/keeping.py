@@ -18,7 +18,7 @@ def objection(old: Opened, new: Opened, rejected_text: int | None) -> Failure | 
 
 def _loss(old: Metadata, new: Metadata) -> str | None:
     if new.incomplete and new.page_count < old.page_count + (not old.incomplete):
-        return "lacks later pages"
+        return "is cut short or lacks later pages"
     if new.paywalled and not old.paywalled:
         return "shows a paywall"
     if new.word_count * 2 < old.word_count:

@@ -37,7 +37,7 @@ class Receiver:
     def __init__(self, curl: pycurl.Curl, url: str, settings: RetrieverSettings, allowance: Allowance | None) -> None:
         self.response, self._allowance = Response(url), allowance
         self.stopped: PageError | None = None
-        self.refused = self.dialled = False
+        self.refused = self.dialled = self._is_http1 = False
         self._settings = settings
         self.inflater: Inflater | None = None
         """Set when curl is told to leave the body compressed."""
@@ -58,6 +58,7 @@ class Receiver:
     def header(self, line: bytes) -> None:
         if line.startswith(b"HTTP/"):
             self.response.status = int(line.split()[1][:3])
+            self._is_http1 = line.startswith(b"HTTP/1")
             self.response.headers.clear()
             self.response.lines.clear()
         elif b":" in line:
@@ -127,7 +128,7 @@ class Receiver:
     @property
     def is_unframed(self) -> bool:
         """Whether only the closing of the connection ends the body."""
-        return self.response.headers.keys().isdisjoint(("content-length", "transfer-encoding"))
+        return self._is_http1 and self.response.headers.keys().isdisjoint(("content-length", "transfer-encoding"))
 
     def met_trailing_bytes(self, fault: pycurl.error) -> bool:
         """curl reports bytes after the end of a whole compressed stream as a failure to write."""

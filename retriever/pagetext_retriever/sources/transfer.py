@@ -207,7 +207,9 @@ def _ended_untidily(receiver: Receiver, fault: pycurl.error) -> bool:
         return False
     if number == pycurl.E_BAD_CONTENT_ENCODING:
         return "ended before completion" in detail
-    return number == pycurl.E_RECV_ERROR and receiver.is_unframed and "unexpected eof" in detail
+    if number != pycurl.E_RECV_ERROR or not receiver.is_unframed:
+        return False
+    return "close_notify" in detail or "unexpected eof" in detail or has_closing_tag(receiver.response.body)
 
 
 def _set_method(curl: pycurl.Curl, request: Request) -> None:
