@@ -9,7 +9,6 @@ from pagetext_retriever.extract.draft import Draft, NextPage
 from pagetext_retriever.extract.html import rules
 from pagetext_retriever.extract.html.body import Body, read_body
 from pagetext_retriever.extract.html.clues import Clues
-from pagetext_retriever.extract.html.declared import post_body, video_body
 from pagetext_retriever.extract.html.forwarding import (
     LONGEST_NOTICE,
     find_frame,
@@ -17,6 +16,7 @@ from pagetext_retriever.extract.html.forwarding import (
     find_script_target,
     only_forwards,
 )
+from pagetext_retriever.extract.html.head_body import post_body, video_body
 from pagetext_retriever.extract.html.metadata import LinkedData, declares_article, describe
 from pagetext_retriever.extract.html.overrides import override
 from pagetext_retriever.extract.html.paging import find_next_page, is_listing
