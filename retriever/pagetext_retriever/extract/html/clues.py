@@ -1,11 +1,12 @@
 """What a page says about its article, for choosing its blocks, and a way to compare texts in any language."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from pagetext_common.article import Metadata
 from pagetext_common.urls import host_of
+from pagetext_retriever.extract.html.declared import Declared
 
 _PREFIX = re.compile(r"(\w{3,5})\w*")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
@@ -19,11 +20,14 @@ class Clues:
     image: str = ""
     site: str = ""
     is_article: bool = False
+    url: str = ""
+    declared: Declared = field(default_factory=Declared)
 
     @classmethod
-    def of(cls, metadata: Metadata, is_article: bool) -> Self:
+    def of(cls, metadata: Metadata, is_article: bool, declared: Declared) -> Self:
         site = host_of(metadata.canonical_url or metadata.url).removeprefix("www.")
-        return cls(metadata.title or "", metadata.excerpt or "", metadata.image or "", site, is_article)
+        title, description, image = metadata.title or "", metadata.excerpt or "", metadata.image or ""
+        return cls(title, description, image, site, is_article, metadata.url, declared)
 
 
 def tokens(text: str) -> set[str]:

@@ -9,6 +9,7 @@ from pagetext_retriever.extract.draft import Draft, NextPage
 from pagetext_retriever.extract.html import rules
 from pagetext_retriever.extract.html.body import Body, read_body
 from pagetext_retriever.extract.html.clues import Clues
+from pagetext_retriever.extract.html.declared import Declared
 from pagetext_retriever.extract.html.forwarding import (
     LONGEST_NOTICE,
     find_frame,
@@ -35,13 +36,14 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
 
     # These read the tree as it came. Choosing the body repairs it.
     metadata = describe(root, url, base, linked)
+    declared = Declared.of(root, source, linked)
     refresh, frame = find_refresh(root, document.refresh, url, base), find_frame(root, base)
     next_page = find_next_page(root, url, base, number)
     root = parse(source, whole=True) if rules.reads_scripts(rule) else root
     override(metadata, rule, root)
     single_page, ruled_next = rules.single_page(rule, root, base), rules.next_page(rule, root, base)
 
-    clues, id_prefix = Clues.of(metadata, declares_article(root)), f"page{number}-" if number else ""
+    clues, id_prefix = Clues.of(metadata, declares_article(root), declared), f"page{number}-" if number else ""
     body = _choose_body(root, rule, base, clues, id_prefix)
     metadata.paywalled = is_teaser(root, source, linked, body.text)
     if metadata.paywalled:
@@ -60,9 +62,9 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
             return Draft(metadata, "", moved_to=refresh.url)
     if not is_wall and not metadata.paywalled:
         video = video_body(root, source, linked, metadata, body)
-        if declared := video or (post_body(root, source, metadata) if wall else None):
+        if from_head := video or (post_body(root, source, metadata) if wall else None):
             trace.note("judge", "the article is what the page's head declares: a video or a short post")
-            body, wall, thin = declared, None, False
+            body, wall, thin = from_head, None, False
     if metadata.paywalled and not body.text and not body.has_media:
         raise PageError(
             Code.BLOCKED,
