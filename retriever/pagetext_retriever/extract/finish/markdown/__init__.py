@@ -8,6 +8,9 @@ from pagetext_retriever.extract.finish.markdown.inline import BLOCKS, fence, wri
 from pagetext_retriever.extract.finish.markdown.tree import Node, read
 
 _WIDEST_SPAN = 50
+TICKED, UNTICKED = "☑ ", "☐ "
+"""How an item of a check list begins, in HTML and text."""
+_TASKS = {TICKED: "[x] ", UNTICKED: "[ ] "}
 
 
 def to_markdown(html: str) -> str:
@@ -71,6 +74,7 @@ def _list(node: Node, other_marks: bool) -> str:
         if text:
             # With its mark, a line of dashes would be a rule.
             text = f"\\{text}" if re.match(r"[-*][-* ]*(?:\n|$)", text) else text
+            text = _TASKS.get(text[:2], text[:2]) + text[2:]
             items.append(mark + re.sub(r"\n(?!\n)", "\n" + " " * len(mark), text))
     return "\n".join(items)
 

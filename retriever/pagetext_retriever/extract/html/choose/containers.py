@@ -2,6 +2,8 @@
 
 import re
 
+from lxml.html import HtmlElement
+
 from pagetext_retriever.extract.html.blocks import PART, Block, Box
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.furniture import FURNITURE, HEADINGS
@@ -16,6 +18,7 @@ _FACTS, _RECIPE, _FOOTER = bits("aside_tag", "recipe"), bits("recipe"), bits("fo
 _AROUND_POST = bits("share") | _ASIDE
 _POST = re.compile(r"tweet|embed|-media\b|xfbml")
 _POST_ADDRESS = re.compile(r"//.+/(?:status(?:es)?|p|post|reel|@[\w.]+(?:/video)?)/[\w-]{4,}")
+_NEVER_NOTES = bits("nav_tag", "comments")
 _LONGEST_CELL = 400
 
 
@@ -113,15 +116,28 @@ def keep_fact_boxes(choice: BodyChoice) -> None:
 
 
 def keep_notes(choice: BodyChoice) -> None:
-    """What a raised marker in the text links to."""
-    markers = [link for block in choice.kept for link in block.links if len(link.text_content()) < 8]
-    wanted = {name for link in markers if (name := link.get("href", "").partition("#")[2])}
-    for block in choice.texts[choice.first :] if wanted else ():
-        named = any(anchor.get("id") in wanted or anchor.get("name") in wanted for anchor in block.anchors)
-        home, groups = choice.home(block.box) if named else (block.box, 0)
-        if named and block.box.tag not in HEADINGS and not groups & FURNITURE & ~(_FOOTER * (home.tag == "article")):
-            item = next((box for box in upward(block.box, 3) if box.tag == "li"), block.box)
-            choice.kept.update([block] if item.end - item.start > 5 else choice.texts[item.start : item.end])
+    """What a marker in the text links to, and what the markers in those notes link to."""
+    markers = _markers(choice.kept)
+    texts = reversed(choice.texts[choice.first :]) if markers else ()
+    notes = {anchor.get(key): (block, anchor) for block in texts for anchor in block.anchors for key in ("id", "name")}
+    while markers:
+        marker = markers.pop()
+        if not (found := notes.pop(marker.get("href", "").partition("#")[2], None)):
+            continue
+        block, anchor = found
+        home, groups = choice.home(block.box)
+        raised = marker.find("sup") is not None or next(marker.iterancestors()).tag == "sup"
+        apart = _NEVER_NOTES if raised or marker.get("role") == "doc-noteref" else FURNITURE
+        if block.box.tag not in HEADINGS and not groups & apart & ~(_FOOTER * (home.tag == "article")):
+            item = next((box for box in upward(block.box, 3) if box.tag == "li" or box.element is anchor), block.box)
+            note = [block] if item.end - item.start > 5 else choice.texts[item.start : item.end]
+            markers += _markers(set(note) - choice.kept)
+            choice.kept.update(note)
+
+
+def _markers(blocks: set[Block]) -> list[HtmlElement]:
+    links = (link for block in blocks for link in block.links if "#" in link.get("href", "")[:-1])
+    return [link for link in links if len(link.text_content()) < 8]
 
 
 def keep_rules_and_empty_cells(choice: BodyChoice) -> None:

@@ -1,11 +1,13 @@
 """Make each code listing one <pre> that holds the code and nothing else."""
 
 import re
+from itertools import islice
 
 from lxml import etree
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, text_before
+from pagetext_retriever.extract.html.blocks import PART
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, mark_part, short_text, text_before
 
 _GUTTERS = (
     *("linenos", "lineno", "linenodiv", "gutter", "rouge-gutter", "line-numbers-rows", "line-number", "line-num"),
@@ -15,6 +17,7 @@ _GUTTERS = (
 _LISTINGS = ("syntaxhighlighter", "crayon-main", "js-file-line-container", "hljs-ln", "cm-content", "codemirror-code")
 _LINE_CLASS = re.compile(r"(?:^|[\s_-])line(?:$|[\s_])", re.IGNORECASE)
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight|brush)[-:] ?([a-zA-Z][\w+#]{0,20})")
+_FILE_NAME = re.compile(r"[\w./\\~@\[\]-]*(?:\.[a-zA-Z]\w{0,11}|[a-z]file|/[\w-]+)")
 _PREFORMATTED = re.compile(r"white-space\s*:\s*pre\s*(?:;|$)")
 
 
@@ -91,6 +94,53 @@ def flatten_listings(page: Page) -> None:
                 element.tag = "span"
         etree.strip_tags(listing, "span")
         listing.set("data-language", language[1].lower() if language else "")
+
+
+def caption_listings(page: Page) -> None:
+    """Of the frame around a listing, its file name or caption stays, and its toolbar goes."""
+    for listing in page.tagged("pre"):
+        frame, trim = _frame(listing)
+        captions = [part for box in trim for part in box.iter("figcaption") if short_text(part, 1) != ""]
+        names = [text for box in trim for text in map(str.strip, box.itertext()) if _FILE_NAME.fullmatch(text)]
+        if not captions and not names:
+            for control in (part for box in trim for part in box.iter() if part.get("role") == "button"):
+                page.drop(control)
+            continue
+        caption = captions[0] if captions else listing.makeelement("figcaption")
+        if names and caption.find(".//a[@href]") is None and _is_titled(caption, names[0]):
+            become(caption, "figcaption", names[0])
+        below = bool(captions) and caption.getnext() is None and caption.getprevious() is not None
+        become(frame, "figure")
+        listing.tail = caption.tail = None
+        frame.extend((listing, caption) if below else (caption, listing))
+        mark_part(frame)
+
+
+def _is_titled(caption: HtmlElement, name: str) -> bool:
+    """Whether the caption is a title bar, in which only labels of one word stand beside the file name."""
+    return all(len(text.split()) < 2 for text in caption.itertext() if text.strip() != name)
+
+
+def _frame(listing: HtmlElement) -> tuple[HtmlElement, list[HtmlElement]]:
+    """The outermost box that holds only the listing and short labels, and those labels."""
+    frame, trim = listing, list[HtmlElement]()
+    for box in ancestors(listing, 4):
+        if box.tag not in ("div", "figure") or PART in box.attrib or len(list(islice(box, 6))) > 5:
+            break
+        others = [child for child in box if child is not frame]
+        if any((text or "").strip() for text in (box.text, *(child.tail for child in box))):
+            break
+        if not all(map(_is_trim, others)):
+            break
+        frame, trim = box, trim + others
+    return frame, trim
+
+
+def _is_trim(element: HtmlElement) -> bool:
+    text = short_text(element, 300 if element.tag == "figcaption" else 80)
+    if text is None or element.tag == "figcaption" or _FILE_NAME.fullmatch(text):
+        return text is not None and element.tag != "pre"
+    return next(element.iter("pre", "p", "img", "li", "table", "h1", "h2", "h3", "h4", "h5", "h6"), None) is None
 
 
 def _is_line(element: HtmlElement) -> bool:

@@ -1,15 +1,15 @@
-"""Keep the players that are part of a story, and drop the frames that are advertising."""
+"""Keep the players that are part of a story. Any other frame leaves a link, or nothing."""
 
 import re
 from functools import cache
 from importlib.resources import files
 
-from lxml import etree
-from lxml.html import HtmlElement
-
-from pagetext_retriever.extract.html.repair.page import Page, become, mark_part, short_text
+from pagetext_retriever.extract.html.repair.links import become_link, link_embed
+from pagetext_retriever.extract.html.repair.page import Page, become
 
 _ADDRESS = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#@\\]+(?:/[^?#]*)?)", re.IGNORECASE)
+_PAGE = re.compile(r"https?://|[^:]*/|[^:]+\.(?:html?|pdf)")
+_SOURCES = ("data-src", "data-lazy-src", "data-cookieblock-src", "src", "data")
 
 
 @cache
@@ -28,7 +28,7 @@ def name_custom_players(page: Page) -> None:
     for tag, attribute, address in _table("custom_players.txt"):
         for element in page.tagged(tag):
             if name := element.get(attribute):
-                become(element, "iframe", src=address.format(name))
+                become(element, "iframe", src=name if "//" in name else address.format(name))
 
 
 def link_listings(page: Page) -> None:
@@ -37,43 +37,24 @@ def link_listings(page: Page) -> None:
         place = match[1] if (match := _ADDRESS.match(embed.get("src", ""))) else ""
         pages = (own + place[len(start) :] for start, own in _table("listings.txt") if place.startswith(start))
         if address := next(pages, "").removesuffix(".js"):
-            _become_link(embed, address, address.removeprefix("https://"))
+            become_link(embed, address, address.removeprefix("https://"))
         elif embed.tag == "script" and "src" in embed.attrib:
             page.drop(embed)
 
 
-def name_link_cards(page: Page) -> None:
-    """A card is a link with a title, which a script or a style sheet dresses up."""
-    for link in page.tagged("a"):
-        title = link.get("data-text") or link.get("data-title")
-        if title and _stands_alone(link) and short_text(link, 1) == "" and next(link.iter("img"), None) is None:
-            _become_link(link, link.get("href", ""), title)
-    for card in page.classed_like("bookmark-card", "link-card", "linkcard", "link-preview", "embed-card"):
-        links = list(card.iter("a"))
-        if len({link.get("href") for link in links}) == 1 and links[0].get("href", "").startswith("http"):
-            address, texts = links[0].get("href", ""), filter(str.strip, card.itertext())
-            if short_text(card, 600) is not None:
-                _become_link(card, address, next(texts, address))
-
-
-def _stands_alone(link: HtmlElement) -> bool:
-    parent = link.getparent()
-    alone = parent is not None and len(parent) == 1 and parent.tag != "li" and not (link.tail or "").strip()
-    return alone and link.get("href", "").startswith(("http", "/"))
-
-
-def _become_link(element: HtmlElement, address: str, title: str) -> None:
-    become(element, "div")
-    etree.SubElement(element, "a", href=address).text = title
-    mark_part(element)
-
-
 def keep_players(page: Page) -> None:
-    for frame in page.tagged("iframe", "embed", "amp-iframe"):
-        sources = (frame.get(name, "").strip() for name in ("src", "data-src", "data-lazy-src", "data-cookieblock-src"))
+    linked = set()
+    for frame in page.tagged("iframe", "embed", "amp-iframe", "amp-video-iframe", "object"):
+        lazy = (value for name, value in frame.items() if name.startswith("data-") and name.endswith(("src", "url")))
+        sources = [source.strip() for source in (*(frame.get(name, "") for name in _SOURCES), *lazy)]
+        address = next((source for source in sources if _PAGE.match(source)), "")
         if source := next(filter(is_player, sources), None):
             frame.tag = "iframe"
             frame.set("src", source)
+        elif frame.tag == "object" and not address.endswith(".pdf"):
+            continue  # Its content is its fallback.
+        elif address and address not in linked and link_embed(frame, address):
+            linked.add(address)
         else:
             page.drop(frame)
     for player in page.tagged("video", "audio", "amp-video", "amp-audio"):

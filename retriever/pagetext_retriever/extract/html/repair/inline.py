@@ -4,7 +4,6 @@ import re
 
 import orjson
 from lxml import etree
-from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, short_text
 
@@ -81,11 +80,3 @@ def part_labels(page: Page) -> None:
         one, other = short_text(left, 80) or "", short_text(right, 80) or ""
         if len(one) > 1 and len(other) > 1 and (one[-1] + other[0]).isascii() and (one[-1] + other[0]).isalnum():
             left.tail = " "
-
-
-def nest_lists(page: Page) -> None:
-    """A list directly in a list belongs to the item before it."""
-    for inner in page.tagged("ul", "ol"):
-        item: HtmlElement | None = inner.getprevious()
-        if item is not None and item.tag == "li":
-            item.append(inner)

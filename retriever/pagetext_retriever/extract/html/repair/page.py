@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -10,6 +11,7 @@ from lxml.html import HtmlElement
 from pagetext_retriever.extract.html.blocks import PART
 
 _DROPPED = "pagetext-dropped"
+_ROLES = etree.XPath("descendant::*/@role")
 
 
 class Page:
@@ -39,6 +41,16 @@ class Page:
     def classed_like(self, *parts: str) -> list[HtmlElement]:
         present = [part for part in parts if part in self._lines]
         return self.classed(*(word for part in present for word in self._words if part in word))
+
+    def with_role(self, role: str) -> list[HtmlElement]:
+        return self._roles.get(role, [])
+
+    @cached_property
+    def _roles(self) -> dict[str, list[HtmlElement]]:
+        roles: dict[str, list[HtmlElement]] = {}
+        for role in _ROLES(self.root):
+            roles.setdefault(role, []).append(role.getparent())
+        return roles
 
     def drop(self, element: HtmlElement) -> None:
         """Takes effect at the next sweep: removing siblings one by one is quadratic."""

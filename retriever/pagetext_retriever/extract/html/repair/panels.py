@@ -8,12 +8,11 @@ from lxml.html import HtmlElement
 from pagetext_retriever.extract.html.repair.page import Page, ancestors, mark_part, short_text
 from pagetext_retriever.extract.html.repair.visibility import hidden, show
 
-_TAB_PANELS = etree.XPath("descendant::*/@role[. = 'tabpanel']/..")
 _MOST_TABS = 20
 
 
 def open_tabs(page: Page) -> None:
-    named = [*_TAB_PANELS(page.root), *page.classed("tab-pane", "tab-panel", "tabpanel", "tabbed-block")]
+    named = [*page.with_role("tabpanel"), *page.classed("tab-pane", "tab-panel", "tabpanel", "tabbed-block")]
     for first in _one_for_each_parent([*named, *hidden(page)]):
         panels = _twins(first)
         if not 1 < len(panels) <= _MOST_TABS or not ((labels := _labels(panels)) or first in named):

@@ -7,7 +7,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.blocks import PART
-from pagetext_retriever.extract.html.class_words import FOLDED
+from pagetext_retriever.extract.html.class_words import FOLDED, bits, of_mark, of_names
 from pagetext_retriever.extract.html.repair.page import Page, ancestors, short_text
 
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
@@ -18,6 +18,8 @@ _FOR_SCREEN_READERS = (
 )
 _HIDING_CLASSES = ("hidden", "d-none", "is-hidden", "hide", "u-hidden")
 _TITLES = ("h2", "h3", "h4", "button", "input")
+_OUT_OF_SIGHT = re.compile(r"(?<![\w-])(?:(?:opacity|height|max-height)\s*:\s*0(?![.\d])|(?:left|top)\s*:\s*-\d{3})")
+_DIALOG = bits("dialog")
 _HIDDEN = etree.XPath("//*/@hidden | //*/@style[contains(., 'none') or contains(., 'hidden') or contains(., 'NONE')]")
 # Text past this length is folded away behind "read more" or a tab, and is for the model to judge.
 _FOLDED_CHARACTERS = 400
@@ -62,6 +64,28 @@ def hidden(page: Page) -> list[HtmlElement]:
     return page.hidden
 
 
+def is_hidden(element: HtmlElement) -> bool:
+    return "hidden" in element.attrib or _HIDING_STYLE.search(element.get("style", "")) is not None
+
+
+def is_dialog(box: HtmlElement) -> bool:
+    """By its name, or as a titled box that ends in a button to accept or close it."""
+    marks = of_mark(f"<{box.tag}>") | of_mark(f"role={box.get('role')}")
+    if (marks | of_names(box.get("class", "")) | of_names(box.get("id", ""))) & _DIALOG:
+        return True
+    if "aria-modal" in box.attrib or "popover" in box.attrib:
+        return True
+    last = box
+    for _ in range(3):
+        last = last[-1] if len(last) and last.tag != "button" else last
+    return last.tag in ("button", "input") and opens_with_title(box)
+
+
+def opens_with_title(box: HtmlElement) -> bool:
+    first = next((part for part in islice(box.iter(), 12) if len((part.text or "").strip()) > 1), box)
+    return any(part.tag in ("h1", "strong", "b", *_TITLES) for part in (first, *ancestors(first, 1)))
+
+
 def show(element: HtmlElement) -> None:
     for name in ("hidden", "style", "aria-hidden"):
         element.attrib.pop(name, "")
@@ -77,13 +101,13 @@ def drop_hidden(page: Page) -> None:
         and not (element.tag == "img" and element.get("data-src"))
         and PART not in element.attrib
     ]
-    headline = next(page.root.iter("h1"), None) if elements else None
+    headline = next(page.root.iter("h1"), None)
     around = [] if headline is None else list(ancestors(headline, 4))
-    story = _visible_story(around, set(elements))
-    for element in elements:
+    story, body = _visible_story(around, set(elements))
+    for element in [*elements, *_closed_dialogs(story, body)]:
         text = "" if element.tag in ("p", "span") else short_text(element, _FOLDED_CHARACTERS)
         if text is None:
-            folded = story is None or story in element.iterancestors() or next(element.iter(*_TITLES), None) is None
+            folded = story is None or _continues(element, story, body)
         else:
             folded = story is None and len(text.encode()) > 150 and _is_most_of(element.getparent(), around, text)
         if folded:
@@ -92,13 +116,46 @@ def drop_hidden(page: Page) -> None:
             page.drop(element)
 
 
-def _visible_story(around: list[HtmlElement], unseen: set[HtmlElement]) -> HtmlElement | None:
-    """The nearest box around the headline that shows two paragraphs. A hidden, titled box beyond it is a dialogue."""
+def _visible_story(
+    around: list[HtmlElement], unseen: set[HtmlElement]
+) -> tuple[HtmlElement, HtmlElement] | tuple[None, None]:
+    """The nearest box around the headline that shows two paragraphs, and the box of the second of those."""
     for box in around:
         shown = (p for p in islice(box.iter("p"), 30) if unseen.isdisjoint(p.iterancestors()))
-        if len(list(islice((p for p in shown if short_text(p, 80) is None), 2))) == 2:
-            return box
-    return None
+        if len(prose := list(islice((p for p in shown if short_text(p, 80) is None), 2))) == 2:
+            return box, next(prose[1].iterancestors())
+    return None, None
+
+
+def _continues(box: HtmlElement, story: HtmlElement, body: HtmlElement | None) -> bool:
+    """Whether long hidden text may be the rest of a visible story, and not a dialog or an agreement."""
+    above = set(box.iterancestors())
+    if story not in above:
+        return next(box.iter(*_TITLES), None) is None
+    return not is_dialog(box) and (body in above or not opens_with_title(box))
+
+
+def _closed_dialogs(story: HtmlElement | None, body: HtmlElement | None) -> list[HtmlElement]:
+    """Boxes of text beside the story's paragraphs that are out of sight by other means than `hidden` knows."""
+    if story is None or body is None:
+        return []
+    holders = {body, *body.iterancestors()}
+    return [
+        box
+        for parent in {story, body}
+        for box in parent.iterchildren("div", "section", "aside", "dialog", "form")
+        if box not in holders
+        and PART not in box.attrib
+        and _is_closed(box)
+        and short_text(box, _FOLDED_CHARACTERS) is None
+    ]
+
+
+def _is_closed(box: HtmlElement) -> bool:
+    if box.tag == "dialog" or box.get("role") == "dialog":
+        return "open" not in box.attrib
+    unseen = box.get("aria-hidden") == "true" or "inert" in box.attrib or _OUT_OF_SIGHT.search(box.get("style", ""))
+    return "popover" in box.attrib or bool(unseen and is_dialog(box))
 
 
 def _is_most_of(parent: HtmlElement | None, around: list[HtmlElement], text: str) -> bool:
