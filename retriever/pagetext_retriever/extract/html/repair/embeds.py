@@ -58,8 +58,8 @@ def keep_players(page: Page) -> None:
         else:
             page.drop(frame)
     for player in page.tagged("video", "audio", "amp-video", "amp-audio"):
-        sources = (part.get("src") or part.get("data-src", "") for part in (player, *player.iter("source")))
-        if source := next((source for source in sources if source and not source.startswith("blob:")), None):
+        named = (part.get("src") or part.get("data-src", "") for part in (player, *player.iter("source")))
+        if source := next((source for source in named if source and not source.startswith("blob:")), None):
             player.tag = str(player.tag).removeprefix("amp-")
             player.set("src", source)
         else:

@@ -39,7 +39,7 @@ def open_folds(page: Page) -> None:
 
 def _announced(page: Page) -> list[HtmlElement]:
     """Panels that a style sheet hides: what follows a button that says it expands."""
-    panels = []
+    panels: list[HtmlElement] = []
     for button in [*page.tagged("button"), *page.with_role("button")]:
         if _expands(button):
             following = (box.getnext() for box in (button, *ancestors(button, 2)))

@@ -63,8 +63,8 @@ def _unwrap(embed: HtmlElement) -> bool:
     for box in (embed, *ancestors(embed, 7)):
         if box is not embed and short_text(box, own + _PROSE) is None:
             break
-        names = f"{box.tag if '-' in str(box.tag) else ''} {box.get('class', '')} {box.get('id', '')}"
-        if (of_names(names) | of_mark(f"<{box.tag}>")) & _UNWANTED or is_hidden(box):
+        names = f"{str(box.tag) if '-' in str(box.tag) else ''} {box.get('class', '')} {box.get('id', '')}"
+        if (of_names(names) | of_mark(f"<{box.tag!s}>")) & _UNWANTED or is_hidden(box):
             return False
         wrappers.append(box)
     else:
@@ -131,7 +131,7 @@ def _link_placeholder(page: Page, box: HtmlElement) -> None:
     if len(named) != 1:
         return
     [(address, part)] = named.items()
-    names = f"{part.tag} {part.get('class', '')}"
+    names = f"{part.tag!s} {part.get('class', '')}"
     icon = part.tag == "a" and (of_names(f"{names} {box.get('class', '')}") & bits("share", "logo") or not _title(part))
     if icon or part.tag in ("script", "link", "meta") or _SERVICE.search(names) or _ASSET.search(address):
         return

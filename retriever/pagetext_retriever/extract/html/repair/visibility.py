@@ -70,7 +70,7 @@ def is_hidden(element: HtmlElement) -> bool:
 
 def is_dialog(box: HtmlElement) -> bool:
     """By its name, or as a titled box that ends in a button to accept or close it."""
-    marks = of_mark(f"<{box.tag}>") | of_mark(f"role={box.get('role')}")
+    marks = of_mark(f"<{box.tag!s}>") | of_mark(f"role={box.get('role')}")
     if (marks | of_names(box.get("class", "")) | of_names(box.get("id", ""))) & _DIALOG:
         return True
     if "aria-modal" in box.attrib or "popover" in box.attrib:
