@@ -9,6 +9,16 @@ from pagetext_retriever.extract.plain import read_plain
 from pagetext_retriever.model.document import media_type
 
 _MARKDOWN_FILE = re.compile(r"[^?#]*//[^?#]*/[^?#]*\.(?:md|markdown)(?:[?#]|$)", re.IGNORECASE)
+_LINK = re.compile(r"(?<![\w\]])\[[^\[\]\n]{1,200}\]\((?:https?://|[./#]|[\w-]{1,100}[./])[^\s()]{0,500}[) ]")
+_HEADING = re.compile(r"(?:\A\n?|\n\n)#{1,6} \S")
+_COMMENTS = re.compile(r"^#(?: .*)?\n#(?: |$)", re.MULTILINE)
+_MARKUP = (
+    _HEADING,
+    re.compile(r"^```[\w+-]*$", re.MULTILINE),
+    re.compile(r"(?<![\w*])\*\*\w[^*\n]{0,200}(?<! )\*\*(?![\w*])"),
+    re.compile(r"(?<![\w`])`[^`'\n]{1,100}`(?![\w`])"),
+    re.compile(r"^\|(?: ?:?-{3,}:? ?\|){2,}$", re.MULTILINE),
+)
 
 
 def read(reading: Reading) -> Draft:
@@ -16,4 +26,14 @@ def read(reading: Reading) -> Draft:
     if not source.strip():
         raise PageError(Code.NO_CONTENT, f"The document has no text. {OPEN_IT}")
     is_markdown = "markdown" in media_type(document.content_type) or _MARKDOWN_FILE.match(document.url)
-    return (read_markdown if is_markdown else read_plain)(source, document.url)
+    return (read_markdown if is_markdown or _looks_like_markdown(source) else read_plain)(source, document.url)
+
+
+def _looks_like_markdown(source: str) -> bool:
+    """Two kinds of markup, or two links. Bullets and quotation marks do not count, as plain text has them too."""
+    sample = source[:50_000].replace("\r\n", "\n")
+    # In a script or a settings file, lines that begin with # are comments, and come in runs.
+    if sample.startswith("#!") or (_COMMENTS.search(sample) and "```" not in sample):
+        return False
+    links = len(_LINK.findall(sample))
+    return min(links, 2) + sum(bool(markup.search(sample)) for markup in _MARKUP) >= 2
