@@ -47,3 +47,11 @@ def test_the_lead_picture_follows_the_standfirst_wherever_the_page_shows_it(plac
 def test_the_lead_picture_is_never_there_twice_nor_one_that_is_not_shown():
     assert article(PICTURE.replace("800x600", "1600x1200"), PICTURE).html.count("<img") == 1
     assert "<img" not in article("").html
+
+
+@pytest.mark.parametrize("box", ["<div><div>{}</div></div>", '<section class="intro">{}</section>'])
+def test_a_paragraph_after_the_text_has_begun_keeps_its_place(box):
+    first = "Every barge that goes up the river has to wait below the mill. " * 12
+    found = article(box.format(f"<p>{first.strip()}</p><p>{SUMMARY}</p>"))
+    assert found.metadata.standfirst is None
+    assert found.html.index("Every barge") < found.html.index(SUMMARY)

@@ -39,10 +39,17 @@ def find_standfirst(choice: BodyChoice) -> None:
     )
     if not best or points < 2 or len(best.text) > 0.6 * (choice.total + len(best.text) * (best not in choice.kept)):
         return
+    # Moved to the top, a later paragraph of the text would stand before those that it follows.
+    if any(_is_prose(b) and b in choice.kept and b.box.path == best.box.path for b in between[: between.index(best)]):
+        return
     # A summary that only begins the first paragraph adds nothing.
     if best is paragraph or best.text == paragraph.text or not paragraph.text.startswith(best.text[:-4]):
         choice.standfirst = best
         choice.kept.add(best)
+
+
+def _is_prose(block: Block) -> bool:
+    return len(block.text.encode()) > 100 and _SENTENCE_END.search(block.text[-3:]) is not None
 
 
 def _points(choice: BodyChoice, block: Block, paragraph: Block, start: int, described: set[str]) -> float:
