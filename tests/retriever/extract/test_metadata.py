@@ -337,3 +337,95 @@ def test_junk_gives_short_encodable_fields(properties: dict[str, object], text: 
     found = read(f"{article(**properties)}<title>{text}</title>", f'<h1>{text}</h1><p class="author date">{text}</p>')
     fields = [found.title, found.site_name, found.excerpt, found.image, *found.authors, *found.tags]
     assert all(len(field.encode()) < 50_000 for field in fields if field)
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("2023年8月4日　文：野原みつ葉", "野原みつ葉"),
+        ("2023年8月4日（金）　取材・文／野原みつ葉　撮影／川辺一", "野原みつ葉"),
+        ("文＝野原 みつ葉　写真＝川辺 一　2023.08.04", "野原 みつ葉"),
+        ("発行：2023年8月4日｜執筆者：野原みつ葉｜カテゴリー：農園", "野原みつ葉"),
+        ("来源：河岸笔记　作者：林小舟　2023年8月4日 08:30　责任编辑：王川", "林小舟"),
+        ("2023-08-04 08:30 本报记者 林小舟", "林小舟"),
+        ("【文/林小舟】2023年8月4日", "林小舟"),
+        ("2023년 8월 4일 글: 김하늘 사진: 박바다", "김하늘"),
+    ],
+)
+def test_a_cjk_credit_gives_the_bare_name(line, name):
+    found = read(body=f"{H1}<p>{line}</p>{STORY}")
+    assert (found.authors, found.published) == ([name], "2023-08-04")
+
+
+@pytest.mark.parametrize(
+    "byline",
+    [
+        "Ada Quill, Tideway",
+        "Ada Quill Tideway",
+        "Ada Quill / Tideway",
+        "Ada Quill of the Tideway",
+        "Ada Quill, Quay News",
+        "Ada Quill, Harbour Evening Gazette",
+        "Ada Quill, Hafener Zeitung",
+        "Ada Quill, University of the Estuary",
+        "Ada Quill, ten years on boats, locks and weirs",
+    ],
+)
+def test_what_follows_an_author_is_no_author(byline):
+    site = meta("og:site_name", "Tideway")
+    assert read(site + article(author=byline)).authors == ["Ada Quill"]
+    assert read(site, f"{H1}<p>By {byline}</p>{STORY}").authors == ["Ada Quill"]
+
+
+def test_a_surname_may_be_a_word_for_a_paper_or_the_sites_name():
+    assert read(meta("author", "Ada Quill and Ben Post")).authors == ["Ada Quill", "Ben Post"]
+    assert read(meta("og:site_name", "Quill") + meta("author", "Ada May Quill")).authors == ["Ada May Quill"]
+    assert read(meta("og:site_name", "Ben Reed") + meta("author", "Ada Quill, Ben Reed")).authors[1] == "Ben Reed"
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://secure.gravatar.com/avatar/0f3a9c?s=400&d=mm",
+        "https://avatars.forge.example/u/4471?v=4",
+        "https://talk.example/user_avatar/talk.example/ada/240/71_2.png",
+        "https://social.example/system/accounts/avatars/000/original/9c1.jpg",
+        "https://cdn.example/profile_images/4471/a9_400x400.jpg",
+    ],
+)
+def test_an_avatar_is_not_the_image(address):
+    assert read(meta("og:image", address), f'{H1}<img src="{address}">{STORY}').image is None
+
+
+def test_a_portrait_in_the_byline_is_not_the_image():
+    body = f'{H1}<a href="/author/ada"><img src="/a.jpg"></a><p class="byline"><img src="/b.jpg"></p><img src="/c.jpg">'
+    assert read(body=body).image == "https://www.quaynews.example/c.jpg"
+
+
+def test_a_story_about_avatars_keeps_its_image():
+    address = "https://cdn.example/avatar-sequel-review/still.jpg"
+    assert read(meta("og:image", address)).image == address
+
+
+@pytest.mark.parametrize("place", ["<title>{}</title>", "<title>Mill & weir</title><h1>{}</h1>"])
+@pytest.mark.parametrize("entity", ["&amp;#x26;", "&amp;amp;", "&amp;#038;"])
+def test_a_title_that_was_escaped_twice_is_decoded(place, entity):
+    assert read(body=place.format(f"Mill {entity} weir")).title == "Mill & weir"
+
+
+@pytest.mark.parametrize("title", ["Why ?a=1&amp;copy=2 breaks", "When to use <code>&amp;nbsp;</code>"])
+def test_a_title_about_markup_keeps_it(title):
+    assert "&" in read(body=f"<h1>{title}</h1>").title
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<h3>{0}</h3>{1}<h2>15 Replies to “{0}”</h2>",
+        "<div>{0}</div>{1}<h3>Ein Gedanke zu „{0}“</h3>",
+        "<h2>{0}</h2>{1}<h1>Commentaires sur « {0} »</h1>",
+    ],
+)
+def test_a_heading_that_quotes_the_title_is_not_the_headline(body):
+    title = "The mill by the old quay turns again after twenty years of standing still in the reeds of the river"
+    assert read(f"<title>{title}</title>", body.format(title, STORY)).title == title

@@ -32,7 +32,7 @@ def describe(root: HtmlElement, url: str, base: str, linked: LinkedData) -> Meta
         url=url,
         canonical_url=find_canonical(head, base),
         title=title,
-        authors=find_authors(head, linked, visible, site_name),
+        authors=find_authors(head, linked, visible, site_name, host_of(url)),
         published=find_published(head, linked, visible, url, language),
         site_name=site_name,
         language=language,

@@ -14,6 +14,11 @@ _NO_PICTURE = re.compile(
     r"(?<![a-z])(?:(?:site)?logo|(?:fav)?icon|g?avatar|gravatar|placeholder|spacer|blank|sprite)(?![a-z])",
     re.IGNORECASE,
 )
+# A host or a folder of avatars, whose files are named by a hash or a number.
+_AVATAR = re.compile(
+    r"[/._-](?:gr|libr)?avatars?\d*[/.]|/(?:userpics?|profile[-_](?:image|photo|pic|picture)s?)/", re.I
+)
+_PORTRAIT = re.compile(r"avatar|author|byline")
 
 
 def find_canonical(head: Head, base: str) -> str | None:
@@ -32,7 +37,11 @@ def find_image(head: Head, linked: LinkedData, visible: Visible, base: str) -> s
         head.links("image_src"),
         _shown_images(visible),
     )
-    return next((url for url in _resolved(base, candidates) if not _NO_PICTURE.search(url.rpartition("/")[2])), None)
+    return next(filter(_is_picture, _resolved(base, candidates)), None)
+
+
+def _is_picture(url: str) -> bool:
+    return not (_NO_PICTURE.search(url.rpartition("/")[2]) or _AVATAR.search(url))
 
 
 def _linked_images(linked: LinkedData) -> Iterator[str]:
@@ -48,7 +57,9 @@ def _shown_images(visible: Visible) -> Iterator[str]:
         small = any(size.isdecimal() and len(size) < 4 and int(size) < 150 for size in sizes)
         link = image.getparent()
         leads_home = link is not None and link.get("href") == "/"
-        if not (small or leads_home or _NO_PICTURE.search(label_of(image)) or visible.is_elsewhere(image)):
+        holders = (image, *islice(image.iterancestors("a", "span", "p", "div"), 1))
+        portrait = any(_PORTRAIT.search(label_of(holder)) for holder in holders if len(holder) < 4)
+        if not (small or leads_home or portrait or _NO_PICTURE.search(label_of(image)) or visible.is_elsewhere(image)):
             yield from (image.get(name, "") for name in ("data-src", "data-lazy-src", "src"))
 
 

@@ -9,7 +9,7 @@ from lxml.html import HtmlElement
 from pagetext_retriever.extract.html.metadata.dates import find_days
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.linked import LinkedData
-from pagetext_retriever.extract.html.metadata.names import LEAD, distinct, is_person, split_authors
+from pagetext_retriever.extract.html.metadata.names import LEAD, distinct, is_person, split_authors, without_site
 from pagetext_retriever.extract.html.metadata.text import key, lines_of, text_of, tidy
 from pagetext_retriever.extract.html.metadata.visible import Labelled, Visible, label_of
 
@@ -18,12 +18,18 @@ _MARK = re.compile(r"author(?!it|iz)|byline|autor(?![a-df-hj-z])|auteur|writer|u
 _NAME_MARK = re.compile(r"name|\bfn\b|<a>")
 _NO_NAME = re.compile(r"author[-_]*(?:desc|role|job|position)")
 _NAME_META = "meta[@itemprop='name']"
-_CREDIT = re.compile(rf"(?:^|[|•·–—,] ?|\d |[ap]m |\s(?=[作记記撰著][者文]))(?={LEAD.pattern})", re.IGNORECASE)
+_CREDIT = re.compile(rf"(?:^|[|•·–—,｜（【] ?|\d |[ap]m |[\s日）](?=[\u3040-\ud7af]))(?={LEAD.pattern})", re.IGNORECASE)
 _LONE_CONNECTOR = re.compile(r"\n(,|&|and|und|et|y|e)\n")
 _HOUSE = re.compile(r"admin|team\b|staff|redaktion|editorial", re.IGNORECASE)
 
 
-def find_authors(head: Head, linked: LinkedData, visible: Visible, site_name: str | None) -> list[str]:
+def find_authors(head: Head, linked: LinkedData, visible: Visible, site_name: str | None, host: str) -> list[str]:
+    spellings = (site_name or "", *linked.said("publisher", "name"), *host.split(".")[:-1])
+    sites = {key(name.removeprefix("The ")) for name in spellings} - {""}
+    return without_site(_credited_or_declared(head, linked, visible, site_name), sites)
+
+
+def _credited_or_declared(head: Head, linked: LinkedData, visible: Visible, site_name: str | None) -> list[str]:
     """The declared authors, unless those are an account or the site and the byline names people."""
     sites = [key(name) for name in (site_name or "", *linked.said("publisher", "name"))]
 
@@ -140,4 +146,4 @@ def _is_sentence(line: str) -> bool:
 
 
 def _is_credible(name: str) -> bool:
-    return " " not in name or is_person(name) or bool(_HOUSE.search(name))
+    return " " not in name or is_person(name.partition(" of ")[0]) or bool(_HOUSE.search(name))

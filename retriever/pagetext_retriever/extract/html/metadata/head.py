@@ -6,7 +6,7 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.metadata.text import clean, tidy
+from pagetext_retriever.extract.html.metadata.text import clean, decoded, tidy
 
 _NAMING = frozenset({"name", "property", "http-equiv", "itemprop"})
 
@@ -23,7 +23,7 @@ class Head:
                     self._links[relation].append(element.get("href", ""))
             elif element.tag == "title":
                 if not self.title and not any(up.tag == "svg" for up in islice(element.iterancestors(), 4)):
-                    self.title = tidy(element.text or "")
+                    self.title = decoded(tidy(element.text or ""))
             elif content := element.get("content"):
                 for name in {name.strip().lower() for key, name in element.items() if key in _NAMING}:
                     self._meta[name].append(content)

@@ -9,15 +9,20 @@ _VERB = (
     r"written|authored|recipe|review|report|posted|published|submitted|started|words|story|text|article"
     r"|geschrieben|verfasst|erstellt|ein beitrag|veröffentlicht|écrit|publié|rédigé|escrito|publicado|scritto"
 )
+_CJK_LEAD = (
+    r"(?:(?:取材|構成|写真)[・･&＆])?(?:作者|撰文|撰稿|著者|筆者|執筆者?|投稿者|ライター|文|글|작성자)(?:[・･](?:写真|撮影))?"
+    r" ?[:：/／=＝|｜] ?|(?:本报|本報)?[记記]者[ :：/／]+"
+)
 LEAD = re.compile(
     rf"(?:(?:{_VERB}) )?(?:by|von|par|por)(?: ?: ?| |$)|(?:about|meet) the authors?:? ?"
-    r"|(?:authors?|author\(s\)|autor(?:in|en|a)?|auteure?|автор|text|作者|记者|記者|撰文|著者|文) ?[:：/] ?",
+    r"|(?:authors?|author\(s\)|autor(?:in|en|a)?|auteure?|автор|text|contributors?) ?[:：/] ?"
+    rf"|{_CJK_LEAD}",
     re.IGNORECASE,
 )
 _LOWER_LEAD = re.compile(r"^(?:(?:di|door|av|af|de|from) (?=\S+ \S)|(?:vom|[Aa]uthor|[Aa]utor(?:in)?) )")
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\S)\S*@\S+|\([^()]*\)|\[[^\[\]]*\]")
 _END = re.compile(
-    r"\s[\u4e00-\u9fff]{2,4}[:：]"
+    r"\s[\u3040-\u9fff\uac00-\ud7af]{1,6}[:：／＝]|\s[\u4e00-\u9fff]{1,2}/|[｜（）【】]"
     r"|\s[-–—]\s|[|•·⋅●∙]|\s(?:on|am|le|in|at|für|for|For(?= The)|vom)(?:\s|$)|(?:^|\s)\d+(?:[\s:.–-]|$)"
     r"|\b(?i:(?:last )?updated|published|posted|(?:medically )?reviewed|edited|aktualisiert|veröffentlicht)\b"
 )
@@ -28,7 +33,14 @@ _ROLE = re.compile(
     re.IGNORECASE,
 )
 _TRAILING_ROLE = re.compile(rf"(?: (?:senior|staff|chief|contributing|managing|associate))* {_ROLE.pattern}$", re.I)
+_OUTLET = re.compile(
+    r"\b(?:news\w*|times|gazette|herald|tribune|journal|chronicle|magazine?|daily|weekly|observer|media|radio|network"
+    r"|(?:associated|canadian|free) press|\w*zeitung|\w+(?:blatt|anzeiger)|nachrichten|diario|reuters|afp|dpa"
+    r"|universi(?:ty|tät|té|dad)|institute?|college|foundation|association|cent(?:er|re) for)\b",
+    re.IGNORECASE,
+)
 _DEGREE = re.compile(r"(?:[A-Z]\.?){2,5}(?:-[A-Z]+)?|Ph\.? ?D\.?|Psy\.?D\.?|[MB]\.?(?:Sc|Ed)\.?|Esq\.?")
+_OF_THE = re.compile(r"^(?:(?:of|from|special to) )?(?:the )?", re.IGNORECASE)
 _FULL_STOP = re.compile(r"(?<=[a-z]{3})(?<!Corp)\.$")
 _SUFFIX = re.compile(r"(?:Jr|Sr|Inc|Ltd|LLC|II|III)\.?")
 _NOBODY = re.compile(
@@ -57,9 +69,30 @@ def split_authors(text: str) -> list[str]:
             name = bare
         if names and (_ROLE.search(name) or _DEGREE.fullmatch(name)):
             after_role = bool(_ROLE.search(name))
+        elif names and is_person(names[0]) and (_OUTLET.search(name) or name.islower()):
+            after_role = True
         elif _is_name(name) and not (names and name.startswith("The ")) and (is_person(name) or not after_role):
             names.append(name)
     return distinct(names)
+
+
+def without_site(names: list[str], sites: set[str]) -> list[str]:
+    """A byline's names less the site's own, where that follows an author. `sites` holds the keys of its spellings."""
+    if not names or not sites:
+        return names
+    # A blog may bear its owner's name, and the owner may be a co-author.
+    others = [name for name in names[1:] if key(name) not in sites or is_person(name)]
+    return distinct([_before_site(name, sites) for name in (names[0], *others)])
+
+
+def _before_site(name: str, sites: set[str]) -> str:
+    parts = name.split()
+    for at in range(2, len(parts)):
+        rest = _OF_THE.sub("", " ".join(parts[at:]))
+        # One short word may be a surname that the site shares.
+        if key(rest) in sites and len(rest) > 5 and is_person(person := " ".join(parts[:at])):
+            return person
+    return name
 
 
 def distinct(names: list[str]) -> list[str]:

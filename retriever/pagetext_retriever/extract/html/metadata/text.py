@@ -9,6 +9,7 @@ from lxml.html import HtmlElement
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
 _TAG = re.compile(r"</?(?:a|b|i|p|em|strong|span|br|div|sup|sub)(?:\s[^<>]*=[^<>]*)?\s?/?>")
+_ENTITY = re.compile(r"&(?:amp;)?#?\w{1,10};")
 _WORD = re.compile(r"[^\W_]+")
 _UNSEEN = frozenset({"script", "style", "svg", "template", "noscript", "select", "textarea", "head"})
 _INLINE = frozenset({"a", "abbr", "b", "code", "em", "font", "i", "mark", "span", "strong", "sub", "sup", "time"})
@@ -24,6 +25,11 @@ def clean(value: object, limit: int = 1000) -> str:
         return ""
     # The slice also keeps a numeric entity under the number of digits that int() accepts.
     return tidy(_TAG.sub("", html.unescape(html.unescape(value[:4000]))), limit)
+
+
+def decoded(text: str) -> str:
+    """Shown text less the entities of a second escaping. Only whole ones count, so `&copy=1` stays."""
+    return tidy(_ENTITY.sub(lambda entity: clean(f"({entity[0]})")[1:-1], text)) if "&" in text else text
 
 
 def words(text: str) -> list[str]:

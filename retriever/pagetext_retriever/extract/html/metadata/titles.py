@@ -10,9 +10,10 @@ from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.linked import LinkedData, kind_of
-from pagetext_retriever.extract.html.metadata.text import key, text_of, words
+from pagetext_retriever.extract.html.metadata.text import decoded, key, text_of, words
 
 _SEPARATOR = re.compile(r"(\s+(?:[-–—·•»«›~/]|--|::|//|>>?)\s+|\s*[|｜]+\s*|:\s+|(?<=[\u3001-\u9fff！？）])[_-])")
+_QUOTED = re.compile(r'[“„«"「](.{20,})[”“»"」]')
 _HIDDEN = "ancestor-or-self::*[@hidden or contains(translate(@style, ' ', ''), 'display:none')]"
 
 
@@ -86,12 +87,16 @@ def _headline(
     """The page's heading, and its text if that is a better title than the declared ones."""
     wanted = [Counter(words(title)) for title in declared]
     parts = {key(_SEPARATOR.split(title)[0]) for title in declared}
+    whole = set(map(key, declared))
     best: tuple[float, HtmlElement | None, str] = (0, None, "")
     tops: list[tuple[HtmlElement, str]] = []
     for tag, enough in (("h1", 0.3), ("h2", 0.8), ("h3", 0.9)):
         for heading in islice(root.iter(tag), 10):
             text = _heading_text(heading, declared)
             if not 0 < len(text) <= 300 or (name := key(text)) in sites or not name:
+                continue
+            # The heading of the comments quotes the title: 15 replies to “The mill turns again”.
+            if (quoted := _QUOTED.search(text)) and key(quoted[1]) in whole and name not in whole:
                 continue
             said = Counter(words(text))
             likeness = max((_likeness(said, title) for title in wanted), default=0)
@@ -126,6 +131,8 @@ def _styled_as_heading(root: HtmlElement, declared: list[str]) -> Iterator[tuple
 def _heading_text(heading: HtmlElement, declared: list[str]) -> str:
     """A heading less its anchor mark, and less a kicker, date or button that the declared title leaves out."""
     text = text_of(heading).rstrip("¶🔗 ").removesuffix(" #")
+    if "&" in text and heading.find(".//code") is None:
+        text = decoded(text)
     for button in islice(heading.iter("button"), 1):
         text = text.removesuffix(text_of(button)).strip() or text
     if len(heading) and text not in declared:
