@@ -12,7 +12,7 @@ from pagetext_retriever.extract.html.choose.features import features
 from pagetext_retriever.extract.html.choose.features.measures import Floats, Measures
 from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.declared import Declared
-from pagetext_retriever.extract.html.metadata import LinkedData, declares_article, describe
+from pagetext_retriever.extract.html.metadata import LinkedData, describe
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.extract.html.repair import repair
 from training import labels
@@ -46,7 +46,7 @@ def _sample(page: Page) -> Sample:
     root = parse(page.html)
     linked = LinkedData.of(root)
     declared = Declared.of(root, page.html, linked)
-    clues = Clues.of(describe(root, page.url, page.url, linked), declares_article(root), declared)
+    clues = Clues.of(describe(root, page.url, page.url, linked), declared)
     repair(root)
     layout = cut(root)
     marks = zip(layout.texts, *labels.label(layout, page.labels), strict=True) if layout.texts else ()

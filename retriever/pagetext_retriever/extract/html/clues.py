@@ -10,6 +10,7 @@ from pagetext_retriever.extract.html.declared import Declared
 
 _PREFIX = re.compile(r"(\w{3,5})\w*")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_TERM = re.compile(f"{_UNSPACED.pattern}|[^\\W\\d_{_UNSPACED.pattern[1:-1]}]+")
 _PAIR = re.compile(r"(?=(\w\w))")
 
 
@@ -24,10 +25,15 @@ class Clues:
     declared: Declared = field(default_factory=Declared)
 
     @classmethod
-    def of(cls, metadata: Metadata, is_article: bool, declared: Declared) -> Self:
+    def of(cls, metadata: Metadata, declared: Declared) -> Self:
         site = host_of(metadata.canonical_url or metadata.url).removeprefix("www.")
         title, description, image = metadata.title or "", metadata.excerpt or "", metadata.image or ""
-        return cls(title, description, image, site, is_article, metadata.url, declared)
+        return cls(title, description, image, site, declared.is_article, metadata.url, declared)
+
+
+def terms(text: str) -> list[str]:
+    """Every word but numbers, which a page may write otherwise than it declares; or characters, with no spaces."""
+    return _TERM.findall(text.lower())
 
 
 def tokens(text: str) -> set[str]:

@@ -1,17 +1,16 @@
-"""What a page declares itself to be, and its parts, from its JSON-LD, microdata, Open Graph tags and ARIA roles."""
+"""What a page declares itself to be, and its parts, from its JSON-LD, microdata and Open Graph tags."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
 from typing import Self
 
-from lxml import etree
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.metadata.linked import LinkedData, Node, kind_of
-from pagetext_retriever.extract.html.metadata.text import clean, text_of
+from pagetext_retriever.extract.html.metadata.head import Head
+from pagetext_retriever.extract.html.metadata.items import Items
+from pagetext_retriever.extract.html.metadata.linked import LinkedData
 
 
 class Kind(Enum):
@@ -40,44 +39,71 @@ _KINDS = {
     "faqpage": Kind.FAQ,
     "videoobject": Kind.VIDEO,
 }
-_ITEMS = etree.XPath("/descendant::*/@itemtype")
-_PROPERTIES = etree.XPath("descendant::*/@itemprop")
-_MOST_PARTS = 300
+_BESIDE = ("aside", "nav", "footer")
+_EPISODES = "podcastepisode radioepisode"
+_PLAYER_TAGS = "og:video:secure_url og:video:url og:video twitter:player embedurl"
+_AUDIO_TAGS = "og:audio:secure_url og:audio:url og:audio"
+_AUDIO_FILE = re.compile(r"[^?#]+\.(?:mp3|m4a|aac|ogg|oga|opus|wav|flac)(?:[?#].*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class Declared:
-    """Each part is its plain text, or the opening of a long one."""
+    """Each part is its plain text."""
 
     kind: Kind = Kind.UNKNOWN
     ingredients: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
+    """Of a list of frequent questions, each followed by its answer."""
     answers: tuple[str, ...] = ()
     updates: tuple[str, ...] = ()
     posts: tuple[str, ...] = ()
     """A thread's opening post and its replies."""
     comments: tuple[str, ...] = ()
     """Of a page that is not a thread."""
+    audio: str = ""
+    """The address of the page's own recording, which may be relative."""
+    players: tuple[str, ...] = ()
+    """Addresses at which the page's video or episode may play, if that is its subject."""
+    notes: str = ""
+    """The description of that video or episode."""
+    article_body: str = ""
+    is_article: bool = False
+    """By its Open Graph type, which many pages of other kinds have too."""
+    is_free: bool | None = None
 
     @classmethod
     def of(cls, root: HtmlElement, source: str, linked: LinkedData) -> Self:
-        items = _Items(root, source, linked)
+        items, head = Items(root, source, linked), Head(root)
+        shared_as = next(head.meta("og:type"), "").lower()
         kinds = {_kind(name) for name in items.types}
         if "question" in items.types and Kind.FAQ not in kinds:
             kinds.add(Kind.QUESTION)
+        if shared_as == "article":
+            kinds.discard(Kind.VIDEO)
+        if shared_as.startswith("video") or "player" in head.meta("twitter:card"):
+            kinds.add(Kind.VIDEO)
         kind = next((kind for kind in Kind if kind in kinds), Kind.UNKNOWN)
         replies = items.texts("discussionforumposting article newsarticle blogposting", "comment")
         opening = items.texts("discussionforumposting", "articleBody text")
+        plays = not kinds.isdisjoint((Kind.VIDEO, Kind.EPISODE))
         return cls(
             kind,
             ingredients=items.texts("recipe", "recipeIngredient ingredients"),
             steps=items.texts("recipe", "recipeInstructions") or items.texts("howto", "step"),
-            questions=items.texts("faqpage qapage", "mainEntity"),
-            answers=items.texts("question", "acceptedAnswer suggestedAnswer"),
+            questions=items.texts("faqpage", "mainEntity"),
+            answers=items.texts("question", "acceptedAnswer suggestedAnswer") if kind is Kind.QUESTION else (),
             updates=items.texts("liveblogposting", "liveBlogUpdate"),
             posts=opening + replies if kind is Kind.THREAD else (),
             comments=() if kind is Kind.THREAD else replies,
+            audio=_audio(root, items, head, kind),
+            players=(*head.addresses(_PLAYER_TAGS), *items.addresses("videoobject", "embedUrl contentUrl")) * plays,
+            notes=next(iter(items.texts(f"{_EPISODES} videoobject", "description")), "") if plays else "",
+            article_body=linked.article_body or "",
+            is_article=shared_as == "article",
+            is_free=False
+            if linked.is_free is None and "locked" in head.meta("article:content_tier")
+            else linked.is_free,
         )
 
 
@@ -85,36 +111,14 @@ def _kind(name: str) -> Kind:
     return _KINDS.get(name, Kind.ARTICLE if name.endswith(("article", "blogposting")) else Kind.UNKNOWN)
 
 
-class _Items:
-    """A page's schema.org items by their type in lower case, whether it writes them as JSON-LD or as microdata."""
-
-    def __init__(self, root: HtmlElement, source: str, linked: LinkedData) -> None:
-        self.linked = linked
-        self.nodes: dict[str, list[Node]] = defaultdict(list)
-        self.elements: dict[str, list[HtmlElement]] = defaultdict(list)
-        for node in linked.nodes:
-            for name in kind_of(node).split():
-                self.nodes[name.rpartition("/")[2]].append(node)
-        for address in _ITEMS(root) if "itemtype" in source else ():
-            self.elements[address.strip().rpartition("/")[2].lower()].append(address.getparent())
-        self.types = {*self.nodes, *self.elements}
-
-    def texts(self, types: str, properties: str) -> tuple[str, ...]:
-        """What the items of these types say for these properties. Both are lists with spaces between."""
-        names = properties.split()
-        nodes = (node for kind in types.split() for node in self.nodes.get(kind, ()))
-        texts = (text for node in nodes for name in names for text in self._leaves(node.get(name)))
-        found = tuple(islice(filter(None, texts), _MOST_PARTS))
-        scopes = (scope for kind in types.split() for scope in self.elements.get(kind, ())[:3])
-        marked = (mark.getparent() for scope in scopes for mark in _PROPERTIES(scope) if mark in names)
-        return found or tuple(clean(each.get("content")) or text_of(each) for each in islice(marked, _MOST_PARTS))
-
-    def _leaves(self, value: object, depth: int = 0) -> Iterator[str]:
-        for item in self.linked.follow(value):
-            if not isinstance(item, dict):
-                yield clean(item)
-            elif "itemListElement" in item and depth < 2:
-                yield from self._leaves(item["itemListElement"], depth + 1)
-            else:
-                order = ("name", "text") if "question" in kind_of(item) else ("text", "articleBody", "name", "headline")
-                yield next(filter(None, (clean(item.get(name)) for name in order)), "")
+def _audio(root: HtmlElement, items: Items, head: Head, kind: Kind) -> str:
+    """What the head declares, or else the file of the page's only player."""
+    stated = [*items.addresses(_EPISODES, "associatedMedia audio contentUrl"), *head.addresses(_AUDIO_TAGS)]
+    likely = [*items.addresses("audioobject", "contentUrl"), *head.addresses("twitter:player:stream")]
+    files = [*filter(_AUDIO_FILE.fullmatch, [*stated, *likely, *head.links("enclosure")]), *head.addresses(_AUDIO_TAGS)]
+    if files:
+        return files[0]
+    players = [each for each in islice(root.iter("audio"), 20) if next(each.iterancestors(*_BESIDE), None) is None]
+    sources = ((part.get("src", "") for part in (player, *player.iter("source"))) for player in players)
+    files = [file for each in sources for file in islice(filter(_AUDIO_FILE.fullmatch, each), 1)]
+    return files[0] if files and (len(set(files)) == 1 or kind is Kind.EPISODE) else ""

@@ -1,45 +1,54 @@
-"""Pages whose head holds all that there is to read: a short post, or a video and its description."""
+"""Pages whose head holds all that there is to read: a short post, or a player and its description."""
 
 import re
+from dataclasses import replace
 from html import escape
 
 import orjson
 from lxml.html import HtmlElement
 
 from pagetext_common.article import Metadata
+from pagetext_common.urls import resolve
 from pagetext_retriever.extract.html.body import Body
-from pagetext_retriever.extract.html.metadata import LinkedData
+from pagetext_retriever.extract.html.declared import Declared, Kind
 from pagetext_retriever.extract.html.metadata.head import Head
-from pagetext_retriever.extract.html.metadata.linked import kind_of
 from pagetext_retriever.extract.html.metadata.text import key
 from pagetext_retriever.extract.html.repair.embeds import is_player
 
-_PLAYERS = "og:video:secure_url og:video:url og:video twitter:player embedurl"
 _FILM = re.compile(r"https?://[^?#]+\.(?:mp4|webm)(?:\?.*)?")
 _POST_ADDRESS = re.compile(r"/@[^/]+/(?:\w+/)?[\w-]*\d|/profile/[^/]+/post/|/status(?:es)?/\d|/notes/\w*\d")
 _STRING_END = re.compile(r'(?:[^"\\]|\\.){0,20000}+"')
 _OWN_CHARACTERS = 1500
 
 
-def video_body(root: HtmlElement, source: str, linked: LinkedData, metadata: Metadata, shown: Body) -> Body | None:
-    if len(shown.text) > _OWN_CHARACTERS or "<iframe" in shown.html or "<video" in shown.html:
+def player_body(source: str, base: str, declared: Declared, metadata: Metadata, shown: Body) -> Body | None:
+    """The page's own video or recording, then its notes: those that it shows, or else those that it declares."""
+    player = _player(base, declared, shown)
+    if not player:
         return None
-    head, videos = Head(root), [node for node in linked.nodes if "videoobject" in kind_of(node)]
-    kind = next(head.meta("og:type"), "")
-    if not (kind.startswith("video") or "player" in head.meta("twitter:card") or (videos and kind != "article")):
-        return None
-    addresses = head.addresses(_PLAYERS) + [url for node in videos for url in linked.texts(node.get("embedUrl"))]
-    addresses += [link.get("href", "") for link in root.iter("link") if link.get("itemprop") == "embedUrl"]
-    if player := next(filter(is_player, addresses), None):
-        html = f'<p><iframe src="{escape(player)}"></iframe></p>'
-    elif film := next(filter(_FILM.fullmatch, addresses), None):
-        html = f'<p><video src="{escape(film)}"></video></p>'
-    else:
-        return None
-    text = _in_full(metadata.excerpt or "", source)
-    if len(shown.text) > max(len(text), 300) or (text and key(text) in key(shown.text)):
-        return Body(html + shown.html, shown.text, True)
-    return Body(html + _paragraphs(text), text, True)
+    text = max(_in_full(metadata.excerpt or "", source), declared.notes, key=len)
+    if len(shown.text) > max(len(text), 300) or key(text[:200]) in key(shown.text):
+        # The standfirst stays first.
+        at = shown.html.find("</header>") + len("</header>") if shown.standfirst else 0
+        return replace(shown, html=f"{shown.html[:at]}<p>{player}</p>{shown.html[at:]}", has_media=True)
+    if declared.audio and len(shown.text) > 100:
+        return Body(f"<p>{player}</p>{_paragraphs(text)}{shown.html}", f"{text}\n{shown.text}", True)
+    return Body(f"<p>{player}</p>{_paragraphs(text)}", text, True)
+
+
+def _player(base: str, declared: Declared, shown: Body) -> str:
+    if audio := resolve(base, declared.audio) if declared.audio else None:
+        return "" if "<audio" in shown.html else f'<audio src="{escape(audio)}"></audio>'
+    is_subject = declared.kind in (Kind.VIDEO, Kind.EPISODE) or len(shown.text) <= _OWN_CHARACTERS
+    if not is_subject or "<iframe" in shown.html or "<video" in shown.html:
+        return ""
+    addresses = [address for each in declared.players if (address := resolve(base, each))]
+    if frame := next(filter(is_player, addresses), None):
+        return f'<iframe src="{escape(frame)}"></iframe>'
+    if film := next(filter(_FILM.fullmatch, addresses), None):
+        return f'<video src="{escape(film)}"></video>'
+    # A player that may not be framed is still worth a link.
+    return f'<a href="{escape(addresses[0])}">{escape(addresses[0])}</a>' if addresses and declared.notes else ""
 
 
 def post_body(root: HtmlElement, source: str, metadata: Metadata) -> Body | None:

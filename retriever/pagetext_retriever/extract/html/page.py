@@ -17,13 +17,13 @@ from pagetext_retriever.extract.html.forwarding import (
     find_script_target,
     only_forwards,
 )
-from pagetext_retriever.extract.html.head_body import post_body, video_body
-from pagetext_retriever.extract.html.metadata import LinkedData, declares_article, describe
+from pagetext_retriever.extract.html.head_body import player_body, post_body
+from pagetext_retriever.extract.html.metadata import LinkedData, describe
 from pagetext_retriever.extract.html.overrides import override
 from pagetext_retriever.extract.html.paging import find_next_page, is_listing
 from pagetext_retriever.extract.html.parse import drop_unread, parse
 from pagetext_retriever.extract.html.paywalls import is_teaser, without_pitch
-from pagetext_retriever.extract.html.structured import fuller_body
+from pagetext_retriever.extract.html.structured import fuller_body, with_recipe
 from pagetext_retriever.extract.html.walls import Signs, find_wall, has_mount, is_thin
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.site_rules import Rule
@@ -43,14 +43,14 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
     override(metadata, rule, root)
     single_page, ruled_next = rules.single_page(rule, root, base), rules.next_page(rule, root, base)
 
-    clues, id_prefix = Clues.of(metadata, declares_article(root), declared), f"page{number}-" if number else ""
+    clues, id_prefix = Clues.of(metadata, declared), f"page{number}-" if number else ""
     body = _choose_body(root, rule, base, clues, id_prefix)
-    metadata.paywalled = is_teaser(root, source, linked, body.text)
+    metadata.paywalled = is_teaser(root, source, declared, body.text)
     if metadata.paywalled:
         trace.note("judge", "the text is only the free opening of a paid article")
         body = without_pitch(body)
     else:
-        body = fuller_body(body, linked, base=base, clues=clues, id_prefix=id_prefix)
+        body = with_recipe(fuller_body(body, base=base, clues=clues, id_prefix=id_prefix), declared)
 
     wall = find_wall(root, signs, metadata, body)
     thin, metadata.rendered = is_thin(source, body), document.rendered
@@ -61,9 +61,9 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
         if refresh and only_forwards(refresh, body, is_wall=is_wall):
             return Draft(metadata, "", moved_to=refresh.url)
     if not is_wall and not metadata.paywalled:
-        video = video_body(root, source, linked, metadata, body)
-        if from_head := video or (post_body(root, source, metadata) if wall else None):
-            trace.note("judge", "the article is what the page's head declares: a video or a short post")
+        player = None if number else player_body(source, base, declared, metadata, body)
+        if from_head := player or (post_body(root, source, metadata) if wall else None):
+            trace.note("judge", "the article is what the page's head declares: a video, a recording or a short post")
             body, wall, thin = from_head, None, False
     if metadata.paywalled and not body.text and not body.has_media:
         raise PageError(

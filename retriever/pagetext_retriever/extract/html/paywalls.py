@@ -8,7 +8,7 @@ from lxml import etree
 from lxml.html import HtmlElement, tostring
 
 from pagetext_retriever.extract.html.body import Body
-from pagetext_retriever.extract.html.metadata import LinkedData
+from pagetext_retriever.extract.html.declared import Declared
 from pagetext_retriever.extract.html.metadata.text import text_of
 from pagetext_retriever.extract.html.notices import GATE, PITCH
 from pagetext_retriever.extract.html.parse import parse
@@ -24,13 +24,13 @@ _PIECES = etree.XPath("/html/body/descendant::text()[normalize-space()][not(pare
 _LISTS = {"li", "aside", "h2", "h3", "h4"}
 
 
-def is_teaser(root: HtmlElement, source: str, linked: LinkedData, text: str) -> bool:
-    if len(text) > _LONGEST_TEASER or linked.is_free:
+def is_teaser(root: HtmlElement, source: str, declared: Declared, text: str) -> bool:
+    if len(text) > _LONGEST_TEASER or declared.is_free:
         return False
     lines = text.split("\n")
     text = "\n".join(lines[: _pitch_start(lines) or None])
-    paid = linked.is_free is False or _is_locked(root)
-    if paid and (len(text) <= _USUAL_TEASER or len(linked.article_body or "") > 2 * len(text)):
+    paid = declared.is_free is False
+    if paid and (len(text) <= _USUAL_TEASER or len(declared.article_body) > 2 * len(text)):
         return True
     if not text:
         return False
@@ -38,7 +38,7 @@ def is_teaser(root: HtmlElement, source: str, linked: LinkedData, text: str) -> 
     if GATE.said_in(sequel):
         return True
     # Sites leave an unused gate in free articles too, so a name alone is not enough.
-    may_be_paid = paid or (linked.is_free is None and len(text) <= _USUAL_TEASER)
+    may_be_paid = paid or (declared.is_free is None and len(text) <= _USUAL_TEASER)
     return may_be_paid and GATE.touches(sequel) and _has_gate(root, source, sequel)
 
 
@@ -59,11 +59,6 @@ def _pitch_start(lines: list[str]) -> int:
     tail = range(len(lines))[-_PITCH_LINES:]
     short = (at for at in tail if sum(map(len, lines[at:])) <= _PITCH_CHARACTERS)
     return next((at for at in short if GATE.said_in(lines[at]) or PITCH.said_in(lines[at])), len(lines))
-
-
-def _is_locked(root: HtmlElement) -> bool:
-    tiers = (meta for meta in root.iter("meta") if meta.get("property") == "article:content_tier")
-    return any(meta.get("content") == "locked" for meta in tiers)
 
 
 def _sequel(root: HtmlElement, text: str) -> str:

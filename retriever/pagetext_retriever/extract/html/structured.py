@@ -1,12 +1,13 @@
-"""The article's text from JSON-LD, for pages that leave it to a script to show."""
+"""The article's text or the recipe from JSON-LD, for pages that leave it to a script to show."""
 
 import re
+from dataclasses import replace
 from html import escape, unescape
 
 from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.body import Body, read_body
-from pagetext_retriever.extract.html.clues import Clues
-from pagetext_retriever.extract.html.metadata import LinkedData
+from pagetext_retriever.extract.html.clues import Clues, terms
+from pagetext_retriever.extract.html.declared import Declared
 from pagetext_retriever.extract.html.parse import parse
 
 _TAG = re.compile(r"</(?:p|div|h\d|li|a|em|strong)>|<br ?/?>", re.IGNORECASE)
@@ -14,8 +15,8 @@ _TAG = re.compile(r"</(?:p|div|h\d|li|a|em|strong)>|<br ?/?>", re.IGNORECASE)
 _OWN_CHARACTERS = 1500
 
 
-def fuller_body(shown: Body, linked: LinkedData, *, base: str, clues: Clues, id_prefix: str) -> Body:
-    stated = linked.article_body if len(shown.text) < _OWN_CHARACTERS else None
+def fuller_body(shown: Body, *, base: str, clues: Clues, id_prefix: str) -> Body:
+    stated = clues.declared.article_body if len(shown.text) < _OWN_CHARACTERS else None
     if not stated or len(stated) <= 2 * len(shown.text):
         return shown
     if not _TAG.search(stated):
@@ -28,3 +29,17 @@ def fuller_body(shown: Body, linked: LinkedData, *, base: str, clues: Clues, id_
     body = read_body(root, base=base, clues=clues, within=root.findall("body/*"), id_prefix=id_prefix)
     # A picture's page may describe itself in a line.
     return body if len(body.text) > 2 * len(shown.text) + 200 * shown.has_media else shown
+
+
+def with_recipe(shown: Body, declared: Declared) -> Body:
+    """Adds the ingredients or the steps where the page does not show them."""
+    words = set(terms(shown.text)) if declared.ingredients else set()
+    for tag, part in (("ul", declared.ingredients), ("ol", declared.steps)) if declared.ingredients else ():
+        wanted = set(terms(" ".join(part)))
+        if len(wanted - words) > len(wanted) / 2:
+            trace.note("choose", "the page does not show a part of its recipe, so the declared one was added")
+            lines = "\n".join(part).split("\n")
+            items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+            text = "\n".join([shown.text, *lines]).lstrip()
+            shown = replace(shown, html=f"{shown.html}<{tag}>{items}</{tag}>", text=text)
+    return shown

@@ -10,6 +10,7 @@ from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.blocks import Block, Layout
 from pagetext_retriever.extract.html.choose import (
     containers,
+    declared_parts,
     discussions,
     forest,
     furniture,
@@ -17,6 +18,7 @@ from pagetext_retriever.extract.html.choose import (
     opening,
     other_stories,
     pictures,
+    show_notes,
 )
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.features import features
@@ -37,8 +39,11 @@ RULES = (
     discussions.name_speakers,
     containers.keep_headings,
     containers.keep_notes,
+    show_notes.keep_show_notes,
     furniture.drop_labels,
     furniture.drop_consent_notices,
+    declared_parts.keep_declared_parts,
+    declared_parts.keep_undeclared_recipe,
     furniture.drop_headline,
     opening.find_standfirst,
     pictures.keep_lone_picture,

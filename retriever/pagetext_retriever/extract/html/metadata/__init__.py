@@ -18,7 +18,7 @@ from pagetext_retriever.extract.html.metadata.tags import find_tags
 from pagetext_retriever.extract.html.metadata.titles import find_titles
 from pagetext_retriever.extract.html.metadata.visible import Visible
 
-__all__ = ["LinkedData", "declares_article", "describe", "parse_date", "split_authors"]
+__all__ = ["LinkedData", "describe", "parse_date", "split_authors"]
 
 
 def describe(root: HtmlElement, url: str, base: str, linked: LinkedData) -> Metadata:
@@ -42,8 +42,3 @@ def describe(root: HtmlElement, url: str, base: str, linked: LinkedData) -> Meta
         favicon=find_favicon(head, base),
         tags=find_tags(head, linked, visible),
     )
-
-
-def declares_article(root: HtmlElement) -> bool:
-    kinds = (meta.get("content", "") for meta in root.iter("meta") if meta.get("property") == "og:type")
-    return next(kinds, "").strip().lower() == "article"
