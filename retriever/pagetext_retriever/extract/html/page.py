@@ -50,7 +50,7 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
         trace.note("judge", "the text is only the free opening of a paid article")
         body = without_pitch(body)
     else:
-        body = with_recipe(fuller_body(body, base=base, clues=clues, id_prefix=id_prefix), declared)
+        body = fuller_body(body, base=base, clues=clues, id_prefix=id_prefix)
 
     wall = find_wall(root, signs, metadata, body)
     thin, metadata.rendered = is_thin(source, body), document.rendered
@@ -61,9 +61,11 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
         if refresh and only_forwards(refresh, body, is_wall=is_wall):
             return Draft(metadata, "", moved_to=refresh.url)
     if not is_wall and not metadata.paywalled:
-        player = None if number else player_body(source, base, declared, metadata, body)
-        if from_head := player or (post_body(root, source, metadata) if wall else None):
-            trace.note("judge", "the article is what the page's head declares: a video, a recording or a short post")
+        completed = (
+            None if number else with_recipe(body, declared) or player_body(source, base, declared, metadata, body)
+        )
+        if from_head := completed or (post_body(root, source, metadata) if wall else None):
+            trace.note("judge", "what the page declares was added: a recipe, a video, a recording or a short post")
             body, wall, thin = from_head, None, False
     if metadata.paywalled and not body.text and not body.has_media:
         raise PageError(

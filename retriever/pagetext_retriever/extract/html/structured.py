@@ -31,15 +31,15 @@ def fuller_body(shown: Body, *, base: str, clues: Clues, id_prefix: str) -> Body
     return body if len(body.text) > 2 * len(shown.text) + 200 * shown.has_media else shown
 
 
-def with_recipe(shown: Body, declared: Declared) -> Body:
-    """Adds the ingredients or the steps where the page does not show them."""
-    words = set(terms(shown.text)) if declared.ingredients else set()
-    for tag, part in (("ul", declared.ingredients), ("ol", declared.steps)) if declared.ingredients else ():
+def with_recipe(shown: Body, declared: Declared) -> Body | None:
+    """Adds the ingredients or the steps, if the page does not show them."""
+    if not declared.ingredients:
+        return None
+    words, html, lines = set(terms(shown.text)), "", []
+    for tag, part in (("ul", declared.ingredients), ("ol", declared.steps)):
         wanted = set(terms(" ".join(part)))
         if len(wanted - words) > len(wanted) / 2:
-            trace.note("choose", "the page does not show a part of its recipe, so the declared one was added")
-            lines = "\n".join(part).split("\n")
-            items = "".join(f"<li>{escape(line)}</li>" for line in lines)
-            text = "\n".join([shown.text, *lines]).lstrip()
-            shown = replace(shown, html=f"{shown.html}<{tag}>{items}</{tag}>", text=text)
-    return shown
+            items = "\n".join(part).split("\n")
+            html += f"<{tag}>{''.join(f'<li>{escape(item)}</li>' for item in items)}</{tag}>"
+            lines += items
+    return replace(shown, html=shown.html + html, text="\n".join([shown.text, *lines]).lstrip()) if lines else None
