@@ -28,6 +28,8 @@ def article(within="", after=""):
         '<div class="social-box"><amp-facebook data-href="{}"></amp-facebook></div>',
         '<div class="fb-post" data-href="{}"></div>',
         '<beitrag-karte url="{}"></beitrag-karte>',
+        '<iframe src="https://relay.example/media.html?type=a&url={}"></iframe>',
+        '<blockquote class="wp-embedded-content"><a href="{0}">Plan</a></blockquote><iframe src="{0}/embed/"></iframe>',
         '<object data="{}"></object>',
         '<div class="k"><a href="{}" aria-label="Der Plan"><span></span></a></div>',
         '<div class="teaser"><a href="{}"><img src="/v.png"><div>Der Plan</div><div>karten.example</div></a></div>',
@@ -37,7 +39,8 @@ def article(within="", after=""):
 )
 def test_an_embed_leaves_a_link(markup):
     address = "https://karten.example/v/plan.pdf"
-    assert article(markup.format(address)).html.count(f'<a href="{address}">') == 1
+    html = article(markup.format(address)).html
+    assert f'<a href="{address}">' in html and html.count("<a ") == 1
 
 
 @pytest.mark.parametrize(

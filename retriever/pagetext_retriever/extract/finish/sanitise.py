@@ -5,6 +5,8 @@ import re
 import nh3
 
 from pagetext_retriever.extract.finish import svg
+from pagetext_retriever.extract.finish.attributes import valid_value
+from pagetext_retriever.extract.finish.valid import make_valid
 from pagetext_retriever.extract.html.repair.embeds import is_player
 
 _TAGS = set(
@@ -48,7 +50,7 @@ def _filter(tag: str, name: str, value: str) -> str | None:
         allowed = value.startswith(_WEB) or (tag == "img" and bool(_INLINE_PICTURE.match(value)))
     else:
         allowed = name != "class" or bool(_LANGUAGE.fullmatch(value))
-    return value if allowed else None
+    return valid_value(name, value) if allowed else None
 
 
 _CLEANER = nh3.Cleaner(
@@ -68,4 +70,4 @@ _CLEANER = nh3.Cleaner(
 
 
 def sanitise(html: str) -> str:
-    return _CLEANER.clean(html).strip()
+    return make_valid(_CLEANER.clean(html)).strip()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from urllib.parse import parse_qsl
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -41,10 +42,24 @@ def become_link(element: HtmlElement, address: str, title: str = "") -> None:
 
 def link_embed(element: HtmlElement, address: str, title: str = "") -> bool:
     """False, with nothing changed, for an advert, a tracker or a widget, and for what stands outside any text."""
-    if _SERVICE.search(address[:500].partition("?")[0]) or _is_advert_or_pixel(element) or not _unwrap(element):
+    place, _, query = address.partition("?")
+    if _SERVICE.search(place[:500]) or _is_advert_or_pixel(element) or _is_quoted(element, place):
         return False
+    if not _unwrap(element):
+        return False
+    # An embedding service names the page that it shows.
+    shown = dict(parse_qsl(query[:4000])).get("url", "")
+    address = shown if shown.startswith(_WEB) and shown.isprintable() else address
     become_link(element, address, title or _title(element))
     return True
+
+
+def _is_quoted(embed: HtmlElement, place: str) -> bool:
+    """WordPress puts a quoted link to the same page before its frame."""
+    quote, parent = embed.getprevious(), embed.getparent()
+    quote = parent.getprevious() if quote is None and parent is not None else quote
+    links = islice(quote.iter("a"), 1) if quote is not None and quote.tag == "blockquote" else ()
+    return any(place.startswith(f"{link.get('href', '').rstrip('/')}/embed") for link in links)
 
 
 def _title(element: HtmlElement) -> str:
