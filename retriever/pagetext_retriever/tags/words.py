@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain, filterfalse
 from pathlib import Path
 from zlib import crc32
 
@@ -15,7 +16,9 @@ FILE = Path(__file__).with_name("words.npz")
 _CJK, _THAI = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff", "\u0e01-\u0e4e"
 # Python's \w lacks the vowel signs of Indian scripts.
 _WORD = re.compile(f"([{_CJK}]+)|([{_THAI}]+)|((?:[^\\W_{_CJK}{_THAI}]|[\u0900-\u0963\u0981-\u0dff])+)")
+_PUNCTUATION_TO_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _SHORTEST_PART = 5
+_ENDS_AND_STARTS = [part for length in range(16) for part in (slice(-length, None), slice(length))]
 
 
 def fold(text: str) -> str:
@@ -23,6 +26,12 @@ def fold(text: str) -> str:
 
 
 def split(folded: str) -> Iterator[str]:
+    """The ASCII words come first, since they are found without the slow regular expression."""
+    pieces = folded.encode(errors="replace").translate(_PUNCTUATION_TO_SPACES).decode().split()
+    return chain(filter(str.isascii, pieces), _split_any_script(" ".join(filterfalse(str.isascii, pieces))))
+
+
+def _split_any_script(folded: str) -> Iterator[str]:
     """In a script without spaces, every short stretch may be a word."""
     for cjk, thai, word in _WORD.findall(folded):
         if word:
@@ -35,7 +44,7 @@ def split(folded: str) -> Iterator[str]:
 
 
 def key_of(word: str) -> int:
-    return crc32(word.encode(errors="replace"))
+    return crc32(word.encode())
 
 
 class WordTable:
@@ -48,23 +57,26 @@ class WordTable:
 
     def rows(self, words: Sequence[str]) -> NDArray[np.intp]:
         """-1 for a word that is not there."""
-        keys = np.fromiter(map(key_of, words), np.uint32, len(words))
-        rows = np.searchsorted(self._keys, keys) % len(self._keys)
-        return np.where(self._keys[rows] == keys, rows, -1)
+        keys = np.fromiter(map(crc32, map(str.encode, words)), np.uint32, len(words))  # `key_of`, without its calls.
+        rows: NDArray[np.intp] = self._keys.searchsorted(keys)
+        rows[self._keys.take(rows, mode="clip") != keys] = -1
+        return rows
 
     def nearest_rows(self, words: Sequence[str]) -> NDArray[np.intp]:
         """An unknown word is taken for its longest known start or end: an inflected form, or a compound."""
         rows = self.rows(words)
-        parts = [(place, part) for place in np.flatnonzero(rows < 0).tolist() for part in _parts(words[place])]
-        for (place, _), row in zip(parts, self.rows([part for _, part in parts]).tolist(), strict=True):
-            if row >= 0:
-                rows[place] = row
+        unknown = np.flatnonzero(rows < 0)
+        parts = [_parts(words[place]) for place in unknown.tolist()]
+        part_rows = self.rows(list(chain.from_iterable(parts)))
+        is_known = part_rows >= 0
+        # Where a place is given twice, the last assignment holds.
+        rows[unknown.repeat(list(map(len, parts)))[is_known]] = part_rows[is_known]
         return rows
 
     def vectors(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
         """Of length 1, or 0 for an unknown word."""
         parts, choices, width = self._samples.shape
-        numbers = self._codes[rows] + np.arange(parts) * choices
+        numbers = self._codes.take(rows, axis=0) + np.arange(0, parts * choices, choices)
         vectors = self._samples.reshape(-1, width).take(numbers, axis=0).reshape(len(rows), parts * width)
         vectors[rows < 0] = 0
         return unit(vectors)
@@ -74,16 +86,17 @@ class WordTable:
         return np.where(rows < 0, 0, self._tenths_of_zipf[rows] / 10)
 
 
-def _parts(word: str) -> Iterator[str]:
+def _parts(word: str) -> list[str]:
     """The longest last. Korean has short words, with particles after them."""
-    if "\u0e00" <= word[0] < "\uac00" and not "\u1e00" <= word[0] < "\u2000":
-        return
-    for length in range(2 if word[0] >= "\uac00" else _SHORTEST_PART, min(len(word), 16)):
-        yield from (word[-length:], word[:length])
+    first = word[0]
+    if first <= "9" or ("\u0e00" <= first < "\uac00" and not "\u1e00" <= first < "\u2000"):
+        return []
+    shortest = 2 if first >= "\uac00" else _SHORTEST_PART
+    return [word[part] for part in _ENDS_AND_STARTS[2 * shortest : 2 * len(word)]]
 
 
 def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    scaled: NDArray[np.float32] = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-9))
+    scaled: NDArray[np.float32] = vectors / (np.sqrt(np.vecdot(vectors, vectors))[..., None] + np.float32(1e-9))
     return scaled
 
 

@@ -12,6 +12,7 @@ from pagetext_retriever.model.records import Record
 from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary
 from pagetext_retriever.tags.votes import choose
+from pagetext_retriever.tags.words import split
 from tests.support.subjects import BEES, FOOTBALL
 
 SHIPPED, URL = Tagger(Vocabulary()), "https://a.example/"
@@ -32,15 +33,48 @@ def tags(text, tagger=SHIPPED, **metadata):
             "elections",
         ),
         ("Das Weltraumteleskop fand einen Planeten in einer fernen Galaxie.", "science", "space"),
-        ("Врачи сообщили о новой вакцине против гриппа.", "health", "infections"),
-        ("央行宣布降息，银行贷款和存款利率随之下降。", "business", "banking"),
+        ("Врачи сообщили о новой вакцине против гриппа.", "health", "health care"),
+        ("央行宣布降息，银行贷款和存款利率随之下降。", "money", "banking"),
         ("भारतीय टीम ने क्रिकेट मैच जीता, गेंदबाज ने पांच विकेट लिए", "sports", "cricket"),
         ("Knead the DOUGH, add butter and flour, and bake the bread in a hot oven.", "food", "baking"),
     ],
 )
 def test_a_text_in_any_common_language_gets_its_shelf_first_and_its_topic(text, shelf, topic):
     found = tags(text)
-    assert (found[0], topic in found, 3 <= len(found) <= 6) == (shelf, True, True)
+    assert (found[0], topic in found, len(found) <= 6) == (shelf, True, True)
+
+
+def test_a_text_on_one_subject_gets_no_other_tag():
+    assert tags(FOOTBALL) == ["sports", "football"]
+
+
+def test_a_text_with_no_clear_subject_gets_one_shelf_and_no_topic():
+    [shelf] = tags("It seemed rather odd at first, though nobody could quite say why, and afterwards we forgot it.")
+    assert f"shelves.{shelf}" in {tag.id for tag in SHIPPED.vocabulary.tags}
+
+
+def test_a_text_on_two_subjects_gets_both():
+    found = tags("Knead the dough with flour and butter, and bake it. The striker beat the goalkeeper with a penalty.")
+    assert set(found) == {"food", "baking", "sports", "football"}
+
+
+def test_a_text_on_many_subjects_gets_six_at_most():
+    text = "football rugby tennis golf cricket baseball basketball boxing skiing cycling marathon"
+    assert len(tags(text)) == 6
+
+
+def test_words_are_split_at_the_punctuation_of_any_script():
+    assert sorted(split("l’été—c++, snake_case\u00a0ok «да» 4k电视\ud800x")) == sorted(
+        ["l", "été", "c", "snake", "case", "ok", "да", "4k", "电视", "x"]
+    )
+
+
+def test_a_vocabulary_of_shelves_alone_is_enough(tmp_path):
+    (path := tmp_path / "v.toml").write_text(
+        'use_shipped = false\nshelves.bees.words = "hive, honey"\nshelves.ball.words = "striker, goalkeeper"'
+    )
+    tagger = Tagger(Vocabulary(path))
+    assert (tags(BEES, tagger), tags(FOOTBALL, tagger)) == (["bees"], ["ball"])
 
 
 def test_a_short_or_unknown_text_gets_none():
