@@ -14,6 +14,9 @@ from w3lib.encoding import html_to_unicode
 from pagetext_common.errors import SetupError
 
 _XPATHS = {"body", "title", "author", "date", "strip", "strip_attr"}
+_HINTED = ("body", "title", "author", "date", "strip", "strip_id_or_class")
+_TEST_URL = re.compile(r"^\s*test_url\s*:", re.MULTILINE)
+_SMALLEST_COLLECTION = 100
 _SUBSTRINGS = {"strip_id_or_class", "strip_image_src"}
 _LINKS = {"next_page_link", "single_page_link"}
 _UNSUPPORTED = re.compile(
@@ -67,7 +70,18 @@ class Rule:
     """Whether global.txt applies too."""
     prune: bool | None = None
     """Whether furniture is taken out of the body. It is, unless a rule says no."""
+    hints: tuple[tuple[str, str], ...] = ()
+    """The directive and value of a public rule's lines that say what is where, since they may be years old."""
     lines: tuple[Line, ...] = field(default=(), repr=False, compare=False)
+
+    def as_hints(self) -> "Rule":
+        hints = tuple((name, expression) for name in _HINTED for expression in getattr(self, name))
+        return replace(self, body=(), title=(), author=(), date=(), strip=(), strip_id_or_class=(), hints=hints)
+
+    def hinted(self) -> "Rule":
+        """The hints, as a rule of their own."""
+        values: dict[str, Any] = {each: tuple(value for name, value in self.hints if name == each) for each in _HINTED}
+        return Rule(**values)
 
     def then(self, other: "Rule") -> "Rule":
         """Both rules as one, in which this one goes first and keeps its headers."""
@@ -106,16 +120,24 @@ class SiteRules:
 
 def _read_folder(folder: Path, warnings: list[str]) -> dict[str, Rule]:
     rules: dict[str, Rule] = {}
-    for name, text in _files(folder):
+    files = dict(_files(folder))
+    public = _public(files)
+    for name, text in files.items():
         site = idna_to_ascii(name[:-4].strip().lower()).decode()
         if not _HOST.fullmatch(site):
             warnings.append(f"{name}:1: the file is not named for a host, as example.com.txt is")
             continue
         draft = _RuleDraft()
-        rule = draft.read(name, text)
+        rule = draft.read(name, text).as_hints() if name in public else draft.read(name, text)
         warnings += (f"{name}:{number}: {cause}" for number, cause in sorted(draft.mistakes))
         rules[site] = rules[site].then(rule) if site in rules else rule
     return rules
+
+
+def _public(files: Mapping[str, str]) -> set[str]:
+    """The files of the public collection, which asks each for a test_url. An operator may add others among them."""
+    tested = {name for name, text in files.items() if _TEST_URL.search(text)}
+    return tested | {"global.txt"} if len(tested) >= _SMALLEST_COLLECTION else set()
 
 
 def _files(folder: Path) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ from lxml.html import HtmlElement
 from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.blocks import cut
 from pagetext_retriever.extract.html.choose import choose
+from pagetext_retriever.extract.html.choose.site_body import Hint
 from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.emit import emit
 from pagetext_retriever.extract.html.repair import repair
@@ -30,11 +31,12 @@ def read_body(
     clues: Clues,
     within: Sequence[HtmlElement] = (),
     prune: bool = False,
+    hint: Hint | None = None,
     id_prefix: str = "",
 ) -> Body:
-    """Changes the tree. `within` names the article's elements, where a site rule knows them."""
+    """Changes the tree. `within` names the article's elements, where a site rule knows them, and `hint` likely ones."""
     repair(root)
-    choice = choose(layout := cut(root), clues, within, prune)
+    choice = choose(layout := cut(root), clues, within, prune, hint)
     kept = choice.blocks()
     trace.note("choose", f"{len(kept)} of {len(layout.blocks)} blocks were kept")
     # A later page's summary is a paragraph like any other.

@@ -16,7 +16,15 @@ _SUFFIXED = re.compile(r"(.+)(?: [-–—·•»/] | :: |\|)(.+)")
 
 
 def override(metadata: Metadata, rule: Rule, root: HtmlElement) -> None:
-    """Each field that the rule does not find keeps its value."""
+    """Each field that the rule does not find keeps its value. A public rule only fills those that are empty."""
+    if rule.hints:
+        hinted = rule.hinted()
+        gaps = Rule(
+            title=() if metadata.title else hinted.title,
+            author=() if metadata.authors else hinted.author,
+            date=() if metadata.published else hinted.date,
+        )
+        rule = rule.then(gaps)
     if title := tidy(rules.title(rule, root) or "", 500):
         metadata.title = _without_site(title, metadata)
     if authors := [name for byline in rules.authors(rule, root)[:50] for name in split_authors(byline)]:

@@ -1,5 +1,7 @@
 """From a web page to the draft of its article."""
 
+from dataclasses import replace
+
 from lxml.html import HtmlElement
 
 from pagetext_common.errors import Code, PageError
@@ -86,6 +88,9 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
 def _choose_body(root: HtmlElement, rule: Rule, base: str, clues: Clues, id_prefix: str) -> Body:
     rules.strip(rule, root)
     within = rules.body(rule, root)
+    if within:
+        rules.strip(replace(rule.hinted(), body=rule.body), root)
+    hint = None if within else rules.hint(rule, root)
     if rules.reads_scripts(rule):
         drop_unread(root)
     if within:
@@ -94,9 +99,9 @@ def _choose_body(root: HtmlElement, rule: Rule, base: str, clues: Clues, id_pref
         )
         if body.text or body.has_media:
             return body
-    if rule.body:
+    if rule.body or (hint and rule.hinted().body and not hint.body):
         trace.note("rule", "no body line found an article, so general extraction chose it")
-    return read_body(root, base=base, clues=clues, id_prefix=id_prefix)
+    return read_body(root, base=base, clues=clues, hint=hint, id_prefix=id_prefix)
 
 
 def _base(root: HtmlElement, url: str) -> str:

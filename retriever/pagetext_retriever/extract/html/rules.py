@@ -8,6 +8,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_common.urls import resolve
+from pagetext_retriever.extract.html.choose.site_body import Hint
 from pagetext_retriever.extract.html.sparing import ProtectedProse
 from pagetext_retriever.site_rules import Line, Link, Rule, xpath
 
@@ -15,6 +16,7 @@ _STRIPPED = "pagetext-stripped"
 _PIECES = etree.XPath(".//node()[self::br or self::text()[not(parent::script or parent::style)]]", smart_strings=False)
 _NAMED = "//*[@id or @class]"
 _UNREAD = re.compile(r"(?<![@\w'\"-])(?:script|style|svg|option|nav)\b(?![\w'\"-])|-menu")
+_TEXT_BOXES = "div p section aside header footer figure figcaption blockquote li table h1 h2 h3 h4".split()
 _MEDIA = ("img", "video", "audio", "iframe")
 
 
@@ -27,22 +29,45 @@ def replace_strings(rule: Rule, text: str) -> str:
 def reads_scripts(rule: Rule) -> bool:
     """Whether an expression may need what parsing leaves out."""
     links = (part or "" for link in rule.next_page_link + rule.single_page_link for part in link)
-    return any(map(_UNREAD.search, (*rule.body, *rule.title, *rule.author, *rule.date, *rule.strip, *links)))
+    hints = (expression for _, expression in rule.hints)
+    return any(map(_UNREAD.search, (*rule.body, *rule.title, *rule.author, *rule.date, *rule.strip, *links, *hints)))
+
+
+def hint(rule: Rule, root: HtmlElement) -> Hint | None:
+    """What a public rule says. Boxes of text that it strips stay in the tree, since the model reads a page whole."""
+    if not rule.hints:
+        return None
+    hinted, unwanted = rule.hinted(), list[HtmlElement]()
+    for found in _stripped(hinted, root):
+        boxes = {match for match in found if isinstance(match, HtmlElement) and _is_text_box(match)}
+        unwanted += boxes
+        _remove(root, [match for match in found if match not in boxes])
+    return Hint(body(hinted, root), unwanted)
+
+
+def _is_text_box(element: HtmlElement) -> bool:
+    return next(element.iter(*_TEXT_BOXES), None) is not None and any(map(str.strip, element.itertext()))
 
 
 def strip(rule: Rule, root: HtmlElement) -> None:
-    if not (rule.strip or rule.strip_id_or_class or rule.strip_image_src):
+    for found in _stripped(rule, root):
+        _remove(root, found)
+    if parts := rule.strip_image_src:
+        _remove(root, [image for image in root.iter("img") if any(part in image.get("src", "") for part in parts)])
+
+
+def _stripped(rule: Rule, root: HtmlElement) -> Iterator[list[HtmlElement | str]]:
+    """What each line strips."""
+    if not (rule.strip or rule.strip_id_or_class):
         return
     article = ProtectedProse(root, body(rule, root))
     for expression in rule.strip:
-        _remove(root, article.spare(_matches(root, expression), expression))
+        yield article.spare(_matches(root, expression), expression)
     names = [(element, f"{element.get('id', '')}\n{element.get('class', '')}") for element in root.xpath(_NAMED)]
     for part in rule.strip_id_or_class:
         named = [(element, name) for element, name in names if part in name]
         accidental = {element for element, name in named if part not in name.split()}
-        _remove(root, article.spare([element for element, _ in named], part, accidental))
-    if parts := rule.strip_image_src:
-        _remove(root, [image for image in root.iter("img") if any(part in image.get("src", "") for part in parts)])
+        yield article.spare([element for element, _ in named], part, accidental)
 
 
 def found_by(line: Line, source: str, root: HtmlElement) -> list[str] | None:

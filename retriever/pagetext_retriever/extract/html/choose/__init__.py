@@ -19,6 +19,7 @@ from pagetext_retriever.extract.html.choose import (
     other_stories,
     pictures,
     show_notes,
+    site_body,
 )
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.features import features
@@ -69,12 +70,15 @@ PRUNING = (
 _SURE, _SHARE_OF_BEST = 0.95, 0.55
 
 
-def choose(layout: Layout, clues: Clues, within: Sequence[HtmlElement], prune: bool) -> BodyChoice:
-    choice = _by_model(layout, clues) if layout.texts and (prune or not within) else BodyChoice(layout, [], (), clues)
+def choose(
+    layout: Layout, clues: Clues, within: Sequence[HtmlElement], prune: bool, hint: site_body.Hint | None = None
+) -> BodyChoice:
+    needs_model = layout.texts and (prune or not within)
+    choice = _by_model(layout, clues, hint) if needs_model else BodyChoice(layout, [], (), clues)
     rules: Sequence[Callable[[BodyChoice], None]] = RULES
-    if within:
+    if within and not site_body.is_stale(choice, named := site_body.blocks_within(layout, within)):
         scores = choice.scores or [1.0] * len(layout.texts)
-        choice = BodyChoice(layout, scores, _inside(layout, within), clues, choice.headline)
+        choice = BodyChoice(layout, scores, named, clues, choice.headline)
         choice.named = {each for element in within for each in (element, *element.iterancestors())}
         choice.rulings = dict.fromkeys(layout.blocks, "the site rule's body")
         rules = PRUNING if prune else [furniture.drop_headline]
@@ -85,9 +89,10 @@ def choose(layout: Layout, clues: Clues, within: Sequence[HtmlElement], prune: b
     return choice
 
 
-def _by_model(layout: Layout, clues: Clues) -> BodyChoice:
+def _by_model(layout: Layout, clues: Clues, hint: site_body.Hint | None) -> BodyChoice:
     measures = Measures(layout, clues)
     scores = reconsider(layout, forest.shipped().probabilities(features(measures)))
+    scores = site_body.with_hint(layout, scores, hint) if hint else scores
     kept = np.flatnonzero(scores > threshold(measures.size, scores, clues.is_article)).tolist()
     return BodyChoice(layout, scores.tolist(), (layout.texts[at] for at in kept), clues, measures.headline)
 
@@ -99,11 +104,3 @@ def threshold(sizes: NDArray[np.float32], scores: NDArray[np.float64], is_articl
         return _SHARE_OF_BEST * best
     right = np.cumsum(sizes[order] * scores[order])
     return min(float(np.max(right / (np.cumsum(sizes[order]) + right[-1]))), 0.7 * best)
-
-
-def _inside(layout: Layout, within: Sequence[HtmlElement]) -> list[Block]:
-    elements: set[HtmlElement] = set()
-    for outer in within:
-        if outer not in elements:
-            elements.update(outer.iter())
-    return [b for b in layout.blocks if b.box.element in elements or any(e in elements for e, t in b.pieces if t != "")]
