@@ -10,6 +10,7 @@ from w3lib.encoding import html_to_unicode
 from pagetext.commands.inputs import address_of
 from pagetext.commands.report import report
 from pagetext.commands.terminal import as_line
+from pagetext.commands.xpaths import XPaths
 from pagetext_common.errors import PageError, SetupError
 from pagetext_common.files import read_bytes
 from pagetext_common.settings import load
@@ -50,6 +51,8 @@ async def explain(source: str | Path, url: str | None, report_path: Path) -> int
         except PageError as error:
             note("result", f"{error.failure.code}: {error.failure.message}")
             failed = True
+    if trace.choice and not failed and (body := XPaths(trace.places).around(trace.choice)):
+        trace.notes.append(("xpath", f"body: {body}"))
     for stage, text in trace.notes:
         print(as_line(f"{stage:<8} {text}"))
     if trace.choice:

@@ -2,9 +2,9 @@
 
 from html import escape
 
+from pagetext.commands.xpaths import XPaths
 from pagetext_retriever.extract.html.blocks import Block
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
-from pagetext_retriever.extract.html.choose.pictures import upward
 from pagetext_retriever.extract.trace import Trace
 
 _HEAD = """<!doctype html>
@@ -24,25 +24,18 @@ td:last-child, code { overflow-wrap: anywhere }
 def report(source: str, trace: Trace) -> str:
     assert trace.choice
     notes = "\n".join(f"<tr><th>{stage}<td>{escape(text)}" for stage, text in trace.notes)
-    rows = "\n".join(_row(trace.choice, block) for block in trace.choice.layout.blocks if block.text or block.media)
-    columns = "<tr><th>Block<th>Score<th>Decided by<th>Element<th>Text"
+    blocks = (block for block in trace.choice.layout.blocks if block.text or block.media)
+    paths = XPaths(trace.places)
+    rows = "\n".join(_row(trace.choice, paths, block) for block in blocks)
+    columns = "<tr><th>Block<th>Score<th>Decided by<th>XPath<th>Text"
     title = f"<title>{escape(source)}</title><h1>{escape(source)}</h1>"
     return f"{_HEAD}{title}\n<table>{notes}</table>\n<table>{columns}\n{rows}</table>\n"
 
 
-def _row(choice: BodyChoice, block: Block) -> str:
+def _row(choice: BodyChoice, paths: XPaths, block: Block) -> str:
     verdict = "kept" if block in choice.kept else "dropped"
     score = f"{choice.scores[block.position]:.2f}" if block.text else ""
     ruling = choice.rulings.get(block, "its score" if block.text else "no rule")
-    names = [
-        box.tag
-        + "".join(
-            f"{mark}{name}"
-            for mark, key in (("#", "id"), (".", "class"))
-            for name in box.element.get(key, "").split()[:2]
-        )
-        for box in upward(block.box, 3)
-    ]
     text = block.text or " ".join(f"[{media.tag!s} {media.get('src', '')[:200]}]" for media in block.media)
-    cells = (verdict, score, ruling, f"<code>{escape(' > '.join(reversed(names)))}</code>", escape(text))
+    cells = (verdict, score, ruling, f"<code>{escape(paths.of(block.box.element))}</code>", escape(text))
     return f'<tr class="{verdict}"><td>' + "<td>".join(cells)

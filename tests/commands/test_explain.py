@@ -27,3 +27,22 @@ def test_it_follows_a_url_and_names_a_failure(tmp_path, origin):
     moved = origin.add("/old", redirect(origin.url("/gone")))
     done = run("explain", moved, "--report", tmp_path / "report.html", **LOOPBACK)
     assert (done.returncode, "leads to" in done.stdout, "not_found" in done.stdout) == (1, True, True)
+
+
+def test_the_xpaths_that_it_prints_work_when_pasted_into_a_rule(tmp_path):
+    advert = "The chandlery by the lock sells rope by the metre, and it will splice an eye for you while you wait."
+    story = f'<p hidden>Not shown.</p>{paragraphs()}<o:p><p class="it\'s">{advert}</p></o:p>'
+    (saved := tmp_path / "saved.html").write_text(page(body=f'<div class="text  wide">{story}</div>'))
+    report = tmp_path / "report.html"
+
+    def explain():
+        done = run("explain", saved, "--url", "gazette.example/lock", "--report", report, site_rules=tmp_path)
+        rows = lxml.html.parse(report).xpath("//tr[@class='kept']")
+        return done.stdout, {row[4].text_content().strip(): row[3].text_content() for row in rows}
+
+    printed, kept = explain()
+    body = next(line for line in printed.splitlines() if line.startswith("xpath")).removeprefix("xpath")
+    (tmp_path / "gazette.example.txt").write_text(f"{body}\nstrip: {kept[advert]}\nstrip: {kept[PARAGRAPHS[1]]}")
+    printed, kept = explain()
+    assert printed.count("→ matched 1,") == 3
+    assert list(kept) == [PARAGRAPHS[0], *PARAGRAPHS[2:]]

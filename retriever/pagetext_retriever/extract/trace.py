@@ -6,10 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from lxml.html import HtmlElement
+
     from pagetext_retriever.extract.html.choose.choice import BodyChoice
+
+
+class Place(NamedTuple):
+    parent: HtmlElement | None
+    tag: str
+    id: str
+    classes: str
 
 
 @dataclass(slots=True)
@@ -17,6 +26,8 @@ class Trace:
     notes: list[tuple[str, str]] = field(default_factory=list)
     """Each a stage, and what it did."""
     choice: BodyChoice | None = None
+    places: dict[HtmlElement, Place] = field(default_factory=dict)
+    """Of each element as a site rule sees it, before repairs."""
 
 
 current: ContextVar[Trace | None] = ContextVar("trace", default=None)
@@ -25,6 +36,11 @@ current: ContextVar[Trace | None] = ContextVar("trace", default=None)
 def note(stage: str, text: str) -> None:
     if trace := current.get():
         trace.notes.append((stage, text))
+
+
+def note_places(root: HtmlElement) -> None:
+    if trace := current.get():
+        trace.places = {e: Place(e.getparent(), str(e.tag), e.get("id", ""), e.get("class", "")) for e in root.iter()}
 
 
 @contextmanager

@@ -3,6 +3,7 @@ from lxml.html import tostring
 
 from pagetext_retriever.extract.html import rules
 from pagetext_retriever.extract.html.parse import parse
+from pagetext_retriever.extract.trace import tracing
 from pagetext_retriever.site_rules import Link, Rule, SiteRules
 from tests.support.drafts import bare, draft
 from tests.support.pages import PARAGRAPHS, page, paragraphs
@@ -144,3 +145,50 @@ def test_xpath_reads_scripts_and_a_date_follows_the_pages_language():
     )
     found = draft(source, rule=Rule(date=("substring-after(//script, 'day =')",), body=("//article[script]",)))
     assert (found.metadata.published, found.html) == ("2024-04-03", paragraphs())
+
+
+NOTE = "The keeper is away until Monday."
+PITCH = '<div class="x"><p>Our sister paper covers the hills, and you can have both for the price of one.</p></div>'
+RULED = bare(
+    "The lock | Gazette",
+    f'<div id="page"><h1>The lock</h1><div class="teaser"><p>A morning on the river.</p></div>'
+    f'<div id="story">{paragraphs()}</div><p id="note">{NOTE}</p>'
+    f'<ul id="more">{"<li><a href=/a>Herons are back</a>" * 5}</ul><footer>{PITCH}</footer></div>',
+    '<meta property="og:title" content="The lock">',
+)
+
+
+def ruled(folder, lines, public):
+    """The draft and the notes of `explain`. In a collection, a file with a test_url is public."""
+    for number in range(100):
+        (folder / f"site{number}.example.txt").write_text("test_url: https://a.example/")
+    (folder / "gazette.example.txt").write_text(lines + "\ntest_url: https://gazette.example/" * public)
+    with tracing() as trace:
+        found = draft(RULED, rule=SiteRules.load(folder).for_host("gazette.example"))
+    return found, " ".join(text for _, text in trace.notes)
+
+
+@pytest.mark.parametrize(
+    ("body", "public"), [("//p[@id='note']", True), ("//div[@class='teaser']", False), ("//ul", False)]
+)
+def test_a_stale_body_gives_way_and_explain_says_so(tmp_path, body, public):
+    found, notes = ruled(tmp_path, f"body: {body}", public)
+    assert (paragraphs() in found.html, "the body is stale, and gave way" in notes) == (True, True)
+
+
+@pytest.mark.parametrize("lines", ["body: //p[@id='note']", "body: //div[@class='teaser']\nprune: no"])
+def test_an_operators_rule_may_take_a_small_part_of_the_page(tmp_path, lines):
+    html = ruled(tmp_path, lines, public=False)[0].html
+    assert html in (f"<p>{NOTE}</p>", "<p>A morning on the river.</p>")
+
+
+@pytest.mark.parametrize("public", [True, False])
+def test_a_wide_body_and_a_title_decide_only_in_an_operators_rule(tmp_path, public):
+    found, _ = ruled(tmp_path, "body: //div[@id='page']\nprune: no\ntitle: //li\nauthor: string('Ann Lock')", public)
+    assert ("sister paper" in found.html, found.metadata.title == "Herons are back") == (not public, not public)
+    assert (paragraphs() in found.html, found.metadata.authors) == (True, ["Ann Lock"])
+
+
+def test_a_test_url_alone_does_not_make_a_rule_public(tmp_path):
+    (tmp_path / "a.example.txt").write_text("body: //p\ntest_url: https://a.example/")
+    assert SiteRules.load(tmp_path).for_host("a.example").body == ("//p",)

@@ -11,6 +11,7 @@ from pagetext_retriever.extract.html.choose import choose
 from pagetext_retriever.extract.html.choose.site_body import Hint
 from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.emit import emit
+from pagetext_retriever.extract.html.outskirts import is_only_outskirts
 from pagetext_retriever.extract.html.repair import repair
 
 
@@ -22,6 +23,8 @@ class Body:
     """A line for each block."""
     has_media: bool
     standfirst: str | None = None
+    is_outskirts: bool = False
+    """Whether it is only what stands around an article: a heading, menus, sidebars and a footer."""
 
 
 def read_body(
@@ -43,4 +46,5 @@ def read_body(
     standfirst = choice.standfirst if choice.standfirst in choice.kept and not id_prefix else None
     html = emit(layout, kept, standfirst, base, id_prefix)
     text = "\n".join([block.text for block in kept if block.text])
-    return Body(html, text, any(block.media for block in kept), standfirst.text if standfirst else None)
+    outskirts = not within and is_only_outskirts(layout, kept)
+    return Body(html, text, any(block.media for block in kept), standfirst.text if standfirst else None, outskirts)

@@ -1,17 +1,17 @@
-"""Pages that only send their reader on, by a meta refresh, a Refresh header, a script or a frame."""
+"""Pages that only send their reader on, by a meta refresh, a Refresh header, a script, a frame or their query."""
 
 import re
 from html import escape
 from itertools import islice
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from lxml.html import HtmlElement
 
-from pagetext_common.urls import resolve
+from pagetext_common.urls import host_of, resolve
 from pagetext_retriever.extract.html.body import Body
+from pagetext_retriever.extract.html.framesets import main_frame
 from pagetext_retriever.extract.html.notices import FORWARDING
-from pagetext_retriever.extract.html.repair.embeds import is_player
 
 _REFRESH = re.compile(r"""\s*(\d{1,9})?[\d.]*+\s*+[;,]?\s*+(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I | re.S)
 LONGEST_NOTICE = 1000
@@ -22,8 +22,7 @@ _SENT = re.compile(rf"""(?:{_MOVES.pattern})\s*(["'])((?:(?!\1)[^\n]){{1,2000}})
 _STRING = re.compile(r"""(["'`])((?:(?!\1)[^\n]){1,2000})\1""")
 _CONDITION = re.compile(r"\bif\b|&&|\|\||cookie|click|catch")
 _ESCAPE = re.compile(r"\\(?:(/)|(?:u00|x)([2-7][0-9a-fA-F]))")
-_UNSEEN_FRAME = re.compile(r"hidden=|display:\s*none|visibility:\s*hidden|(?<!-)(?:width|height)[=:]\s*\d{1,2}(?:px)?;")
-_MAIN_FRAME = re.compile(r"main|content|body|article", re.IGNORECASE)
+_REFERRER = re.compile(r"utm_\w+|ref(?:err?er)?|from|source|via", re.IGNORECASE)
 
 
 class Refresh(NamedTuple):
@@ -66,18 +65,33 @@ def _unescaped(text: str) -> str:
 
 
 def find_frame(root: HtmlElement, base: str) -> Refresh | None:
-    """The frame that may be all there is to the page. Read this before repairs, which drop frames."""
-    frames = [
-        frame
-        for frame in islice(root.iter("iframe", "frame"), 10)
-        if next(frame.iterancestors("noscript"), None) is None
-        and not is_player(frame.get("src", ""))
-        and not _UNSEEN_FRAME.search(" ".join(f"{name}={value};" for name, value in frame.items()))
-    ]
-    named = [frame for frame in frames if _MAIN_FRAME.search(f"{frame.get('name')} {frame.get('id')}")]
-    frames = named or (frames[-1:] if all(frame.tag == "frame" for frame in frames) else frames)
-    target = resolve(base, frames[0].get("src")) if len(frames) == 1 else None
-    return Refresh(60, target) if target else None
+    return Refresh(60, target) if (target := main_frame(root, base)) else None
+
+
+def find_wrapped(root: HtmlElement, url: str, base: str, headline: str, body: Body) -> str | None:
+    """The address in the query of a link wrapper: a page that is only a notice about leaving for that address."""
+    query = urlsplit(url).query
+    arguments = [("", unquote(query))] if query.startswith("http") else []
+    lines = [] if body.is_outskirts else [line for line in body.text.splitlines() if line != headline]
+    for name, value in arguments + parse_qsl(query)[:20]:
+        target = resolve(url, value) if value.startswith(("/", "http://", "https://")) else None
+        if not target or target == url or _REFERRER.fullmatch(name):
+            continue
+        links = [link for link in islice(root.iter("a"), 50) if resolve(base, link.get("href")) == target]
+        offered = any(host_of(target) != host_of(url) or _stands_alone(link) for link in links)
+        shown = offered or target in body.text or (bool(links) and f'href="{escape(target)}"' in body.html)
+        announced = FORWARDING.said_in(f"{headline}\n{body.text}") > 0
+        own = sum(len(line) for line in lines if value not in line and not FORWARDING.touches(line))
+        if (shown or announced) and own < (400 if shown and announced else 150):
+            return target
+    return None
+
+
+def _stands_alone(link: HtmlElement) -> bool:
+    """Not as a part of the site's menus."""
+    in_menu = next(link.iterancestors("li", "nav", "header", "footer"), None) is not None
+    in_row = any(each is not None and each.tag == "a" for each in (link.getprevious(), link.getnext()))
+    return not (in_menu or in_row) and link.get("href") != "/"
 
 
 def only_forwards(refresh: Refresh, body: Body, *, is_wall: bool) -> bool:
@@ -87,5 +101,5 @@ def only_forwards(refresh: Refresh, body: Body, *, is_wall: bool) -> bool:
         return False
     own = sum(len(line) for line in body.text.split("\n") if len(line) > 200 or not FORWARDING.touches(line))
     if refresh.seconds > 15:
-        return not body.text and not body.has_media
+        return body.is_outskirts or not (body.text or body.has_media)
     return own < (200 if refresh.seconds <= 1 or f'href="{escape(refresh.url)}' in body.html else 60)

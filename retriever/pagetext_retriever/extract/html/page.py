@@ -17,6 +17,7 @@ from pagetext_retriever.extract.html.forwarding import (
     find_frame,
     find_refresh,
     find_script_target,
+    find_wrapped,
     only_forwards,
 )
 from pagetext_retriever.extract.html.head_body import player_body, post_body
@@ -62,6 +63,9 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
         refresh = refresh or (None if is_wall or has_mount(source) else frame)
         if refresh and only_forwards(refresh, body, is_wall=is_wall):
             return Draft(metadata, "", moved_to=refresh.url)
+        is_story = clues.is_article or signs.in_article or metadata.published
+        if not (is_wall or is_story) and (target := find_wrapped(root, url, base, signs.headline, body)):
+            return Draft(metadata, "", moved_to=target)
     if not is_wall and not metadata.paywalled:
         completed = (
             None if number else with_recipe(body, declared) or player_body(source, base, declared, metadata, body)
@@ -86,6 +90,7 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
 
 
 def _choose_body(root: HtmlElement, rule: Rule, base: str, clues: Clues, id_prefix: str) -> Body:
+    trace.note_places(root)
     rules.strip(rule, root)
     within = rules.body(rule, root)
     if within:

@@ -51,6 +51,12 @@ _MOUNT = re.compile(
     r"""<(?:div|main)[^<>]{0,200}\bid=["']?(?:root|app|__next|__nuxt|___gatsby|svelte|mount|main|content|application|(?:react|vue|app)[-_]\w+)\b[^<>]{0,200}>\s*</|<app-root"""
 )
 _SCRIPT = re.compile(r"<script\b(?![^<>]{0,200}ld\+json)", re.IGNORECASE)
+_FEW_LINKS, _LONGEST_CHALLENGE = 10, 200_000
+# Scripts and tags, but not text, in which an article may quote them. Links and pictures may have any name.
+_CODE = re.compile(r"<script\b[^<]*+(?:<(?!/script)[^<]*+)*+|<(?!a\b|img\b|meta\b|link\b)\w[^<>]*+", re.IGNORECASE)
+_PUZZLE = re.compile(r"difficulty|altcha|hashcash|proof.?of.?work|\bpow[-_./]|[-_/]pow\b", re.IGNORECASE)
+_DIFFICULTY = re.compile(r"""difficulty["']?\s*[:=]\s*["']?\d""", re.IGNORECASE)
+_HASH_INPUT = re.compile(r"""sha-?256|(?:challenge|salt|seed|prefix)["']?\s*[:=]\s*["'][\w+/=-]+["']""", re.IGNORECASE)
 _THIN, _THIN_BESIDE_MOUNT = 500, 1500
 _OWN_PROSE = etree.XPath("boolean((//h1|//h2|//p|//pre)[not(ancestor::*[self::header|self::footer|self::nav])])")
 
@@ -65,6 +71,7 @@ class Signs:
     in_article: bool
     unindexed: bool
     asks_password: bool
+    has_menus: bool
     buttons: list[HtmlElement]
 
     @classmethod
@@ -80,12 +87,13 @@ class Signs:
             heading is not None and next(heading.iterancestors("article"), None) is not None,
             any(meta.get("name") == "robots" and "noindex" in meta.get("content", "") for meta in root.iter("meta")),
             any(field.get("type", "").lower() == "password" for field in islice(root.iter("input"), 50)),
+            next(islice(root.iter("a"), _FEW_LINKS, None), None) is not None,
             list(islice(root.iter("button"), 20)),
         )
 
 
 def find_wall(root: HtmlElement, signs: Signs, metadata: Metadata, body: Body) -> PageError | None:
-    if asks_proof_of_work(signs.source):
+    if asks_proof_of_work(signs.source) or _is_bare_challenge(signs, metadata):
         return PageError(Code.BLOCKED, BOT_WALL)
     walls = (wall for wall in _WALLS if len(body.text) <= 4 * wall.usual_characters)
     scored = [(_points(wall, root, signs, metadata, body), wall) for wall in walls]
@@ -94,7 +102,24 @@ def find_wall(root: HtmlElement, signs: Signs, metadata: Metadata, body: Body) -
         return PageError(wall.code, wall.message)
     if _is_shell(root, signs, body):
         return Shell(Code.NO_CONTENT, "The page is empty until its scripts run.")
+    if body.is_outskirts:
+        failure = Shell if _SCRIPT.search(signs.source) else PageError
+        return failure(Code.NO_CONTENT, f"The page has a heading, menus or a footer, but no article. {OPEN_IT}")
     return None
+
+
+def _is_bare_challenge(signs: Signs, metadata: Metadata) -> bool:
+    """A page with no menus that runs a bot check's code is one, however long its explanation."""
+    if signs.has_menus or signs.in_article or metadata.published:
+        return False
+    code = " ".join(_CODE.findall(signs.source[:_LONGEST_CHALLENGE]))
+    marked, puzzle = CHALLENGE.marks(code), _PUZZLE.search(code) is not None
+    if not (marked or puzzle):
+        return False
+    named = any(CHALLENGE.names(name) or CHALLENGE.said_in(name) for name in (signs.title, signs.headline))
+    # A quiz has a difficulty too, and a form may have a puzzle of its own.
+    solves = _DIFFICULTY.search(code) is not None and _HASH_INPUT.search(code) is not None
+    return named or (signs.unindexed and (marked or solves))
 
 
 def _points(wall: _Wall, root: HtmlElement, signs: Signs, metadata: Metadata, body: Body) -> float:

@@ -7,7 +7,7 @@ from lxml.html import HtmlElement
 from numpy.typing import NDArray
 
 from pagetext_retriever.extract import trace
-from pagetext_retriever.extract.html.blocks import Block, Layout
+from pagetext_retriever.extract.html.blocks import Layout
 from pagetext_retriever.extract.html.choose import (
     containers,
     declared_parts,

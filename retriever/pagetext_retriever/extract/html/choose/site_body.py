@@ -14,8 +14,8 @@ from pagetext_retriever.extract.html.choose.furniture import FURNITURE, HEADINGS
 from pagetext_retriever.extract.html.choose.pictures import upward
 from pagetext_retriever.extract.html.class_words import bits
 
-_FOR, _AGAINST = 1.0, 2.0
-"""What a hint adds to the log-odds of a block within it, or takes from those of one outside."""
+_AGAINST = 2.0
+"""What a hint takes from the log-odds of a block that it leaves out. It adds nothing: most bodies are too wide."""
 _LEAST_SHARE_OF_HINT, _LEAST_SHARE_OF_OWN = 0.5, 0.25
 _NOT_A_BODY = FURNITURE | bits("teaser", "meta", "caption", "legal")
 
@@ -36,16 +36,16 @@ def blocks_within(layout: Layout, within: Sequence[HtmlElement]) -> list[Block]:
 
 
 def with_hint(layout: Layout, scores: NDArray[np.float64], hint: Hint) -> NDArray[np.float64]:
-    """The scores, moved towards what a public rule says. A body that misses most of the article counts for nothing."""
+    """The scores, moved towards what a public rule says. A body much smaller than the article counts for nothing."""
     sizes = np.array([len(block.text) for block in layout.texts])
     found, shift = sizes * (scores > 0.5), np.zeros(len(scores))
     if hint.body:
         inside = _flags(layout, hint.body)
-        if (held := int(found @ inside)) < _LEAST_SHARE_OF_HINT * found.sum():
+        if (held := int(sizes @ inside)) < _LEAST_SHARE_OF_HINT * found.sum():
             _note_stale(held, int(found.sum()))
         else:
             trace.note("rule", "the body of a public rule is a hint: the model prefers the blocks within it")
-            shift = np.where(inside, _FOR, -_AGAINST)
+            shift = np.where(inside, 0.0, -_AGAINST)
     if hint.stripped:
         shift[_flags(layout, hint.stripped)] = -_AGAINST
     weighted = scores * np.exp(shift)
