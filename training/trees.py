@@ -24,6 +24,7 @@ _PARAMETERS = {
     "deterministic": True,
     "force_col_wise": True,
     "verbosity": -1,
+    "num_threads": 1,  # Its threads spin while they wait, which on a busy machine is many times slower.
 }
 
 

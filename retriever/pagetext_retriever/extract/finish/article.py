@@ -54,12 +54,21 @@ def _language(sample: str, declared: str | None) -> str | None:
         return declared
     if declared and said not in language_model().nb_classes:
         return declared
-    found, certainty = language_model().classify(sample.replace("\xad", ""))
+    found, certainty = _classify(sample.replace("\xad", ""))
     found, said = (_WIDER.get(code, code) for code in (found, said))
     agreed = found == said or any({found, said} <= group for group in _NEIGHBOURS)
     if declared and (agreed or found in _NEVER_OVERRULE):
         return declared
     return found if certainty >= (0.9 if declared else 0.3) else declared
+
+
+def _classify(sample: str) -> tuple[str, float]:
+    """As the library's `classify`, but it multiplies only the few rows of the model that the sample has."""
+    model = language_model()
+    counts = model.instance2fv(sample)
+    rows = counts.nonzero()[0]
+    certainties = model.norm_probs(counts[rows] @ model.nb_ptc[rows] + model.nb_pc)
+    return model.nb_classes[certainties.argmax()], certainties.max()
 
 
 def _excerpt(text: str) -> str | None:

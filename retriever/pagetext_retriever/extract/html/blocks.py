@@ -1,8 +1,9 @@
 """Cut a tree, in one walk, into blocks: the runs of text and pictures that a browser sets on lines of their own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import cast
 
-from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html import class_words
@@ -19,6 +20,8 @@ PART = "data-pagetext-part"
 """The attribute of a box that belongs whole to the article if it stands in its text, as a gallery does."""
 _BOLD = frozenset(("b", "strong"))
 _QUIET = frozenset(("i", "em", "small", "time", "cite"))
+_MEANINGFUL_INLINE = frozenset(("a", "br", "hr", "math", *_BOLD, *_QUIET, *MEDIA))
+_TELLING = frozenset(("class", "id", "itemprop", "data-testid", "data-component", "role", "aria-hidden", "name"))
 _TAG_GROUPS = {tag: class_words.of_mark(f"<{tag}>") for tag in (*_BOXES, "a", "label")}
 _UNSEEN = class_words.of_mark("aria-hidden")
 
@@ -87,51 +90,62 @@ class _Cutter:
         self.after_break = False
 
     def run(self) -> Layout:
-        outer: list[tuple[HtmlElement | None, int, int, int]] = []
-        walk = etree.iterwalk(self.root, events=("start", "end"))
-        for event, element in walk:
-            tag = str(element.tag)
-            if event == "start":
-                outer.append((self.link, self.bold, self.quiet, self.inline_groups))
-                if self.enter(element, tag):
-                    walk.skip_subtree()
-                elif text := element.text:
-                    self.write(element, text)
+        """This loop runs for every element of the page, so it calls as little as it can."""
+        outer: list[tuple[HtmlElement, Iterator[HtmlElement], bool, HtmlElement | None, int, int, int]] = []
+        parent, children = self.root, iter([self.root])
+        while True:
+            if (element := next(children, None)) is not None:
+                is_box = (tag := cast(str, element.tag)) in _BOXES
+                outer.append((parent, children, is_box, self.link, self.bold, self.quiet, self.inline_groups))
+                if not self.enter(element, tag, is_box):
+                    if (text := element.text) and not (is_box and tag != "pre" and text.isspace()):
+                        self.write(element, text)
+                    if len(element):
+                        parent, children = element, iter(element)
+                        continue
+            elif outer:
+                element = parent
             else:
-                if tag in _BOXES:
-                    self.close()
-                self.link, self.bold, self.quiet, self.inline_groups = outer.pop()
-                if (text := element.tail) and (self.block.pieces or not text.isspace()):
-                    self.write(element.getparent() if outer else element, text)  # type: ignore[arg-type]
-        self.close()
-        return self.layout
+                self.close()
+                return self.layout
+            parent, children, is_box, link, bold, quiet, inline_groups = outer.pop()
+            if is_box:
+                self.close()
+            self.link, self.bold, self.quiet, self.inline_groups = link, bold, quiet, inline_groups
+            if (text := element.tail) and (self.block.pieces or not text.isspace()):
+                self.write(parent, text)
 
-    def enter(self, element: HtmlElement, tag: str) -> bool:
+    def enter(self, element: HtmlElement, tag: str, is_box: bool) -> bool:
         """True when what the element holds is not to be read."""
-        self.box.fields += tag in _FIELDS
-        if tag in _SKIPPED:
-            return True
+        if tag in _SKIPPED or tag == "input":
+            self.box.fields += tag in _FIELDS
+            if tag != "input":
+                return True
         groups, classes, named = _TAG_GROUPS.get(tag, 0), "", False
-        for name, value in element.items():
+        for name in element.keys():  # noqa: SIM118 (an element is no dict)
+            if name not in _TELLING:
+                continue
+            value = element.get(name, "")
             if name == "class":
                 classes = value
-            if name in ("class", "id", "itemprop", "data-testid", "data-component"):
                 groups |= class_words.of_names(value)
-                named |= name == "id"
             elif name == "role":
                 groups |= class_words.of_mark(f"role={value}")
-            elif name == "aria-hidden" and value == "true":
-                groups |= _UNSEEN
-            elif name == "name" and tag == "a":
-                named = True
-        if tag in _BOXES:
+            elif name == "aria-hidden":
+                groups |= _UNSEEN if value == "true" else 0
+            elif name == "name":
+                named |= tag == "a"
+            else:
+                groups |= class_words.of_names(value)
+                named |= name == "id"
+        if is_box:
             self.open(element, tag, 0 if tag == "body" else groups | self.inline_groups, classes)
         else:
             self.inline_groups |= groups | class_words.of_names(tag) if "-" in tag else groups
         if named:
             self.block.anchors.append(element)
             self.block.pieces.append((element, ""))
-        return tag not in _BOXES and self.enter_inline(element, tag)
+        return tag in _MEANINGFUL_INLINE and self.enter_inline(element, tag)
 
     def enter_inline(self, element: HtmlElement, tag: str) -> bool:
         block = self.block
@@ -182,7 +196,9 @@ class _Cutter:
             self.block.links.append(self.link)
 
     def open(self, element: HtmlElement, tag: str, groups: int, classes: str) -> None:
-        self.flush()
+        self.after_break = False
+        if self.block.pieces:
+            self.flush()
         parent = self.box
         # Later classes often differ from one sibling to the next, and numbered ones always do.
         kind = classes.partition(" ")[0].rstrip("0123456789") if tag != "li" else ""
@@ -192,7 +208,9 @@ class _Cutter:
         self.inline_groups = 0
 
     def close(self) -> None:
-        self.flush()
+        self.after_break = False
+        if self.block.pieces:
+            self.flush()
         box = self.box
         box.end = len(self.layout.texts)
         if box.tag in ("td", "th") and box.start == box.end and not box.images:
@@ -222,4 +240,4 @@ class _Cutter:
         layout.blocks.append(block)
         if block.text:
             layout.texts.append(block)
-        self.block = Block(self.box, len(layout.texts))
+        self.block = Block(self.box, len(layout.texts), [], "", [], [], [])

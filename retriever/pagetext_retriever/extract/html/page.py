@@ -35,6 +35,7 @@ from pagetext_retriever.site_rules import Rule
 def read_page(source: str, document: Document, rule: Rule, number: int | None) -> Draft:
     source = rules.replace_strings(rule, source)
     url, root = document.url, parse(source)
+    _elements = list(root.iter())  # While these live, lxml need not make a Python object for each at every walk.
     base, linked, signs = _base(root, url), LinkedData.of(root), Signs.of(root, source)
 
     # These read the tree as it came. Choosing the body repairs it.

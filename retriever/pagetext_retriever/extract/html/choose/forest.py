@@ -1,11 +1,14 @@
 """Boosted trees, evaluated with numpy alone.
 
-Every test that a block fails rules out some of a tree's leaves, and its leaf is the leftmost one left. So a
-feature's value picks one row of bit masks, one mask a tree, and the rows are ANDed: no tree is walked.
+All blocks go down all trees together. A node has a bit for each block that reaches it: its parent's bits, ANDed
+with its test's. So a level of every tree is one numpy call, on 64 blocks to a word.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +19,7 @@ from pagetext_retriever.extract.html.choose.features.measures import Floats
 
 MOST_LEAVES = 32
 MODEL = Path(__file__).with_name("model.npz")
-_MASKS_AT_ONCE = 80_000
+_BLOCKS_AT_ONCE = 512
 _FIRST_TREES, _HOPELESS = 48, -2.6
 
 
@@ -63,33 +66,64 @@ class Forest:
 
 
 class Trees:
+    """The forest's trees from `start` up to `end`."""
+
     def __init__(self, forest: Forest, start: int, end: int) -> None:
-        self._leaves = forest.leaves[start:end]
-        self._tables = []
-        ours = (forest.tree >= start) & (forest.tree < end)
-        for feature in np.unique(forest.feature[ours]):
-            tests = ours & (forest.feature == feature)
-            thresholds, rank = np.unique(forest.threshold[tests], return_inverse=True)
-            masks = np.full((len(thresholds) + 1, len(self._leaves)), 0xFFFFFFFF, np.uint32)
-            np.bitwise_and.at(masks, (rank + 1, forest.tree[tests] - start), forest.survivors[tests])
-            self._tables.append((int(feature), thresholds, np.bitwise_and.accumulate(masks)))
+        self._leaves, ours = forest.leaves[start:end], (forest.tree >= start) & (forest.tree < end)
+        tests, numbers = np.unique(
+            np.stack([forest.feature[ours], forest.threshold[ours]]), axis=1, return_inverse=True
+        )
+        self._features, self._thresholds = tests[0].astype(np.intp), tests[1, :, None].astype(np.float32)
+        # For each depth, its nodes: the parent's place in the level above, and the row of `outcomes` that leads here.
+        levels: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        places = np.zeros((MOST_LEAVES, len(self._leaves), 2), np.intp)
+
+        def descend(tree: int, splits: Iterator[tuple[int, int]], leaves: range, depth: int, place: int) -> None:
+            if len(leaves) == 1:
+                places[leaves.start, tree] = depth + 1, place
+                return
+            test, left = next(splits)
+            middle = left.bit_count()
+            for side, row in ((leaves[:middle], test + len(self._features)), (leaves[middle:], test)):
+                levels[depth].append((place, row))
+                descend(tree, splits, side, depth + 1, len(levels[depth]) - 1)
+
+        for tree in range(len(self._leaves)):
+            own = forest.tree[ours] == start + tree
+            splits = zip(numbers.ravel()[own].tolist(), (~forest.survivors[ours][own]).tolist(), strict=True)
+            # By the first leaf on a test's left side, and then the widest first, is pre-order.
+            descend(
+                tree,
+                iter(sorted(splits, key=lambda split: (split[1] & -split[1], -split[1]))),
+                range(own.sum() + 1),
+                0,
+                0,
+            )
+        self._levels = [np.array(levels[depth]).T.copy() for depth in range(len(levels))]
+        # In `reached`, row 0 is for a leaf that the tree lacks, row 1 for the roots, and the levels follow.
+        starts = np.array(list(accumulate([1, 1, *(level.shape[1] for level in self._levels)], initial=0)))
+        self._leaf_rows = starts[places[..., 0]] + places[..., 1]
 
     def scores(self, rows: Floats) -> NDArray[np.float64]:
-        offsets, scores = np.arange(len(self._leaves)) * MOST_LEAVES, np.empty(len(rows))
-        at_once = _MASKS_AT_ONCE // (len(self._leaves) or 1)
-        for start in range(0, len(rows), at_once):
-            columns = np.ascontiguousarray(rows[start : start + at_once].T)
-            left = np.full((columns.shape[1], len(self._leaves)), 0xFFFFFFFF, np.uint32)
-            varies, for_all = (columns.min(axis=1) < columns.max(axis=1)).tolist(), left[0].copy()
-            for feature, thresholds, masks in self._tables:
-                if varies[feature]:
-                    left &= masks.take(thresholds.searchsorted(columns[feature]), axis=0)
-                else:
-                    for_all &= masks[thresholds.searchsorted(columns[feature, 0])]
-            left &= for_all
-            leaf = np.bitwise_count(~left & (left - 1))
-            scores[start : start + at_once] = self._leaves.take(leaf + offsets).sum(axis=1)
-        return scores
+        parts = (self._scores(rows[start : start + _BLOCKS_AT_ONCE]) for start in range(0, len(rows), _BLOCKS_AT_ONCE))
+        return np.concatenate(list(parts), dtype=np.float64)
+
+    def _scores(self, rows: Floats) -> Floats:
+        count, trees, words = len(rows), len(self._leaves), -(-len(rows) // 64)
+        fails = np.zeros((len(self._features), 64 * words), bool)
+        np.greater(np.ascontiguousarray(rows.T).take(self._features, axis=0), self._thresholds, out=fails[:, :count])
+        failed = np.packbits(fails).view(np.uint64).reshape(-1, words)
+        outcomes, nobody = np.concatenate([failed, ~failed]), np.zeros((1, words), np.uint64)
+        reached = [nobody, ~nobody]
+        for parents, outcome in self._levels:
+            reached.append(reached[-1].take(parents, axis=0) & outcomes.take(outcome, axis=0))
+        # Each round reads off one binary digit of the number of the leaf that a block has reached.
+        at_leaf, leaf = np.concatenate(reached).take(self._leaf_rows, axis=0), np.zeros(trees * 64 * words, np.uint8)
+        while half := len(at_leaf) // 2:
+            leaf += leaf + np.unpackbits(np.bitwise_or.reduce(at_leaf[half:]).view(np.uint8))
+            at_leaf = at_leaf[:half] | at_leaf[half:]
+        numbers = leaf.reshape(trees, 64 * words)[:, :count] + np.arange(trees)[:, None] * MOST_LEAVES
+        return np.asarray(self._leaves.take(numbers).sum(axis=0))
 
 
 @cache

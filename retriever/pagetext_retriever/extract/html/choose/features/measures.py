@@ -1,8 +1,10 @@
 """A page's text blocks and boxes as arrays, from which every feature is worked out."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +21,11 @@ _TAGS = ("p", "blockquote", "pre", "h2", "h3", "h4", "h5", "h6", "h1", "td", "th
 TAG_RANK = {tag: rank for rank, tag in enumerate(_TAGS)}
 _ENDINGS = dict.fromkeys(".。!！।۔։", 1) | dict.fromkeys("\"”»)“’'」", 2) | dict.fromkeys("?？؟", 3) | {":": 4, "：": 4}
 ELLIPSIS = 5
-_APPEAL = re.compile(
-    r"subscri|newsletter|sign up|sign in|log in|cookie|privacy|rights reserved|©|click here|follow us|affiliate|"
-    r"commission|advertis|abonn|datenschutz|anmeld|e-?mail|facebook|twitter|instagram|javascript|comment|kommentar|"
-    r"whatsapp|telegram|google news|@"
-)
+_APPEALS = (
+    "subscri|newsletter|sign up|sign in|log in|cookie|privacy|rights reserved|©|click here|follow us|affiliate|"
+    "commission|advertis|abonn|datenschutz|anmeld|email|e-mail|facebook|twitter|instagram|javascript|comment|kommentar|"
+    "whatsapp|telegram|google news|@"
+).split("|")
 _POINTER = re.compile(
     r"\W*(?:read (?:more|also|next)|also read|related|see also|more (?:from|on)|share|tags?\b|posted|published|"
     r"updated|last updated|written by|by |photo|image|foto|bild|credit|source|quelle|lesen sie|mehr zum|auch interes|"
@@ -82,10 +84,21 @@ def _count(block: Block, site: str) -> tuple[float, ...]:
         sum([word[0].isupper() for word in head.split(None, 12)]) / min(13, head.count(" ") + 1),
         head.isupper() + 2 * head[0].islower() + 3 * (not head[0].isalpha()),
         head.count("|") + head.count("·") + head.count("•") + head.count("»"),
-        len(_APPEAL.findall(lower)),
+        0,  # `_appeals` counts these for all blocks at once.
         _POINTER.match(lower) is not None,
         length < 90 and _DATE.search(text) is not None,
     )
+
+
+def _appeals(texts: list[Block]) -> list[int]:
+    """One search of the page for each phrase is far quicker than a pattern on each block."""
+    heads = ["" if block.linked >= len(block.text) < 25 else block.text[:300].lower() for block in texts]
+    page, ends, counts = "\n".join(heads), list(accumulate([len(head) + 1 for head in heads])), [0] * len(heads)
+    for phrase in _APPEALS:
+        at = -1
+        while (at := page.find(phrase, at + 1)) >= 0:
+            counts[bisect(ends, at)] += 1
+    return counts
 
 
 def running(values: Numbers) -> NDArray[np.float64]:
@@ -102,6 +115,7 @@ class Measures:
         self.index = np.arange(self.count)
         counts = np.array([_count(block, clues.site) for block in self.texts], np.float32).T
         self.own: dict[str, Floats] = dict(zip(_OUTLINE + _WORDING, counts, strict=True))
+        self.own["appeals"][:] = _appeals(self.texts)
         self.size, self.linked, self.tag, self.ending = counts[:4]
         self.path = self.own.pop("path").astype(np.intp)
         self.sizes, self.links = running(self.size), running(self.size * self.linked)
