@@ -98,12 +98,9 @@ class Extractors:
         self, work: asyncio.Task[Extracted], extractor: Extractor, ticket: Ticket, trial: float | None, seconds: float
     ) -> None:
         """Samples the task's CPU time, with that of its child processes, which the kernel's own timer leaves out."""
-        before = own = extractor.own_cpu_seconds()
-        used = stalled = 0.0
+        before, used, stalled = extractor.cpu_seconds(), 0.0, 0.0
         while not (await asyncio.wait([work], timeout=_SAMPLE_SECONDS))[0]:
-            last_own, last_used, own = own, used, extractor.own_cpu_seconds()
-            # An extractor that is idle may be waiting for a child.
-            used = own - before + (extractor.children_cpu_seconds() if own == last_own else 0)
+            last_used, used = used, extractor.cpu_seconds(running_children=True) - before
             stalled = stalled + _SAMPLE_SECONDS if used == last_used else 0
             if used > seconds:
                 raise OutOfTime

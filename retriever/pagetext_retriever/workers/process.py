@@ -42,13 +42,13 @@ class Extractor:
     def is_alive(self) -> bool:
         return not self._reader.at_eof()
 
-    def own_cpu_seconds(self) -> float:
-        """With that of its child processes that have ended."""
-        return _cpu_seconds(self._process.pid)
-
-    def children_cpu_seconds(self) -> float:
-        """Of those that still run. It has to list every process of the machine."""
-        return sum(_cpu_seconds(child.pid) for child in self._children())
+    def cpu_seconds(self, running_children: bool = False) -> float:
+        """With that of children that have ended. Finding the others is slow, and is done only if it sleeps."""
+        with suppress(psutil.Error):
+            process = psutil.Process(self._process.pid)
+            children = self._children() if running_children and process.status() == psutil.STATUS_SLEEPING else []
+            return float(sum(sum(each.cpu_times()[:4]) for each in (process, *children)))
+        return 0
 
     async def run(self, task: Task, seconds: float) -> Extracted:
         document = task.document
@@ -92,12 +92,6 @@ class Extractor:
         with suppress(psutil.Error):
             return psutil.Process(self._process.pid).children(recursive=True)
         return []
-
-
-def _cpu_seconds(pid: int | None) -> float:
-    with suppress(psutil.Error):
-        return float(sum(psutil.Process(pid).cpu_times()[:4]))
-    return 0
 
 
 def _fork(connection: socket.socket, memory: int) -> BaseProcess:
