@@ -43,7 +43,9 @@ def describe(
 
 def _big_line(top: list[PdfBlock], blocks: list[PdfBlock], body_size: float) -> str:
     worded = [
-        block for block in top if sum(map(str.isalpha, block.text)) > 1 and len(block.text) <= 300 and not block.table
+        block
+        for block in top
+        if sum(map(str.isalpha, block.text)) > 1 and len(block.text) <= 300 and not (block.table or block.listing)
     ]
     biggest = max(worded, key=lambda block: block.size, default=None)
     if biggest is None or biggest.size < LARGER * body_size:

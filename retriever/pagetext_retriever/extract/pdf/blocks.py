@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from pagetext_retriever.extract.pdf.hyphens import Spelling
 from pagetext_retriever.extract.pdf.lines import LARGER, Cell, PdfLine, Run, right_to_left, same_size, text_of
+from pagetext_retriever.extract.pdf.listings import join_listings
 
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙►➢✓] ?(?=\S)|[-–*·] (?=\S)")
 NUMBER = re.compile(r"(\d{1,3})[.)] (?=\S)")
@@ -23,6 +24,7 @@ class PdfBlock:
     tabular: bool
     page: int
     table: list[list[Cell]] | None = None
+    listing: bool = False
 
     @property
     def text(self) -> str:
@@ -41,7 +43,7 @@ class _Placed:
     justified: bool
 
 
-def gather(columns: list[list[PdfLine]], body_size: float) -> list[PdfBlock]:
+def gather(columns: list[list[PdfLine]], body_size: float, spelling: Spelling) -> list[PdfBlock]:
     pitches = _pitches(columns)
     groups: list[list[_Placed]] = []
     for number, column in enumerate(columns):
@@ -52,11 +54,12 @@ def gather(columns: list[list[PdfLine]], body_size: float) -> list[PdfBlock]:
             if not group:
                 groups.append(group)
             group.append(placed)
-    spelling = Spelling(line.text for column in columns for line in column)
     return [_block([placed.line for placed in group], spelling) for group in groups]
 
 
 def _block(lines: list[PdfLine], spelling: Spelling) -> PdfBlock:
+    if lines[0].listing:
+        return PdfBlock([Run(join_listings(lines))], lines[0].size, False, True, lines[0].page, listing=True)
     bold, tabular = all(line.bold for line in lines), any(line.tabular for line in lines)
     return PdfBlock(
         spelling.join([line.runs for line in lines]), lines[0].size, bold, tabular, lines[0].page, lines[0].table
@@ -92,7 +95,7 @@ def _place(column: list[PdfLine], number: int) -> list[_Placed]:
 def _follows(group: list[_Placed], this: _Placed, pitches: dict[float, float], body_size: float) -> bool:
     """Whether a line belongs to the paragraph just above it."""
     last, line = group[-1], this.line
-    if line.table or last.line.table or not same_size(last.line.size, line.size) or _opens_item(group, this):
+    if line.is_block or last.line.is_block or not same_size(last.line.size, line.size) or _opens_item(group, this):
         return False
     if (last.line.baseline - line.baseline) / line.size > pitches.get(line.size, 1.3) + 0.25:
         return False
@@ -130,12 +133,16 @@ def _ends_short(last: _Placed, this: _Placed) -> bool:
 
 def _interrupted(groups: list[list[_Placed]], this: _Placed, body_size: float) -> list[_Placed] | None:
     """The paragraph that a line resumes from an earlier column, past any footnotes and captions."""
+    if this.line.listing and groups and (end := groups[-1][-1]).line.listing:
+        return groups[-1] if end.column != this.column and same_size(end.line.size, this.line.size) else None
     if this.line.size > LARGER * body_size or this.line.tabular or _CAPTION.match(this.text):
         return None
     for skipped, group in enumerate(reversed(groups[-12:])):
         last = group[-1]
         if last.line.size < 0.94 * this.line.size or _CAPTION.match(group[0].text) or last.line.table:
             continue
+        if last.line.listing:
+            return None
         if last.column == this.column or not same_size(last.line.size, this.line.size) or _opens_item(group, this):
             return None
         stopped = _STOP.search(last.text) is not None

@@ -19,7 +19,7 @@ def columns(lines: list[PdfLine], depth: int = 6) -> list[list[PdfLine]]:
     cuts = [_cut(by_row, start - 1) for start, _ in starts.most_common(8)] if depth else []
     score, parts = max(cuts, key=lambda cut: cut[0], default=(0, []))
     if not score:
-        return [[line for row in by_row for line in (row if any(part.table for part in row) else [merge(row)])]]
+        return [[line for row in by_row for line in (row if any(part.is_block for part in row) else [merge(row)])]]
     return [column for part in parts for column in columns(part, depth - 1)]
 
 

@@ -1,20 +1,22 @@
 """What each code of a font stands for, and how wide it is."""
 
 import re
-import struct
 import unicodedata
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from pdfminer.encodingdb import name2unicode
-from pdfminer.pdffont import PDFFont, PDFSimpleFont, PDFType3Font, PDFUnicodeNotDefined
+from pdfminer.pdffont import PDFFont, PDFSimpleFont, PDFType1Font, PDFType3Font
 from pdfminer.pdfinterp import PDFResourceManager
-from pdfminer.pdftypes import list_value, resolve1, stream_value
+from pdfminer.pdftypes import dict_value, list_value, resolve1, stream_value
 from pdfminer.psparser import PSLiteral
 
 from pagetext_retriever.extract.pdf.cff import glyph_names
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|(?:CM|SF|EC)(?:SS)?[BS]X", re.IGNORECASE)
+_FIXED_WIDTH = re.compile(r"courier|mono(?!type)|consol|menlo|typewriter|(?:CM|SF|EC)TT", re.IGNORECASE)
+_FIXED_PITCH_FLAG = 1
+_NARROW, _BROAD = set("fijlrtI.,:;()[]"), set("abdeghmnopquwABCDGHMNOQRUW")
 _LIGATURE = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ud800-\uf8ff\ufeff\ufffd-\uffff\U000f0000-\U0010ffff]")
 # Word processors take their bullets from symbol fonts, at private code points.
@@ -30,7 +32,10 @@ class Face(dict[int, tuple[str, float]]):
 
     def __init__(self, font: PDFFont):
         self.font = font
-        self.bold = _BOLD.search(str(getattr(font, "basefont", font.fontname))) is not None
+        name = str(getattr(font, "basefont", font.fontname))
+        self.bold = _BOLD.search(name) is not None
+        self.fixed_width = bool(font.flags & _FIXED_PITCH_FLAG or _FIXED_WIDTH.search(name))
+        self._ascii_widths: dict[str, float] = {}
         self.em = 1.0
         if isinstance(font, PDFType3Font):
             # These have units of their own, and a letter is about half an em wide.
@@ -39,13 +44,35 @@ class Face(dict[int, tuple[str, float]]):
                 self.em = 2 * middle
 
     def __missing__(self, code: int) -> tuple[str, float]:
-        try:
+        text, width = "", 0.0
+        with _ignoring_damage():
+            width = abs(self.font.char_width(code))
             text = self.font.to_unichr(code)
-        except PDFUnicodeNotDefined:
-            text = ""
         text = _LIGATURE.sub(_letters, text).translate(_BULLETS)
-        self[code] = " " if text.isspace() else _NOT_TEXT.sub("", text), abs(self.font.char_width(code))
+        if len(text) == 1 and "!" <= text <= "~" and width:
+            self._measure(text, width / self.em)
+        self[code] = " " if text.isspace() else _NOT_TEXT.sub("", text), width
         return self[code]
+
+    def _measure(self, character: str, width: float) -> None:
+        """The widths of the characters in use overrule the font's name and flags."""
+        widths = self._ascii_widths
+        widths[character] = width
+        if max(widths.values()) - min(widths.values()) > 0.01:
+            self.fixed_width = False
+        elif 0.4 < width < 0.75 and not _NARROW.isdisjoint(widths) and not _BROAD.isdisjoint(widths):
+            self.fixed_width = True
+
+
+@contextmanager
+def _ignoring_damage() -> Iterator[None]:
+    """A damaged font surfaces from pdfminer as any built-in exception, and must not cost the whole document."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception:
+        return
 
 
 def _letters(ligature: re.Match[str]) -> str:
@@ -63,10 +90,24 @@ class Fonts(PDFResourceManager):
         return self._faces[font]
 
     def get_font(self, objid: object, spec: Mapping[str, object]) -> PDFFont:
+        with _ignoring_damage():
+            return self._load(objid, spec)
+        with _ignoring_damage():
+            # The embedded program is seldom needed to tell the letters.
+            descriptor = {k: v for k, v in dict_value(spec["FontDescriptor"]).items() if not k.startswith("FontFile")}
+            return self._load(objid, {**spec, "FontDescriptor": descriptor})
+        unreadable = PDFType1Font(self, {})
+        unreadable.cid2unicode = {}
+        self._faces[unreadable] = Face(unreadable)
+        if objid:
+            self._cached_fonts[objid] = unreadable
+        return unreadable
+
+    def _load(self, objid: object, spec: Mapping[str, object]) -> PDFFont:
         font = super().get_font(objid, spec)
         if font not in self._faces:
             if isinstance(font, PDFSimpleFont):
-                with suppress(LookupError, ValueError, struct.error):
+                with _ignoring_damage():
                     _use_built_in_encoding(font, resolve1(spec.get("Encoding", {})))
             self._faces[font] = Face(font)
         return font

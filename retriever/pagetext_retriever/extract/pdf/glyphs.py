@@ -4,8 +4,7 @@ import math
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import groupby, pairwise
-from operator import itemgetter
+from itertools import pairwise
 from typing import NamedTuple
 
 from pdfminer.pdfcolor import PDFColorSpace
@@ -15,11 +14,12 @@ from pdfminer.pdfpage import PDFPage
 from pdfminer.pdftypes import PDFStream
 from pdfminer.utils import MATRIX_IDENTITY, Matrix, PathSegment, Rect, apply_matrix_pt, apply_matrix_rect, mult_matrix
 
-from pagetext_retriever.extract.pdf.fonts import Fonts
-from pagetext_retriever.extract.pdf.lines import PdfLine, PdfPage, Run, Stroke
+from pagetext_retriever.extract.pdf.fonts import Face, Fonts
+from pagetext_retriever.extract.pdf.lines import PdfLine, PdfPage, Run, Stroke, spaces
+from pagetext_retriever.extract.pdf.scripts import SPACE, Glyph, Style, place_scripts, protect_numbers, script_tag
 
-# Gaps, in ems: what parts two words, and what may part two ruled cells or two columns.
-_SPACE, _WIDE, _GUTTER = 0.13, 0.4, 0.95
+# Gaps, in ems: what may part two ruled cells, and two columns.
+_WIDE, _GUTTER = 0.4, 0.95
 _THICKEST_STROKE = 3
 # What sets text upright, by the quarter turns it is drawn at.
 _UPRIGHT: list[Matrix] = [MATRIX_IDENTITY, (0, -1, 1, 0, 0, 0), (-1, 0, 0, -1, 0, 0), (0, 1, -1, 0, 0, 0)]
@@ -27,7 +27,6 @@ _ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
 )
 _NOT = "\u0338"
-_RAISED = dict(zip("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹", strict=True))
 
 
 class PdfLink(NamedTuple):
@@ -35,88 +34,85 @@ class PdfLink(NamedTuple):
     box: Rect
 
 
-class _Style(NamedTuple):
-    baseline: float
-    size: float
-    bold: bool
-
-
 class _Sheet:
     """The text of a page that runs in one direction."""
 
-    def __init__(self, page: int):
-        self.page = page
-        self.lines: list[PdfLine] = []
-        self.glyphs: list[tuple[str, str | None]] = []
-        self.styles: list[_Style] = []
-        self.gaps: list[tuple[float, int]] = []
-        self.left = self.right = self.last_left = 0.0
+    def __init__(self) -> None:
+        self.lines: list[list[Glyph]] = []
+        self.right = 0.0
         self.space = False
 
-    def add(self, text: str, left: float, right: float, style: _Style, href: str | None, tracking: float) -> None:
-        if self.glyphs and not self._carries_on(left, style):
-            self.end_line()
-        if not self.glyphs:
-            self.left = self.right = left
+    def add(
+        self, text: str, left: float, right: float, style: Style, face: Face, href: str | None, tracking: float
+    ) -> None:
+        width = 0.0
+        if not (self.lines and self._carries_on(left, style)):
+            self.lines.append([])
+            self.right = left
         else:
-            last, last_href = self.glyphs[-1]
-            gap = (left - self.right - tracking) / style.size
-            if last == _NOT:  # TeX draws the stroke of ≠ first.
-                text = text + self.glyphs.pop()[0]
-            elif text in _RAISED and last[-1].isdigit() and gap <= _SPACE and self._raised(last, style):
-                text = _RAISED[text]  # An exponent or a footnote's mark would change the number before it.
+            last = self.lines[-1][-1]
+            gap = (left - self.right - tracking) / max(style.size, 0.8 * min(last.style.size, 2 * style.size))
+            if gap > SPACE or (self.space and gap > -0.1):
+                width = max(left - self.right, 0.01)
+            if last.text == _NOT:  # TeX draws the stroke of ≠ first.
+                text, width = text + _NOT, self.lines[-1].pop().gap
             elif gap < -0.1:
-                if (
-                    text == last
-                    and abs(left - self.last_left) < 0.08 * style.size
-                    and style.size == self.styles[-1].size
-                ):
+                if text == last.text and abs(left - last.left) < 0.08 * style.size and style.size == last.style.size:
                     return  # Struck twice, for weight.
-                if last in _ACCENTS and text.isalpha():
-                    self.glyphs.pop()
-                    text = text.replace("ı", "i") + _ACCENTS[last]
-                elif text in _ACCENTS and last.isalpha():
-                    text = _ACCENTS[text]
-            if gap > _SPACE or (self.space and gap > -0.1):
-                self.glyphs.append((" ", href if href == last_href else None))
-                if gap > _WIDE:
-                    self.gaps.append(((left + self.right) / 2, len(self.glyphs) - len(self.styles)))
-        self.glyphs.append((text, href))
-        self.styles.append(style)
-        self.last_left, self.right, self.space = left, max(right, self.right), False
+                if last.text in _ACCENTS and text.isalpha():
+                    text, width = text.replace("ı", "i") + _ACCENTS[last.text], self.lines[-1].pop().gap
+                elif text in _ACCENTS and last.text.isalpha():
+                    text, style = _ACCENTS[text], last.style
+        self.lines[-1].append(Glyph(text, left, right, style, face, href, width))
+        self.right, self.space = max(right, self.right), False
 
-    def _raised(self, last: str, style: _Style) -> bool:
-        before = self.styles[-1]
-        if last in _RAISED.values():
-            return style == before
-        return style.size < before.size and style.baseline > before.baseline + 0.2 * before.size
-
-    def _carries_on(self, left: float, style: _Style) -> bool:
-        last = self.styles[-1]
+    def _carries_on(self, left: float, style: Style) -> bool:
+        glyph = self.lines[-1][-1]
+        last = glyph.style
         em, rise = max(style.size, last.size), style.baseline - last.baseline
-        if left < self.last_left - 0.4 * em or left > self.right + _GUTTER * em:
+        if left < glyph.left - 0.4 * em or left > self.right + _GUTTER * em:
             return False
-        drop_cap = len(self.glyphs) == 1 and last.size > 2 * style.size and 0 < rise < last.size
+        drop_cap = len(self.lines[-1]) == 1 and last.size > 2 * style.size and 0 < rise < last.size
         return abs(rise) < 0.7 * em or drop_cap
 
-    def end_line(self) -> None:
-        if not self.glyphs:
-            return
-        runs = [
-            Run(unicodedata.normalize("NFC", "".join([text for text, _ in glyphs])), href)
-            for href, glyphs in groupby(self.glyphs, itemgetter(1))
-        ]
-        styles = Counter(self.styles)
-        baseline, size, _ = max(
-            styles, key=lambda style: styles[style] * min(style.size, 2 * self.styles[-1].size) ** 2
-        )
-        bold = sum(count for style, count in styles.items() if style.bold) > 0.9 * len(self.styles)
-        self.lines.append(
-            PdfLine(
-                runs, self.left, self.right, baseline, size, bold, self.page, len(self.lines), gaps=tuple(self.gaps)
-            )
-        )
-        self.glyphs, self.styles, self.gaps = [], [], []
+
+def _line(glyphs: list[Glyph], main: Style, page: int, drawn: int) -> PdfLine:
+    first = glyphs[0]
+    tags = {style: script_tag(style, main) for style in {glyph.style for glyph in glyphs}}
+    runs: list[Run] = []
+    gaps = []
+    length = counted = 0  # The characters so far, and how many of `text` are among them.
+    text, href, tag = first.text, first.href, tags[first.style]
+    for glyph in glyphs[1:]:
+        if glyph.gap > _WIDE * main.size:
+            length += len(_composed(text[counted:]))
+            counted = len(text)
+            gaps.append((glyph.left - glyph.gap / 2, length))
+        if glyph.href != href or tags[glyph.style] != tag:
+            runs.append(Run(_composed(text), href, tag))
+            length, counted = length + len(_composed(text[counted:])) + bool(glyph.gap), 0
+            if glyph.gap:
+                runs.append(Run(" ", href if href == glyph.href else None))
+            text, href, tag = glyph.text, glyph.href, tags[glyph.style]
+        else:
+            text += " " + glyph.text if glyph.gap else glyph.text
+    runs.append(Run(_composed(text), href, tag))
+    bold = sum([glyph.style.bold for glyph in glyphs]) > 0.9 * len(glyphs)
+    right = max([glyph.right for glyph in glyphs])
+    line = PdfLine(
+        protect_numbers(runs), first.left, right, main.baseline, main.size, bold, page, drawn, gaps=tuple(gaps)
+    )
+    # Other scripts than Latin often come from a substitute font.
+    if all(glyph.face.fixed_width or not glyph.text.isascii() for glyph in glyphs):
+        widths = (glyph.right - glyph.left for glyph in glyphs if glyph.face.fixed_width and glyph.text.isascii())
+        if (advance := next(widths, 0)) > 0.1:
+            typed = (((spaces(glyph.gap, advance) or " ") if glyph.gap else "") + glyph.text for glyph in glyphs)
+            line.advance, line.typed = advance, _composed("".join(typed))
+    return line
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 class Typesetter(PDFDevice):
@@ -132,23 +128,26 @@ class Typesetter(PDFDevice):
 
     def begin_page(self, page: PDFPage, ctm: Matrix) -> None:
         self.page_number += 1
-        self._sheets: dict[int, _Sheet] = defaultdict(lambda: _Sheet(self.page_number))
+        self._sheets: dict[int, _Sheet] = defaultdict(_Sheet)
         self._strokes: list[Rect] = []
         views = [mult_matrix(ctm, turn) for turn in _UPRIGHT]
         self._boxes = [apply_matrix_rect(view, page.mediabox) for view in views]
         self._links = [[PdfLink(href, apply_matrix_rect(view, box)) for href, box in self.links] for view in views]
 
     def end_page(self, page: PDFPage) -> None:
-        for sheet in self._sheets.values():
-            sheet.end_line()
-        lengths = Counter({turn: sum(len(line.text) for line in sheet.lines) for turn, sheet in self._sheets.items()})
+        lengths = Counter(
+            {
+                turn: sum(1 + bool(glyph.gap) for line in sheet.lines for glyph in line)
+                for turn, sheet in self._sheets.items()
+            }
+        )
         for rank, (turn, length) in enumerate(lengths.most_common()):
             # A little text across the grain is a stamp in the margin or the label of an axis.
             if rank == 0 or length > 200:
                 strokes = [Stroke(*apply_matrix_rect(_UPRIGHT[turn], box)) for box in self._strokes]
-                self.pages.append(
-                    PdfPage(self._sheets[turn].lines, self._boxes[turn][1], self._boxes[turn][3], strokes)
-                )
+                placed = enumerate(place_scripts(self._sheets[turn].lines))
+                lines = [_line(glyphs, main, self.page_number, drawn) for drawn, (glyphs, main) in placed]
+                self.pages.append(PdfPage(lines, self._boxes[turn][1], self._boxes[turn][3], strokes))
 
     def paint_path(
         self, graphicstate: PDFGraphicState, stroke: bool, fill: bool, evenodd: bool, path: Sequence[PathSegment]
@@ -188,7 +187,8 @@ class Typesetter(PDFDevice):
         size = round(abs(height * textstate.fontsize) * face.em, 1)
         # Text on a slant is a watermark.
         visible = size > 0 and abs(quarters - round(quarters)) < 0.1
-        sheet, style = self._sheets[turn], _Style(y, size, face.bold or textstate.render == 2)
+        rise = textstate.rise * height
+        sheet, style = self._sheets[turn], Style(y + rise, size, face.bold or textstate.render == 2, rise != 0)
         links = [link for link in self._links[turn] if link.box[1] <= y + 0.3 * size <= link.box[3]]
         letter_space = textstate.charspace * scaling
         word_space = 0 if font.is_multibyte() else textstate.wordspace * scaling
@@ -208,10 +208,10 @@ class Typesetter(PDFDevice):
                         sheet.space = True
                     elif not text:
                         self.unnamed += 1
-                    elif visible and math.isfinite(right + y):
+                    elif visible and math.isfinite(right + y + rise):
                         self.named += 1
                         href = _target(links, (left + right) / 2) if links else None
-                        sheet.add(text, left, right, style, href, tracking)
+                        sheet.add(text, left, right, style, face, href, tracking)
         textstate.linematrix = (across, -pen) if font.is_vertical() else (pen, across)
 
 

@@ -31,14 +31,14 @@ class Spelling:
         runs = [*lines[0]]
         for upper, lower in pairwise(lines):
             before, after = text_of(upper).rpartition(" ")[2], text_of(lower).partition(" ")[0]
-            text, href = runs[-1]
+            text, href, script = runs[-1]
             link = href if href == lower[0].href else None
             if len(before) > 1 and before[-1] in _HYPHENS:
-                runs[-1] = Run(text[:-1] + self._hyphen(before, after), href)
+                runs[-1] = Run(text[:-1] + self._hyphen(before, after), href, script)
             elif not _breaks_without_space(before, after, link):
                 runs.append(Run(" ", link))
             runs += lower
-        return [Run(text.replace(_SOFT, ""), href) for text, href in runs]
+        return [Run(text.replace(_SOFT, ""), href, script) for text, href, script in runs]
 
     def _hyphen(self, before: str, after: str) -> str:
         """What stands for the hyphen that ends a line, once the next is joined to it."""

@@ -11,6 +11,7 @@ LARGER = 1.12
 
 LEADER = re.compile(r"(?: ?\.){5,} ?")
 
+_MOST_SPACES = 200
 _RTL = "\u0590-\u065f\u066a-\u06ef\u06fa-\u08ff"
 _RTL_LETTER = re.compile(f"[{_RTL}]")
 _LTR_STRETCH = re.compile(rf"[^\W{_RTL}](?:[^{_RTL}]*[^\W{_RTL}])?")
@@ -19,6 +20,8 @@ _LTR_STRETCH = re.compile(rf"[^\W{_RTL}](?:[^{_RTL}]*[^\W{_RTL}])?")
 class Run(NamedTuple):
     text: str
     href: str | None = None
+    script: str = ""
+    """`sup` or `sub`, if it is raised or lowered."""
 
 
 class Cell(NamedTuple):
@@ -49,9 +52,19 @@ class PdfLine:
     """Its turn in the page's drawing order."""
     tabular: bool = False
     gaps: tuple[tuple[float, int], ...] = ()
-    """Its wide spaces: where each is, and how many words come before it."""
+    """Its wide spaces: where each is, on the page and in the text."""
     table: list[list[Cell]] | None = None
     """A whole table takes its place in the page as one line."""
+    listing: bool = False
+    """So does a code listing."""
+    advance: float = 0
+    """The width of each character, if the font is fixed-width."""
+    typed: str = ""
+    """Its text with as many spaces as fill each gap, if the font is fixed-width."""
+
+    @property
+    def is_block(self) -> bool:
+        return self.listing or self.table is not None
 
     @property
     def text(self) -> str:
@@ -70,11 +83,25 @@ def text_of(runs: Iterable[Run]) -> str:
     return "".join([run.text for run in runs])
 
 
+def slice_runs(runs: Iterable[Run], start: int, end: int) -> list[Run]:
+    """The runs of `text_of(runs)[start:end]`."""
+    found = []
+    for run in runs:
+        if text := run.text[max(start, 0) : max(end, 0)]:
+            found.append(run._replace(text=text))
+        start, end = start - len(run.text), end - len(run.text)
+    return found
+
+
+def spaces(width: float, advance: float) -> str:
+    return " " * round(min(width / advance, _MOST_SPACES))
+
+
 def body_size(pages: list[PdfPage]) -> float:
     sizes: Counter[float] = Counter()
-    for page in pages:
-        for line in page.lines:
-            sizes[line.size] += len(line.text)
+    lines = [line for page in pages for line in page.lines]
+    for line in [line for line in lines if not line.advance] or lines:
+        sizes[line.size] += len(line.text)
     # Notes, tables or references in small type can outweigh the text they serve.
     ample = [size for size, length in sizes.items() if length > max(1000, sizes.total() / 4)]
     return max(ample) if ample else max(sizes, key=sizes.__getitem__, default=0)
@@ -117,5 +144,7 @@ def merge(row: list[PdfLine]) -> PdfLine:
     whole.tabular |= LEADER.search(whole.text) is not None
     if right_to_left(whole.text):
         # Glyphs lie in the order they are seen. Numbers and Latin words are the right way round already.
-        whole.runs = [Run(_LTR_STRETCH.sub(lambda m: m[0][::-1], text)[::-1], href) for text, href in whole.runs[::-1]]
+        whole.runs = [
+            run._replace(text=_LTR_STRETCH.sub(lambda m: m[0][::-1], run.text)[::-1]) for run in whole.runs[::-1]
+        ]
     return whole

@@ -59,6 +59,20 @@ def _marks(row: list[PdfLine], text: str) -> Iterator[str | int]:
             yield int(number[1]) - line.page
 
 
+def _is_table_row(row: list[PdfLine], inner: list[list[PdfLine]]) -> bool:
+    """A table's head also repeats at the top of pages, but its cells line up with those of the rows close by."""
+    if len(row) < 2 or not inner or abs(row[0].baseline - inner[0][0].baseline) > 3 * row[0].size:
+        return False
+    return any(
+        len(other) == len(row)
+        and all(
+            abs(one.left - two.left) < 1 or (len(row) > 2 and one.left < two.right and two.left < one.right)
+            for one, two in zip(row, other, strict=True)
+        )
+        for other in inner
+    )
+
+
 def _outer_rows(page: PdfPage) -> Iterator[tuple[list[PdfLine], float]]:
     """Up to three rows at each edge that white space sets off from the rest, each with its depth in the page."""
     found = rows(page.lines)
@@ -71,8 +85,12 @@ def _outer_rows(page: PdfPage) -> Iterator[tuple[list[PdfLine], float]]:
             depth = abs(row[0].baseline - edge) / (page.top - page.bottom)
             if depth > _NUMBER_MARGIN:
                 break
-            if end == len(inward) or abs(row[0].baseline - inward[end][0].baseline) > min(
-                1.35 * pitch, 4 * row[0].size
+            if _is_table_row(row, inward[end : end + 4]):
+                break
+            if (
+                end == len(inward)
+                or abs(row[0].baseline - inward[end][0].baseline) > min(1.35 * pitch, 4 * row[0].size)
+                or (depth < _MARGIN / 3 and LARGER * row[0].size < inward[end][0].size)  # As browsers print theirs.
             ):
                 yield from ((outer, depth) for outer in inward[start:end])
                 start = end

@@ -1,11 +1,11 @@
-"""Blocks as HTML: headings, lists, tables and paragraphs."""
+"""Blocks as HTML: headings, lists, tables, listings and paragraphs."""
 
 import re
 from html import escape
 from itertools import groupby
 
 from pagetext_retriever.extract.pdf.blocks import BULLET, NUMBER, PdfBlock
-from pagetext_retriever.extract.pdf.lines import LARGER, LEADER, Cell, Run, same_size, text_of
+from pagetext_retriever.extract.pdf.lines import LARGER, LEADER, Cell, Run, same_size, slice_runs, text_of
 
 
 def to_html(blocks: list[PdfBlock], body_size: float) -> str:
@@ -19,6 +19,8 @@ def to_html(blocks: list[PdfBlock], body_size: float) -> str:
             html += [_element("h2" if same_size(block.size, top) else "h3", block.runs) for block in group]
         elif kind == "table":
             html += [_table(block.table) for block in group if block.table]
+        elif kind == "pre":
+            html += [f"<pre><code>{escape(block.text, quote=False)}</code></pre>" for block in group]
         elif kind == "ul":
             html.append(f"<ul>{_items(group, BULLET)}</ul>")
         elif kind == "ol" and _counts_from_one(group):
@@ -54,6 +56,8 @@ def _table(rows: list[list[Cell]]) -> str:
 def _kind(block: PdfBlock) -> str:
     if block.table:
         return "table"
+    if block.listing:
+        return "pre"
     return "ul" if BULLET.match(block.text) else "ol" if NUMBER.match(block.text) else "p"
 
 
@@ -67,17 +71,18 @@ def _items(blocks: list[PdfBlock], marker: re.Pattern[str]) -> str:
     items = []
     for block in blocks:
         skip = len(block.text) - len(marker.sub("", block.text, count=1))
-        runs = []
-        for text, href in block.runs:
-            runs.append(Run(text[skip:], href))
-            skip = max(skip - len(text), 0)
-        items.append(_element("li", runs))
+        items.append(_element("li", slice_runs(block.runs, skip, len(block.text))))
     return "\n".join(items)
+
+
+def _scripted(script: str, text: str) -> str:
+    text = escape(LEADER.sub(" … ", text), quote=False)
+    return f"<{script}>{text}</{script}>" if script else text
 
 
 def _element(tag: str, runs: list[Run], attributes: str = "") -> str:
     parts = []
     for href, linked in groupby((run for run in runs if run.text), lambda run: run.href):
-        text = escape(LEADER.sub(" … ", text_of(linked)), quote=False)
+        text = "".join(_scripted(script, text_of(same)) for script, same in groupby(linked, lambda run: run.script))
         parts.append(f'<a href="{escape(href)}">{text}</a>' if href else text)
     return f"<{tag}{attributes}>{''.join(parts)}</{tag}>"

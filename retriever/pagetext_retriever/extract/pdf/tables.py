@@ -7,44 +7,70 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import fmean, median
 
-from pagetext_retriever.extract.pdf.lines import LEADER, Cell, PdfLine, PdfPage, Run, Stroke, merge, rows
+from pagetext_retriever.extract.pdf.continued import Grid, Table, join_continued
+from pagetext_retriever.extract.pdf.hyphens import Spelling
+from pagetext_retriever.extract.pdf.lines import LEADER, Cell, PdfLine, PdfPage, Run, Stroke, merge, rows, slice_runs
+from pagetext_retriever.extract.pdf.listings import find_listings
+from pagetext_retriever.extract.pdf.records import NUMERIC, Lines, Record, runs_of_records
 
 _MOST_STROKES = 3000
 _SLACK = 3
 _MARKER = re.compile(r"\W{1,2}|[(\[]?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)\]]|\[\w+\]")
 _VALUE = re.compile(r"\w{3}|^\W?\d|[\u3040-\ud7af]")
 
-Lines = list[PdfLine]
-Grid = list[list[tuple[Lines, int]]]
-"""Rows of cells: each cell's lines, and how many columns it spans."""
+
+def find_tables_and_listings(pages: list[PdfPage], spelling: Spelling) -> None:
+    wholes: dict[int, PdfLine] = {}
+    taken: set[int] = set()
+    for table in join_continued(pages, [_search(page) for page in pages]):
+        first = min(table.lines, key=lambda line: (line.page, -line.baseline))
+        wholes[id(first)] = _as_line(table, first, spelling)
+        taken.update(map(id, table.lines))
+    for page in pages:
+        page.lines = [wholes.get(id(x), x) for x in page.lines if id(x) in wholes or id(x) not in taken]
 
 
-def find_tables(page: PdfPage) -> None:
+def _search(page: PdfPage) -> list[Table]:
+    """Rules are the best evidence, and then the font: the words of a listing often line up like cells."""
+    tables = []
+    ruled: set[int] = set()
     for strokes in _frames(page.strokes[:_MOST_STROKES]):
         left, right = min(s.left for s in strokes), max(s.right for s in strokes)
         bottom, top = min(s.bottom for s in strokes), max(s.top for s in strokes)
-        inside = [line for line in page.lines if left - _SLACK < line.left < right and bottom < line.baseline < top]
-        if len(inside) > 2 and _is_ruled_table(grid := _ruled(inside, strokes, (left, right), (bottom, top))):
-            _put(page, grid, inside)
-    for records in _runs(page.lines):
-        if aligned := _aligned(records):
-            _put(page, aligned, [line for record in records for cell in record for line in cell])
+        inside = [
+            line
+            for line in page.lines
+            if left - _SLACK < line.left < right and bottom < line.baseline < top and id(line) not in ruled
+        ]
+        if len(inside) > 2 and _has_values(inside):
+            grid = _ruled(inside, strokes, (left, right), (bottom, top))
+            if _is_ruled_table(grid):
+                tables.append(Table(grid, inside, certain=True))
+                ruled.update(map(id, inside))
+    find_listings(page, ruled)
+    for records in runs_of_records([line for line in page.lines if id(line) not in ruled]):
+        lines = [line for record in records for cell in record for line in cell]
+        if _has_values(lines) and (aligned := _aligned(records)):
+            tables.append(Table(aligned, lines, certain=len(records) > 2))
+    return tables
 
 
-def _put(page: PdfPage, grid: Grid, lines: Lines) -> None:
-    if fmean(_VALUE.search(line.text) is not None for line in lines) < 0.3:
-        return  # The labels of a drawing.
-    table = [[_cell(*cell) for cell in row] for row in grid]
-    taken, first = set(map(id, lines)), max(lines, key=lambda line: line.baseline)
-    text = " ".join(line.text for line in lines)
-    left, right = min(line.left for line in lines), max(line.right for line in lines)
-    whole = replace(first, runs=[Run(text)], left=left, right=right, bold=False, tabular=True, table=table)
-    page.lines = [whole if line is first else line for line in page.lines if line is first or id(line) not in taken]
+def _has_values(lines: Lines) -> bool:
+    """The labels of a drawing are mostly single letters."""
+    return fmean(_VALUE.search(line.text) is not None for line in lines) >= 0.3
 
 
-def _cell(lines: Lines, span: int) -> Cell:
-    runs = [run for row in rows(lines) for run in (Run(" "), *merge(row).runs)]
-    return Cell(runs[1:], span, bool(lines) and all(line.bold for line in lines))
+def _as_line(table: Table, first: PdfLine, spelling: Spelling) -> PdfLine:
+    cells = [[_cell(lines, span, spelling) for lines, span in row] for row in table.grid]
+    text = " ".join(line.text for line in table.lines)
+    here = [line for line in table.lines if line.page == first.page]
+    left, right = min(line.left for line in here), max(line.right for line in here)
+    return replace(first, runs=[Run(text)], left=left, right=right, bold=False, tabular=True, table=cells)
+
+
+def _cell(lines: Lines, span: int, spelling: Spelling) -> Cell:
+    by_row = [merge(row).runs for _, part in groupby(lines, lambda line: line.page) for row in rows(part)]
+    return Cell(spelling.join(by_row) if lines else [], span, bool(lines) and all(line.bold for line in lines))
 
 
 def _frames(strokes: list[Stroke]) -> Iterator[list[Stroke]]:
@@ -80,9 +106,13 @@ def _ruled(lines: Lines, strokes: list[Stroke], width: tuple[float, float], heig
             edges = sorted({0, len(xs) - 1} | crossing)
             walls = [xs[edge] for edge in edges[1:-1]]
             cells: list[tuple[Lines, int]] = [([], end - start) for start, end in pairwise(edges)]
-            for part in (part for line in band for part in _split(line, walls)) if cells else ():
-                cells[bisect(walls, part.left + _SLACK / 2)][0].append(part)
-            grid += _unstacked(cells)
+            parts = [part for line in band for part in _split(line, walls)] if cells else []
+            most_of_table = 2 * len(band) > len(lines)
+            for row in _parted(parts) if most_of_table else [parts]:
+                cells = [([], span) for _, span in cells]
+                for part in row:
+                    cells[bisect(walls, part.left + _SLACK / 2)][0].append(part)
+                grid += _unstacked(cells, most_of_table and row is parts)
     return grid
 
 
@@ -93,17 +123,30 @@ def _distinct(places: list[float]) -> list[float]:
 
 def _split(line: PdfLine, walls: list[float]) -> Iterator[PdfLine]:
     """Cells that are set tightly were read as one line."""
-    cuts = [(x, count) for x, count in line.gaps if any(abs(x - wall) < line.size / 2 for wall in walls)]
-    words = line.text.split(" ")
-    for (left, start), (right, end) in pairwise([(line.left, 0), *cuts, (line.right, len(words))]):
-        past_wall = left + line.size / 2 * bool(start)
-        yield replace(line, runs=[Run(" ".join(words[start:end]))], left=past_wall, right=right) if cuts else line
+    cuts = [(x, at) for x, at in line.gaps if any(abs(x - wall) < line.size / 2 for wall in walls)]
+    if not cuts:
+        yield line
+        return
+    for (left, start), (right, end) in pairwise([(line.left, -1), *cuts, (line.right, len(line.text))]):
+        past_wall = left + line.size / 2 * (start >= 0)
+        yield replace(line, runs=slice_runs(line.runs, start + 1, end), left=past_wall, right=right)
 
 
-def _unstacked(cells: list[tuple[Lines, int]]) -> Grid:
-    """Some tables rule only their columns, so that one band holds many rows."""
+def _parted(lines: Lines) -> list[Lines]:
+    """The rows of a band that has rules only between its columns, or else the band as it is."""
+    records = [record for run in runs_of_records(lines) for record in run]
+    found = [[line for cell in record for line in cell] for record in records]
+    with_numbers = sum(any(NUMERIC.fullmatch(line.text) for line in row) for row in found)
+    whole = (len(found) > 2 or with_numbers == 2) and sum(map(len, found)) == len(lines)
+    return found if whole and not any(row[0].text[:1].islower() for row in found) else [lines]
+
+
+def _unstacked(cells: list[tuple[Lines, int]], most_of_table: bool) -> Grid:
+    """A band holds many rows if its cells all have as many lines, in whatever order they were drawn."""
     stacks = [rows(lines) for lines, _ in cells]
     if len({len(stack) for stack in stacks}) > 1 or len(stacks) < 2 or len(stacks[0]) < 3 or _flows(cells[0][0]):
+        return [cells]
+    if not most_of_table and any(_flows(lines) for lines, _ in cells):
         return [cells]
     return [[(row, span) for row, (_, span) in zip(level, cells, strict=True)] for level in zip(*stacks, strict=True)]
 
@@ -116,33 +159,7 @@ def _is_ruled_table(grid: Grid) -> bool:
     return len(full) > 1 and filled and (len(full) > 3 or all(min(row) < 120 for row in full))
 
 
-def _runs(lines: Lines) -> Iterator[list[list[Lines]]]:
-    """Tables are drawn cell by cell, while columns of prose are mostly drawn one after the other."""
-    records: list[list[Lines]] = []
-    for line in lines:
-        record = records[-1] if records and not line.table and not records[-1][0][0].table else []
-        last = record[-1][-1] if record else line
-        if record and line.left > last.right and abs(line.baseline - record[0][0].baseline) < 2.5 * line.size:
-            record.append([line])
-        elif (
-            len(record) > 1 and line.left > record[-2][0].right and 0 < last.baseline - line.baseline < 1.6 * line.size
-        ):
-            record[-1].append(line)
-        else:
-            records.append([[line]])
-    for has_cells, group in groupby(records, lambda record: len(record) > 1):
-        run: list[list[Lines]] = []
-        for record in group if has_cells else ():
-            if run and not 0 < min(c[-1].baseline for c in run[-1]) - record[0][0].baseline < 3.5 * record[0][0].size:
-                yield run
-                run = []
-            run.append(record)
-        yield run
-
-
-def _aligned(records: list[list[Lines]]) -> Grid | None:
-    if len(records) < 3:
-        return None
+def _aligned(records: list[Record]) -> Grid | None:
     most = max(map(len, records))
     full = [record for record in records if len(record) == most]
     columns = [[line for record in full for line in record[at]] for at in range(most)]
@@ -152,9 +169,12 @@ def _aligned(records: list[list[Lines]]) -> Grid | None:
     listed = most == 2 and all(_MARKER.fullmatch(line.text) for line in columns[0])
     pages = [int(line.text[:5]) if line.text.isdecimal() else -1 for line in columns[-1]]
     contents = any(LEADER.search(line.text) for lines in columns for line in lines) or (
-        most == 2 and pages == sorted(pages) and pages[0] > 0
+        most == 2 and len(pages) > 2 and pages == sorted(pages) and pages[0] > 0
     )
     prose = sum(map(_flows, columns)) > most / 2 and _flows(columns[0])
+    if prose and 2 * sum(any(len(cell) > 1 for cell in record) for record in records) >= len(records) - 1 > 1:
+        # Cells that wrap read as running text too. A head or a column of values tells them apart.
+        prose = all(map(_flows, columns)) and not all(cell[0].bold for cell in records[0])
     if listed or contents or prose or not all(map(_lines_up, columns)):
         return None
     walls = [(one[1] + other[0]) / 2 for one, other in pairwise(spans)]
