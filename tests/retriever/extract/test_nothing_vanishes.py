@@ -30,6 +30,9 @@ def article(within="", after=""):
         '<beitrag-karte url="{}"></beitrag-karte>',
         '<iframe src="https://relay.example/media.html?type=a&url={}"></iframe>',
         '<blockquote class="wp-embedded-content"><a href="{0}">Plan</a></blockquote><iframe src="{0}/embed/"></iframe>',
+        '<div class="consent"><iframe data-src="{0}"></iframe><noscript><iframe src="{0}"></iframe></noscript></div>',
+        '<div class="social card"><blockquote><p>Zu!</p><a href="{}">Amt für Wasser, 3. Mai</a></blockquote></div>',
+        '<p><a class="embedly-card" href="{}"></a></p>',
         '<object data="{}"></object>',
         '<div class="k"><a href="{}" aria-label="Der Plan"><span></span></a></div>',
         '<div class="teaser"><a href="{}"><img src="/v.png"><div>Der Plan</div><div>karten.example</div></a></div>',
@@ -65,6 +68,9 @@ def test_adverts_trackers_and_buttons_leave_nothing(markup):
     [
         '<div><h3><button aria-expanded="false">{0}</button></h3><div class="collapse">{1}</div></div>',
         '<div><a href="#f{2}">{0}</a><div id="f{2}" style="display: none">{1}</div></div>',
+        '<div><div><span>{0}</span><i></i></div><div style="display:none">{1}</div></div>',
+        '<div class="card"><div><a href="#c{2}">{0}</a></div><div id="c{2}" class="collapse">{1}</div></div>',
+        '<div><button aria-controls="c{2}">{0}</button><div id="c{2}" aria-hidden="true">{1}</div></div>',
         '<dl><dt>{0}</dt><dd class="hidden">{1}</dd></dl>',
         '<div class="q" role="button">{0}</div><p hidden>{1}</p>',
     ],
@@ -83,6 +89,9 @@ def test_a_spoiler_is_kept_without_its_button():
 @pytest.mark.parametrize(
     "box",
     [
+        '<div class="modal fade"><div><h5>Regeln</h5>{}<button>Gut</button></div></div>',
+        '<section style="opacity:0"><h5>Regeln</h5>{}<a href="#">Gut</a></section>',
+        '<div aria-hidden="true"><h2>Regeln</h2>{}</div>',
         "<dialog>{}</dialog>",
         '<div class="d-none"><h4>Regeln</h4>{}<button>Gut</button></div>',
         '<div aria-hidden="true"><h4>Regeln</h4>{}<div><button>Gut</button></div></div>',
@@ -93,6 +102,12 @@ def test_a_spoiler_is_kept_without_its_button():
 def test_a_closed_agreement_stays_out(box, place):
     text = article(**{place: box.format(TERMS)}).text
     assert PROSE[3] in text and "Mitglied" not in text
+
+
+@pytest.mark.parametrize("box", ["<div hidden>{}</div>", '<section style="opacity:0"><h2>Danach</h2>{}</section>'])
+def test_the_rest_of_a_story_that_a_script_reveals_is_kept(box):
+    rest = "".join(f"<p>Auch {year} galt: {line}</p>" for year, line in enumerate(PROSE, 2020))
+    assert "Auch 2022 galt" in article(box.format(rest)).text
 
 
 @pytest.mark.parametrize(
@@ -132,6 +147,7 @@ def test_a_listing_keeps_its_file_name(frame):
             "<li><button role=checkbox aria-checked=true>✓</button>Teer</ul>",
             "- [ ] Eiche\n- [x] Teer",
         ),
+        ("<ul><li><i data-done=true></i>Eiche<li><i data-done=false></i>Teer</ul>", "- [x] Eiche\n- [ ] Teer"),
         ("<ul><li role=checkbox aria-checked=true>Eiche<li aria-checked=false>Teer</ul>", "- [x] Eiche\n- [ ] Teer"),
         ("<ul><li><input type=checkbox>Eiche<li><input type=checkbox checked>Teer</ul>", "- [ ] Eiche\n- [x] Teer"),
     ],

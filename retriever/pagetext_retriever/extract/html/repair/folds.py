@@ -18,14 +18,16 @@ _LONGEST_LABEL = 200
 def open_folds(page: Page) -> None:
     """A panel that is one of a row keeps its label, which is its question or title. A lone one's says "show more"."""
     folds = {}
-    for panel in dict.fromkeys([*hidden(page), *_announced(page)]):
+    for panel in dict.fromkeys([*hidden(page), *_announced(page), *page.classed("collapse")]):
         if panel.tag in _PANELS and PART not in panel.attrib and (label := _label(panel)) is not None:
             folds[panel] = label
     rows = Counter(map(_row, folds))
     for panel, label in folds.items():
         in_row = rows[_row(panel)] > 1
         control = _control(label, panel)
-        titled = label.tag in (*HEADINGS, "dt") or (label.text or "").rstrip().endswith(("?", "？"))
+        titled = label.tag in (*HEADINGS, "dt") or (short_text(label, _LONGEST_LABEL) or "").rstrip("+▼▾ ").endswith(
+            ("?", "？")
+        )
         if in_row and (control is not None or titled):
             if control is not None and control.tag in ("button", "a", "label"):
                 control.tag = "span"
@@ -41,7 +43,7 @@ def _announced(page: Page) -> list[HtmlElement]:
     """Panels that a style sheet hides: what follows a button that says it expands."""
     panels: list[HtmlElement] = []
     for button in [*page.tagged("button"), *page.with_role("button")]:
-        if _expands(button):
+        if _expands(button) or "aria-controls" in button.attrib:
             following = (box.getnext() for box in (button, *ancestors(button, 2)))
             panels += islice((box for box in following if box is not None), 1)
     return panels
@@ -53,7 +55,7 @@ def _label(panel: HtmlElement) -> HtmlElement | None:
     if label is None or next(panel.iter("input", "select", "textarea"), None) is not None or is_dialog(panel):
         return None
     texts = islice(panel.iter(), 30)
-    prose = any(len((e.text or "").strip()) > 3 and all(a.tag != "a" for a in (e, *ancestors(e, 2))) for e in texts)
+    prose = any(len((e.text or "").strip()) > 1 and all(a.tag != "a" for a in (e, *ancestors(e, 2))) for e in texts)
     return label if prose and short_text(label, _LONGEST_LABEL) else None
 
 

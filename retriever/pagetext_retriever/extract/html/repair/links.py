@@ -12,22 +12,23 @@ from pagetext_retriever.extract.html.class_words import bits, of_mark, of_names
 from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, mark_part, short_text
 from pagetext_retriever.extract.html.repair.visibility import is_hidden
 
-# Not "share" or "card": the box around a post is often named so.
+# Not "share", "card" or "consent": the box around a post is often named so.
 _UNWANTED = bits(
-    *("advert", "comments", "newsletter", "consent", "paywall", "related", "popular", "author", "pager"),
+    *("advert", "comments", "newsletter", "paywall", "related", "popular", "author", "pager"),
     *("nav_tag", "footer_tag", "sidebar", "form_tag"),
 )
+_EMBEDDING, _ICON = bits("share", "teaser", "widget", "media"), bits("share", "logo")
 _SERVICE = re.compile(
     r"(?<![a-z])(?:ads?|adv|adserv\w*|advert\w*|\w*adsystem|doubleclick|\w*syndication|\w*tagmanager|banners?|"
     r"sponsor\w*|affiliates?|analytics|pixel|beacon|track(?:er|ing)|u?sync|\w*captcha|consent|comments?|disqus|"
-    r"like(?:s|box)?|share[r]?|sharing|intent|follow|button|subscribe|signup|newsletters?|login|donate)(?![a-z])",
+    r"like(?:s|box)?|sharer|share(?!/\w)|sharing|intent|follow|buttons?|subscribe|signup|newsletters?|login|donate)(?![a-z])",
     re.IGNORECASE,
 )
 _ADVERT_SIZES = frozenset("300x250 336x280 728x90 970x90 970x250 468x60 320x50 320x100 300x600 160x600 120x600".split())
 _ASSET = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|js|json|css|swf)(?:$|[?#])", re.IGNORECASE)
 _ADDRESS_NAME = re.compile(r"(?:href|url|src|link|cite)$")
 _WEB = ("http://", "https://", "//")
-_TITLES = ("data-text", "data-title", "title", "aria-label")
+_TITLES = ("data-text", "title", "aria-label")
 _MEDIA = ("img", "iframe", "video", "audio", "math", "input", "pre", "table")
 _POST = re.compile(r"tweet|embed|-media\b|-post\b|xfbml")
 _LONGEST_CARD, _PROSE = 600, 200
@@ -63,7 +64,11 @@ def _is_quoted(embed: HtmlElement, place: str) -> bool:
 
 
 def _title(element: HtmlElement) -> str:
-    return next(filter(None, map(element.get, _TITLES)), "")
+    return next((value for name, value in element.items() if value and name.endswith(_TITLES)), "")
+
+
+def _groups(*elements: HtmlElement) -> int:
+    return of_names(" ".join(element.get("class", "") for element in elements))
 
 
 def _is_advert_or_pixel(element: HtmlElement) -> bool:
@@ -75,7 +80,7 @@ def _is_advert_or_pixel(element: HtmlElement) -> bool:
 def _unwrap(embed: HtmlElement) -> bool:
     """Whether the embed stands in prose. If so, the boxes that hold only it lose the names that would mislead."""
     own, wrappers = len(short_text(embed, 2000) or ""), []
-    for box in (embed, *ancestors(embed, 7)):
+    for box in (embed, *ancestors(embed, 12)):
         if box is not embed and short_text(box, own + _PROSE) is None:
             break
         names = f"{str(box.tag) if '-' in str(box.tag) else ''} {box.get('class', '')} {box.get('id', '')}"
@@ -96,7 +101,8 @@ def keep_posts(page: Page) -> None:
     for quote in page.tagged("blockquote"):
         links = [link for link in islice(quote.iter("a"), 20) if link.get("href", "").startswith(_WEB)]
         named = _address(quote)
-        if (links or named) and _POST.search(quote.get("class", "")) and _unwrap(quote):
+        framed = _POST.search(quote.get("class", "")) or _groups(quote, *ancestors(quote, 2)) & _EMBEDDING
+        if (links or named) and framed and _unwrap(quote):
             mark_part(quote)
             if named and not any(short_text(link, 1) != "" for link in links):
                 become_link(etree.SubElement(quote, "div"), named)
@@ -147,7 +153,8 @@ def _link_placeholder(page: Page, box: HtmlElement) -> None:
         return
     [(address, part)] = named.items()
     names = f"{part.tag!s} {part.get('class', '')}"
-    icon = part.tag == "a" and (of_names(f"{names} {box.get('class', '')}") & bits("share", "logo") or not _title(part))
+    groups = _groups(part, box)
+    icon = part.tag == "a" and (groups & _ICON or not (groups & _EMBEDDING or _title(part)))
     if icon or part.tag in ("script", "link", "meta") or _SERVICE.search(names) or _ASSET.search(address):
         return
     own = page.root.find("head/link[@rel='canonical']")

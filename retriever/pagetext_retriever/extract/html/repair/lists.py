@@ -73,8 +73,9 @@ def mark_tasks(page: Page) -> None:
         if item is not None and (not box.get("name") or "disabled" in box.attrib):
             boxes.setdefault(next(item.iterancestors()), []).append((item, box))
     for tasks in page.tagged("ul", "ol"):
-        if (first := next(iter(tasks), None)) is not None and _state(first) is not None:
-            boxes[tasks] = [*boxes.get(tasks, ()), *((item, item) for item in tasks if _state(item) is not None)]
+        if (first := next(iter(tasks), None)) is not None and _stated_box(first) is not None:
+            stated = [(task, own) for task in tasks if (own := _stated_box(task)) is not None]
+            boxes[tasks] = list(dict.fromkeys([*boxes.get(tasks, ()), *stated]))
     for pairs in boxes.values():
         states = {item: _state(box) or "checked" in box.attrib for item, box in pairs}
         if not any(states.values()) and all(box.tag == "input" and "disabled" not in box.attrib for _, box in pairs):
@@ -89,6 +90,10 @@ def mark_tasks(page: Page) -> None:
             while place == "text" and holder.tag not in ("li", "p", "div"):
                 holder = next(holder.iterancestors())
             setattr(holder, place, (TICKED if ticked else UNTICKED) + (getattr(holder, place) or "").lstrip())
+
+
+def _stated_box(item: HtmlElement) -> HtmlElement | None:
+    return next((box for box in (item, *item[:1]) if _state(box) is not None), None)
 
 
 def _state(element: HtmlElement) -> bool | None:

@@ -70,20 +70,26 @@ def is_hidden(element: HtmlElement) -> bool:
 
 def is_dialog(box: HtmlElement) -> bool:
     """By its name, or as a titled box that ends in a button to accept or close it."""
+    return _is_named_dialog(box) or (_ends_in_button(box) and opens_with_title(box))
+
+
+def _is_named_dialog(box: HtmlElement) -> bool:
     marks = of_mark(f"<{box.tag!s}>") | of_mark(f"role={box.get('role')}")
-    if (marks | of_names(box.get("class", "")) | of_names(box.get("id", ""))) & _DIALOG:
-        return True
-    if "aria-modal" in box.attrib or "popover" in box.attrib:
-        return True
-    last = box
-    for _ in range(3):
-        last = last[-1] if len(last) and last.tag != "button" else last
-    return last.tag in ("button", "input") and opens_with_title(box)
+    names = of_names(box.get("class", "")) | of_names(box.get("id", ""))
+    return bool((marks | names) & _DIALOG) or "aria-modal" in box.attrib or "popover" in box.attrib
+
+
+def _ends_in_button(box: HtmlElement) -> bool:
+    for _ in range(4):
+        box = box[-1] if len(box) and box.tag != "button" else box
+    return box.tag in ("button", "input") or box.get("href") == "#"
 
 
 def opens_with_title(box: HtmlElement) -> bool:
     first = next((part for part in islice(box.iter(), 12) if len((part.text or "").strip()) > 1), box)
-    return any(part.tag in ("h1", "strong", "b", *_TITLES) for part in (first, *ancestors(first, 1)))
+    return any(
+        part.tag in ("h1", "h5", "h6", "header", "strong", "b", *_TITLES) for part in (first, *ancestors(first, 1))
+    )
 
 
 def show(element: HtmlElement) -> None:
@@ -132,7 +138,12 @@ def _continues(box: HtmlElement, story: HtmlElement, body: HtmlElement | None) -
     above = set(box.iterancestors())
     if story not in above:
         return next(box.iter(*_TITLES), None) is None
-    return not is_dialog(box) and (body in above or not opens_with_title(box))
+    if body not in above:
+        return not (_is_named_dialog(box) or opens_with_title(box) or _ends_in_button(box))
+    # Among the paragraphs, a titled box is a section if it has a twin or a control beside it.
+    beside = [other for other in (box.getprevious(), box.getnext()) if other is not None]
+    alone = box.getparent() is body and all(other.tag == "p" and other.find("a") is None for other in beside)
+    return not (is_dialog(box) or (alone and opens_with_title(box)))
 
 
 def _closed_dialogs(story: HtmlElement | None, body: HtmlElement | None) -> list[HtmlElement]:
@@ -154,8 +165,12 @@ def _closed_dialogs(story: HtmlElement | None, body: HtmlElement | None) -> list
 def _is_closed(box: HtmlElement) -> bool:
     if box.tag == "dialog" or box.get("role") == "dialog":
         return "open" not in box.attrib
-    unseen = box.get("aria-hidden") == "true" or "inert" in box.attrib or _OUT_OF_SIGHT.search(box.get("style", ""))
-    return "popover" in box.attrib or bool(unseen and is_dialog(box))
+    if box.get("aria-hidden") == "true" or "inert" in box.attrib or "popover" in box.attrib:
+        return _is_named_dialog(box) or (opens_with_title(box) and not box.get("role"))
+    if _is_named_dialog(box):
+        return opens_with_title(box) and next(box.iter("button"), None) is not None
+    # A section that fades in as the page scrolls has such a style too.
+    return _OUT_OF_SIGHT.search(box.get("style", "")) is not None and is_dialog(box)
 
 
 def _is_most_of(parent: HtmlElement | None, around: list[HtmlElement], text: str) -> bool:
