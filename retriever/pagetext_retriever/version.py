@@ -15,8 +15,13 @@ from pagetext_retriever.site_rules import Rule, SiteRules
 
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.+)|import ([\w.]+))", re.MULTILINE)
 _OWN = ("pagetext_common", "pagetext_retriever")
-# Extraction imports these, but its output does not depend on them.
-_PLUMBING = {"pagetext_common.errors", "pagetext_common.spool", "pagetext_retriever.extract.trace"}
+# Extraction imports these, but no stored copy depends on them.
+_PLUMBING = {
+    "pagetext_common.errors",
+    "pagetext_common.spool",
+    "pagetext_retriever.extract.trace",
+    "pagetext_retriever.extract.feeds.no_feed",
+}
 _DISTRIBUTIONS = {"markdown_it": "markdown-it-py", "pdfminer": "pdfminer.six"}
 
 

@@ -30,4 +30,4 @@ def test_a_change_outdates_the_kinds_that_it_shapes(source, kinds):
 def test_every_file_of_extraction_counts_towards_some_version():
     counted = set().union(*(files for files, _ in SOURCES.values()))
     files = {file for file in Path(extract.__path__[0]).rglob("*.*") if file.suffix != ".pyc"}
-    assert {file.name for file in files - counted} - {"__init__.py"} == {"pipeline.py", "trace.py"}
+    assert {file.name for file in files - counted} - {"__init__.py"} == {"no_feed.py", "pipeline.py", "trace.py"}

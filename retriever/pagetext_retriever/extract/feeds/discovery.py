@@ -7,9 +7,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import host_of, resolve
-from pagetext_retriever.extract.html.page import read_page
+from pagetext_retriever.extract.feeds.no_feed import refuse_wall
 from pagetext_retriever.model.document import Document, Redirect
-from pagetext_retriever.site_rules import Rule
 
 _TYPE = re.compile(r"application/(?:(?:rss|atom|rdf)\+xml|feed\+json)", re.IGNORECASE)
 _NAME = re.compile(r"(?:/(?:feed|rss|atom)(?:/|\.xml|\.json)?|\.rss|\.atom|/index\.xml)$", re.IGNORECASE)
@@ -25,15 +24,6 @@ def instead_of_feed(html: str, document: Document, visited: Collection[str] = ()
         raise PageError(Code.UNSUPPORTED_TYPE, "The feed that this page names is a web page. Tell its publisher.")
     advice = "Look on the site for a link marked RSS or Atom, or subscribe to the page's links with items=."
     raise PageError(Code.UNSUPPORTED_TYPE, f"This is not a feed, nor a page that names one. {advice}")
-
-
-def refuse_wall(html: str, document: Document) -> None:
-    """Raises PageError if the page is a wall or an error page."""
-    try:
-        read_page(html, document, Rule(), None)
-    except PageError as error:
-        if error.failure.code in (Code.BLOCKED, Code.UNREACHABLE, Code.NOT_FOUND):
-            raise
 
 
 def base_url(tree: LexborHTMLParser, url: str) -> str:

@@ -12,8 +12,9 @@ from pagetext_common.errors import Code, PageError
 from pagetext_common.feed import MOST_FILLED, Feed, FeedEntry, selector_of
 from pagetext_common.urls import digest, host_of, key_of, resolve
 from pagetext_retriever.extract.draft import Reading, Shell
-from pagetext_retriever.extract.feeds.discovery import base_url, refuse_wall
+from pagetext_retriever.extract.feeds.discovery import base_url
 from pagetext_retriever.extract.feeds.history import merge_history
+from pagetext_retriever.extract.feeds.no_feed import refuse_wall
 
 
 def read(reading: Reading) -> bytes:
