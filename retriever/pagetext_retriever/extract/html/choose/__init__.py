@@ -11,15 +11,16 @@ from pagetext_retriever.extract.html.blocks import Layout
 from pagetext_retriever.extract.html.choose import (
     containers,
     declared_parts,
-    discussions,
     forest,
     furniture,
     leftovers,
     opening,
     other_stories,
     pictures,
+    rows,
     show_notes,
     site_body,
+    threads,
 )
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.features import features
@@ -28,17 +29,17 @@ from pagetext_retriever.extract.html.choose.opinion import reconsider
 from pagetext_retriever.extract.html.clues import Clues
 
 RULES = (
+    rows.drop_comments,
     furniture.drop_boxes,
     other_stories.drop_next_article,
-    other_stories.drop_teasers,
+    rows.drop_teasers,
     other_stories.drop_footer_line,
     pictures.set_captions_aside,
-    discussions.keep_answers,
     containers.keep_fact_boxes,
     containers.keep_parts,
     containers.keep_containers_whole,
-    discussions.name_speakers,
     containers.keep_headings,
+    rows.keep_updates,
     containers.keep_notes,
     show_notes.keep_show_notes,
     furniture.drop_labels,
@@ -67,6 +68,7 @@ PRUNING = (
     leftovers.drop_idle_rules,
 )
 """For the body that a site rule names."""
+THREAD = (threads.keep_posts, furniture.drop_labels, furniture.drop_headline, leftovers.drop_idle_rules)
 _SURE, _SHARE_OF_BEST = 0.95, 0.55
 
 
@@ -82,6 +84,11 @@ def choose(
         choice.named = {each for element in within for each in (element, *element.iterancestors())}
         choice.rulings = dict.fromkeys(layout.blocks, "the site rule's body")
         rules = PRUNING if prune else [furniture.drop_headline]
+    else:
+        choice.rows = rows.kept_rows(choice)
+        choice.conversation = rows.find_conversation(choice)
+        choice.posts = threads.find_posts(choice)
+        rules = THREAD if choice.posts else rules
     for rule in rules:
         choice.apply(rule)
     if traced := trace.current.get():

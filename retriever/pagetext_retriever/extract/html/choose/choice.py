@@ -20,6 +20,12 @@ class BodyChoice:
         self.lead_picture: list[Block] = []
         self.named: set[HtmlElement] = set()
         """What a site rule names as the body, and the elements around that."""
+        self.rows: list[list[Box]] = []
+        """Groups of like boxes, of which the model kept something."""
+        self.conversation: list[Box] = []
+        """The first such row that is of comments or posts."""
+        self.posts: list[Box] = []
+        """On a thread's page, the boxes that hold what its speakers wrote."""
         self.rulings: dict[Block, str] = {}
         """The rule that last kept or dropped a block."""
         self._sizes = [0, *accumulate([len(block.text) for block in self.texts])]

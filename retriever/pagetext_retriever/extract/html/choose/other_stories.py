@@ -1,16 +1,12 @@
-"""What follows the story in a box of its own: the next article, teasers, the page's footer."""
+"""What follows the story in a box of its own: the next article, and the page's footer."""
 
 import re
-from collections import Counter
 
-from pagetext_retriever.extract.html.blocks import Block, Box
+from pagetext_retriever.extract.html.blocks import Box
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
-from pagetext_retriever.extract.html.choose.furniture import HEADINGS
 from pagetext_retriever.extract.html.choose.pictures import upward
 
 _OWN_CHARACTERS = 150
-_MOST_TEASERS = 8
-"""With more, the page is a listing, and they are its content."""
 _COPYRIGHT = re.compile(r"(?:©|\(c\)|copyright)\W*(?:\w+ ){0,4}(?:19|20)\d\d|all rights reserved", re.IGNORECASE)
 
 
@@ -28,32 +24,6 @@ def drop_next_article(choice: BodyChoice) -> None:
 
 def _alike(box: Box, story: Box) -> bool:
     return box.path == story.path or box.tag == story.tag == "article"
-
-
-def drop_teasers(choice: BodyChoice) -> None:
-    """Like boxes after the story's own text, each a linked heading and a paragraph."""
-    if not choice.total:
-        return
-    text = choice.text_boxes()[0]
-    # On a page that introduces a section, the cards are the content.
-    is_story = choice.clues.is_article or any(box.tag == "article" for box in upward(text, 4))
-    if choice.held(text.start, text.end) < _OWN_CHARACTERS or not (
-        is_story or max(choice.scores[text.start : text.end]) > 0.9
-    ):
-        return
-    headings = (block for block in choice.texts[text.end : choice.last] if _leads_away(block, choice.clues.site))
-    cards = [next((b for b in upward(block.box, 4) if b.end - b.start > 1), block.box) for block in headings]
-    alike = Counter(card.path for card in cards)
-    story = [block for block in choice.texts[text.start : text.end] if block in choice.kept and len(block.text) > 80]
-    for card in cards if len(story) > 1 else ():
-        if 1 < alike[card.path] <= _MOST_TEASERS and card.start >= text.end and choice.size(card.start, card.end) < 700:
-            choice.kept.difference_update(choice.texts[card.start : card.end])
-
-
-def _leads_away(block: Block, site: str) -> bool:
-    link = block.links[0].get("href", "") if block.links else "#"
-    own_site = not link.startswith("#") and ("//" not in link or site in link)
-    return block.box.tag in HEADINGS and own_site and block.linked > 0.8 * len(block.text) > 12
 
 
 def drop_footer_line(choice: BodyChoice) -> None:

@@ -1,0 +1,88 @@
+"""Posts, comments, updates and teasers are boxes of one shape. This finds such groups, and what their members share."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from lxml.html import HtmlElement
+
+from pagetext_retriever.extract.html.blocks import Block, Box
+from pagetext_retriever.extract.html.choose.choice import BodyChoice
+from pagetext_retriever.extract.html.class_words import bits, of_names
+
+LONGEST_BYLINE = 150
+_LONGEST_LABEL = 60
+_DIGITS = re.compile(r"\d+")
+_PROFILE = re.compile(
+    r"(?:^|/)(?:users?|u|members?|memberlist|profiles?|people|persons?)(?:/|\?\w+=|\.php\?|-)[^/]|/[@~][\w.-]+/?$|[?;]u="
+)
+_PERSON = bits("author", "member")
+_TIME = re.compile(r"\b\d\d?[:.h]\d\d(?!\d)")
+
+
+def rows(choice: BodyChoice) -> list[list[Box]]:
+    """Boxes with the same tags and classes from the root down, where there are several. Outer rows come first."""
+    alike: defaultdict[int, list[Box]] = defaultdict(list)
+    for box in choice.layout.boxes:
+        if box.end > box.start > choice.headline and box.tag != "p":
+            alike[box.path].append(box)
+    return [row for row in alike.values() if len(row) > 1]
+
+
+def families(choice: BodyChoice) -> list[list[Box]]:
+    """Boxes that share a path, or a tag and a class at any depth, as nested replies do. None holds another."""
+    alike: defaultdict[object, list[Box]] = defaultdict(list)
+    for box in choice.layout.boxes:
+        if box.end > box.start:
+            names = box.element.get("class", "").split()[:8] + box.element.get("itemprop", "").split()[:1]
+            for key in (box.path, *[(box.tag, name) for name in names]):
+                if not (family := alike[key]) or family[-1].end <= box.start:
+                    family.append(box)
+    return [family for family in alike.values() if len(family) > 1]
+
+
+def kind(box: Box) -> tuple[str, str]:
+    return box.tag, box.element.get("class", "").strip().partition(" ")[0].rstrip("0123456789")
+
+
+def blocks_of(choice: BodyChoice, box: Box) -> list[Block]:
+    return choice.texts[box.start : box.end]
+
+
+def wording(block: Block) -> str:
+    """The same for "3 votes" and "12 votes"."""
+    return _DIGITS.sub("0", block.text) if len(block.text) < _LONGEST_LABEL else block.text
+
+
+def labels(choice: BodyChoice, group: Sequence[Box]) -> set[Block]:
+    """The short lines that most members repeat, such as "Reply" and "Share"."""
+    lines = [[block for block in blocks_of(choice, box) if len(block.text) < _LONGEST_LABEL] for box in group]
+    counts = Counter(text for blocks in lines for text in set(map(wording, blocks)))
+    return {block for blocks in lines for block in blocks if counts[wording(block)] > max(1, len(group) / 2)}
+
+
+def speaker(block: Block) -> HtmlElement | None:
+    """The element of a byline that holds a person's name, by its link to a profile or by its class."""
+    if len(block.text) > LONGEST_BYLINE:
+        return None
+    return next((element for element in _people(block) if _is_name(element.text_content().strip())), None)
+
+
+def _people(block: Block) -> Iterator[HtmlElement]:
+    yield from (link for link in block.links[:4] if _PROFILE.search(link.get("href", "")))
+    for holder in [element for element, text in block.pieces[:20] if text and not text.isspace()]:
+        for element in (holder, holder.getparent()):
+            if element is not None and of_names(f"{element.get('class')} {element.get('itemprop')}") & _PERSON:
+                if len(element) < 4:
+                    yield holder
+                break
+
+
+def _is_name(text: str) -> bool:
+    return 1 < len(text) < 40 and not text.endswith(":") and any(map(str.isalpha, text))
+
+
+def tells_time(block: Block) -> bool:
+    return len(block.text) < LONGEST_BYLINE and (
+        _TIME.search(block.text) is not None or any(element.tag == "time" for element, _ in block.pieces)
+    )
