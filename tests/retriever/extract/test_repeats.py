@@ -31,9 +31,11 @@ THREADS = {
     "bugzilla": (
         "/show_bug.cgi?id=4411",
         '<div class="bz_comment bz_first_comment"><div class="bz_first_comment_head"><span class="vcard">'
-        '<span class="fn">amsel</span></span> 2024-03-01 08:00 UTC</div><pre class="bz_comment_text">{plain}</pre></div>',
+        '<span class="fn">amsel</span></span> 2024-03-01 08:00 UTC</div>'
+        '<pre class="bz_comment_text">{plain}</pre></div>',
         '<div class="bz_comment"><div class="bz_comment_head"><a href="#c{n}">Kommentar {n}</a> <span class="vcard">'
-        '<span class="fn">{name}</span></span> 2024-03-0{n} 09:10 UTC</div><pre class="bz_comment_text">{text}</pre></div>',
+        '<span class="fn">{name}</span></span> 2024-03-0{n} 09:10 UTC</div>'
+        '<pre class="bz_comment_text">{text}</pre></div>',
     ),
     "trac": (
         "/ticket/88",
@@ -46,8 +48,8 @@ THREADS = {
     "redmine": (
         "/issues/301",
         '<div class="issue details"><div class="description"><div class="wiki">{story}</div></div></div>',
-        '<div class="journal has-notes"><h4><a href="#note-{n}">#{n}</a> Von <a class="user" href="/users/{n}">{name}</a>'
-        ' aktualisiert</h4><div class="wiki"><p>{text}</p></div></div>',
+        '<div class="journal has-notes"><h4><a href="#note-{n}">#{n}</a> Von '
+        '<a class="user" href="/users/{n}">{name}</a> aktualisiert</h4><div class="wiki"><p>{text}</p></div></div>',
     ),
     "jira": (
         "/browse/PUMP-12",
@@ -140,7 +142,9 @@ def test_teasers_after_a_story_are_dropped(markup):
 
 
 def test_the_sections_of_a_guide_are_neither_comments_nor_teasers():
-    section = '<div class="s"><h2>Modell {name}</h2><p>{text} {text}</p><a href="https://shop.example/{n}">Kaufen</a></div>'
+    section = (
+        '<div class="s"><h2>Modell {name}</h2><p>{text} {text}</p><a href="https://shop.example/{n}">Kaufen</a></div>'
+    )
     html = read(f"<article>{PARAGRAPHS}{each(section)}</article>")
     assert SAID["reiher"] in html
     assert SAID["ralle"] in html
@@ -148,13 +152,16 @@ def test_the_sections_of_a_guide_are_neither_comments_nor_teasers():
 
 UPDATES = {
     "list": '<li><span class="h">1{n}h05</span><div><p>{text}</p></div><a href="/s/{n}">Partager</a></li>',
-    "microdata": '<div itemprop="liveBlogUpdate"><p><time>1{n}h05</time></p><p>{text}</p><a href="#{n}">Partager</a></div>',
+    "microdata": '<div itemprop="liveBlogUpdate"><p><time>1{n}h05</time></p><p>{text}</p>'
+    '<a href="#{n}">Partager</a></div>',
     "inline": '<div class="e"><b>1{n}h05</b> {text}</div>',
 }
 
 
 @pytest.mark.parametrize("markup", UPDATES)
 def test_a_live_blog_gives_every_update_with_its_time(markup):
-    html = read(f'<div itemscope itemtype="https://schema.org/LiveBlogPosting">{PARAGRAPHS}<ol>{each(UPDATES[markup])}</ol></div>')
+    html = read(
+        f'<div itemscope itemtype="https://schema.org/LiveBlogPosting">{PARAGRAPHS}<ol>{each(UPDATES[markup])}</ol></div>'
+    )
     assert [text for text in (*STORY, *SAID.values(), "11h05", "12h05", "14h05") if html.count(text) != 1] == []
     assert "Partager" not in html

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -30,12 +31,12 @@ def rows(choice: BodyChoice) -> list[list[Box]]:
 
 
 def families(choice: BodyChoice) -> list[list[Box]]:
-    """Boxes that share a path, or a tag and a class at any depth, as nested replies do. None holds another."""
+    """Boxes that share a path, or a class at any depth, as nested replies do. None holds another."""
     alike: defaultdict[object, list[Box]] = defaultdict(list)
     for box in choice.layout.boxes:
         if box.end > box.start:
             names = box.element.get("class", "").split()[:8] + box.element.get("itemprop", "").split()[:1]
-            for key in (box.path, *[(box.tag, name) for name in names]):
+            for key in (box.path, *names):
                 if not (family := alike[key]) or family[-1].end <= box.start:
                     family.append(box)
     return [family for family in alike.values() if len(family) > 1]
@@ -49,6 +50,12 @@ def blocks_of(choice: BodyChoice, box: Box) -> list[Block]:
     return choice.texts[box.start : box.end]
 
 
+def edges(choice: BodyChoice, box: Box, count: int) -> list[Block]:
+    """A box's first and last few blocks."""
+    middle = min(box.start + count, box.end)
+    return choice.texts[box.start : middle] + choice.texts[max(middle, box.end - count) : box.end]
+
+
 def wording(block: Block) -> str:
     """The same for "3 votes" and "12 votes"."""
     return _DIGITS.sub("0", block.text) if len(block.text) < _LONGEST_LABEL else block.text
@@ -56,16 +63,20 @@ def wording(block: Block) -> str:
 
 def labels(choice: BodyChoice, group: Sequence[Box]) -> set[Block]:
     """The short lines that most members repeat, such as "Reply" and "Share"."""
-    lines = [[block for block in blocks_of(choice, box) if len(block.text) < _LONGEST_LABEL] for box in group]
+    lines = [[block for block in edges(choice, box, 20) if len(block.text) < _LONGEST_LABEL] for box in group]
     counts = Counter(text for blocks in lines for text in set(map(wording, blocks)))
     return {block for blocks in lines for block in blocks if counts[wording(block)] > max(1, len(group) / 2)}
 
 
-def speaker(block: Block) -> HtmlElement | None:
-    """The element of a byline that holds a person's name, by its link to a profile or by its class."""
+def speaker(block: Block) -> tuple[HtmlElement, str] | None:
+    """A person's name in a byline, and its element, known by its link to a profile or by its class."""
     if len(block.text) > LONGEST_BYLINE:
         return None
-    return next((element for element in _people(block) if _is_name(element.text_content().strip())), None)
+    for element in _people(block):
+        texts = (text for at, text in block.pieces if text and element in (at, *islice(at.iterancestors(), 3)))
+        if _is_name(name := " ".join("".join(texts).split())):
+            return element, name
+    return None
 
 
 def _people(block: Block) -> Iterator[HtmlElement]:

@@ -53,7 +53,7 @@ def _is_comment(choice: BodyChoice, box: Box, controls: set[Block]) -> bool:
     if is_marked_comment(box):
         return True
     blocks = choice.texts[box.start : min(box.end, box.start + 30)]
-    if box.tag == "tr" and not box.element.findall(".//div") or any(b.box.tag in ("h1", "h2", "h3") for b in blocks):
+    if (box.tag == "tr" and box.element.find(".//div") is None) or any(b.box.tag in ("h1", "h2", "h3") for b in blocks):
         return False
     if any(repeats.speaker(block) is not None and block.links for block in blocks[:2]):
         return True
@@ -73,7 +73,7 @@ def story_above(choice: BodyChoice, row: list[Box]) -> list[Block]:
 
 def _prose_above(choice: BodyChoice, member: Box) -> list[Block]:
     # Replies lie within the comment that they answer, which is no story.
-    outer = [box for box in upward(member, 40) if box.start > choice.headline and repeats.kind(box) == repeats.kind(member)]
+    outer = [box for box in upward(member, 40) if repeats.kind(box) == repeats.kind(member)]
     end = outer[-1].start if outer and is_marked_comment(member) else member.start
     prose = (block for block in choice.texts[choice.headline + 1 : end] if len(block.text) - block.linked > 60)
     return [block for block in prose if block in choice.kept or choice.scores[block.position] > 0.1]
@@ -94,7 +94,9 @@ def drop_comments(choice: BodyChoice) -> None:
 def _goes_on(choice: BodyChoice, row: list[Box]) -> bool:
     """A story that quotes posts has text of its own between or after them."""
     inside = sum(choice.held(box.start, box.end) for box in row)
-    return not is_marked_comment(row[0]) and choice.held(row[0].start, len(choice.texts)) - inside > max(300, inside / 4)
+    return not is_marked_comment(row[0]) and choice.held(row[0].start, len(choice.texts)) - inside > max(
+        300, inside / 4
+    )
 
 
 def drop_teasers(choice: BodyChoice) -> None:
@@ -147,12 +149,14 @@ def keep_updates(choice: BodyChoice) -> None:
         return
 
     def timed_prose(row: list[Box]) -> float:
-        timed = [box for box in row if any(map(repeats.tells_time, _edges(choice, box)))]
+        timed = [box for box in row if any(map(repeats.tells_time, repeats.edges(choice, box, 3)))]
         sizes = [choice.size(box.start, box.end) * (1 - choice.linked(box.start, box.end)) for box in timed]
         # One large box among small ones is the page's frame.
         return sum(sizes) - max(sizes, default=0) if 2 * len(timed) > len(row) else 0
 
-    updates = max((row for row in repeats.families(choice) if not is_marked_comment(row[0])), key=timed_prose, default=[])
+    updates = max(
+        (row for row in repeats.families(choice) if not is_marked_comment(row[0])), key=timed_prose, default=[]
+    )
     if not timed_prose(updates):
         return
     labels = repeats.labels(choice, updates)
@@ -163,7 +167,3 @@ def keep_updates(choice: BodyChoice) -> None:
         else:
             choice.kept.discard(block)
     choice.kept.update(_prose_above(choice, updates[0]))
-
-
-def _edges(choice: BodyChoice, box: Box) -> list[Block]:
-    return choice.texts[box.start : min(box.start + 3, box.end)] + choice.texts[max(box.start, box.end - 2) : box.end]

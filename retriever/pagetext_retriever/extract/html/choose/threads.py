@@ -110,7 +110,7 @@ def _are_posts(choice: BodyChoice, family: list[Box]) -> bool:
             repeats.speaker(block) is not None or (not paragraphs and _may_be_date(choice, block))
             for block in _margins(choice, post, frame)
         )
-        for post, frame in zip(sample, _frames(family), strict=False)
+        for post, frame in zip(sample, _frames(choice, family), strict=False)
     )
     inside = sum(choice.held(post.start, post.end) for post in family)
     above = choice.held(0, family[0].start)
@@ -124,18 +124,23 @@ def _may_be_date(choice: BodyChoice, block: Block) -> bool:
     return repeats.tells_time(block) or (numbered and block.box.tag not in HEADINGS)
 
 
-def _frames(posts: Sequence[Box]) -> list[range]:
+def _frames(choice: BodyChoice, posts: Sequence[Box]) -> list[range]:
     """For each post, the text blocks of the widest box around it that holds no other post."""
-    if len(posts) == 1:
-        return [range(max(posts[0].start - 2, 0), posts[0].end)]
     frames = []
-    for at, post in enumerate(posts):
-        low, high = posts[at - 1].end if at else -1, posts[at + 1].start if at + 1 < len(posts) else None
-        around = [box for box in upward(post, 12) if box.start >= low and (high is None or box.end <= high)][-1]
-        # A byline may stand in a box of its own, before the post's.
-        bare = around.start == post.start and around.end - post.end < 2
-        frames.append(range(max(low, 0, post.start - 3) if bare else around.start, around.end))
+    limits = [0, *(post.end for post in posts)], [*(post.start for post in posts[1:]), len(choice.texts)]
+    for post, low, high in zip(posts, *limits, strict=False):
+        around = [box for box in upward(post, 12 if len(posts) > 1 else 1) if low <= box.start and box.end <= high][-1]
+        start = around.start
+        if start == post.start and around.end - post.end < 2:
+            # A byline may stand in a box of its own, before the post's.
+            while start > max(low, post.start - 3) and _may_be_byline(choice.texts[start - 1]):
+                start -= 1
+        frames.append(range(start, around.end))
     return frames
+
+
+def _may_be_byline(block: Block) -> bool:
+    return len(block.text) < repeats.LONGEST_BYLINE and (bool(block.links) or not block.text.endswith(tuple(".!?。")))
 
 
 def _margins(choice: BodyChoice, post: Box, frame: range) -> list[Block]:
@@ -148,9 +153,9 @@ def _margins(choice: BodyChoice, post: Box, frame: range) -> list[Block]:
 def keep_posts(choice: BodyChoice) -> None:
     """Nothing else is kept, but for an opening post that is marked up in its own way."""
     posts = choice.posts
-    frames = _frames(posts)
+    frames = _frames(choice, posts)
     opening = _opening(choice, frames[0].start if frames[0].start > choice.headline else posts[0].start)
-    inside = {box: False for box in choice.layout.boxes[:1]} | dict.fromkeys(posts, True)
+    inside = dict.fromkeys(choice.layout.boxes[:1], False) | dict.fromkeys(posts, True)
     for box in choice.layout.boxes:
         inside.setdefault(box, box.parent is not None and inside[box.parent])
     boxes = [box for box in choice.layout.boxes if inside[box]]
@@ -231,9 +236,9 @@ def _name_speaker(choice: BodyChoice, post: Box, frame: range) -> Block | None:
     """Keeps the post's byline, cut down to the name."""
     margins = _margins(choice, post, frame)
     for block in margins:
-        if (element := repeats.speaker(block)) is not None:
-            name = " ".join(element.text_content().split())
-            links = [link for link in block.links if link is element or element in link.iterdescendants()]
+        if named := repeats.speaker(block):
+            element, name = named
+            links = [link for link in block.links if link is element or link is element.getparent()]
             block.pieces, block.text, block.links, block.media = [(element, name)], name, links, []
             choice.kept.add(block)
             return block
