@@ -429,3 +429,62 @@ def test_a_title_about_markup_keeps_it(title):
 def test_a_heading_that_quotes_the_title_is_not_the_headline(body):
     title = "The mill by the old quay turns again after twenty years of standing still in the reeds of the river"
     assert read(f"<title>{title}</title>", body.format(title, STORY)).title == title
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["5. Nov. 21", "05-Nov-21", "Nov 5 '21", "2021. november 5.", "2021/Nov/05", "Nov-05-2021", "5. marraskuuta 2021"],
+)
+def test_rarer_ways_to_write_a_day(text):
+    assert parse_date(text) == "2021-11-05"
+
+
+@pytest.mark.parametrize("text", ["5. November 21:30", "5. November 20 Uhr", "5. Nov. 20.15", "5 November 20 boats"])
+def test_an_hour_or_a_count_is_no_year(text):
+    assert parse_date(text) is None
+
+
+@pytest.mark.parametrize(
+    ("stamp", "url", "shown", "published"),
+    [
+        ("2021-05-02T23:11:59+00:00", "https://a.example/2021/05/03/mill/", "", "2021-05-03"),
+        ("2021-05-04T02:11:59+00:00", "https://a.example/2021/05/03/mill/", "", "2021-05-03"),
+        ("2021-05-04T18:11:59+00:00", "https://a.example/2021/05/03/mill/", "", "2021-05-04T18:11:59+00:00"),
+        ("2021-05-02T22:00:00+00:00", URL, "3. Mai 2021", "2021-05-03"),
+        ("2021-05-02T22:00:00+00:00", URL, "2. Mai 2021", "2021-05-02T22:00:00+00:00"),
+    ],
+)
+def test_the_publishers_day_outranks_another_day_in_utc(stamp, url, shown, published):
+    assert read(meta("article:published_time", stamp), f"{H1}<p>{shown}</p>{STORY}", url=url).published == published
+
+
+def test_an_older_byline_outranks_a_tag_named_only_date():
+    assert read(meta("date", "2021-05-04"), f"{H1}{STORY}<p>3 May 2021</p>{STORY}").published == "2021-05-03"
+
+
+FILLER = "<p><b>Mill</b> and <i>weir</i>.</p>" * 60
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        f"{FILLER}<h3>Author</h3><p>Ada Quill</p>",
+        f'{FILLER}<p>Written by <a href="https://ada.example/">Ada Quill</a></p>',
+        f'{FILLER}<div class="author-bio">Ada Quill is a miller{", and a keeper of locks" * 10}.</div>',
+        '<p><img class="avatar" src="/a.png"> Ada Quill</p>',
+        '<div><h3><a href="./topic?p=7#p7">The mill</a></h3><a class="username">Ada Quill</a></div>',
+        '<p>edited <a href="/users/9">breed</a></p><div itemprop="author"><a href="/users/7">Ada Quill</a></div>',
+    ],
+)
+def test_an_author_who_is_named_outside_a_byline(below):
+    assert read(body=H1 + STORY + below).authors == ["Ada Quill"]
+
+
+def test_the_author_of_an_answer_did_not_write_the_question():
+    answer = '<div itemprop="acceptedAnswer"><b itemprop="author">breed</b></div>'
+    assert read(body=f'{H1}<a class="username">aquill</a>{STORY}{answer}').authors == ["aquill"]
+
+
+def test_a_bare_list_of_names_adds_co_authors():
+    found = read(meta("author", "Ada Quill"), f"{H1}<p>Ada Quill, Ben Reed &amp; Cy Weir</p>{STORY}")
+    assert found.authors == ["Ada Quill", "Ben Reed", "Cy Weir"]

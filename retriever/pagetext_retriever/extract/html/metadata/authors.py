@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
+from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.metadata.dates import find_days
@@ -14,12 +15,21 @@ from pagetext_retriever.extract.html.metadata.text import key, lines_of, text_of
 from pagetext_retriever.extract.html.metadata.visible import Labelled, Visible, label_of
 
 _META = "author article:author parsely-author sailthru.author dc.creator dcterms.creator byl og:article:author"
-_MARK = re.compile(r"author(?!it|iz)|byline|autor(?![a-df-hj-z])|auteur|writer|username")
+_MARK = re.compile(r"author(?!it|iz)|byline|autor(?![a-df-hj-z])|auteur|writer|user[-_]?name")
 _NAME_MARK = re.compile(r"name|\bfn\b|<a>")
 _NO_NAME = re.compile(r"author[-_]*(?:desc|role|job|position)")
+_BIO = re.compile(r"((?:\S+ ){1,2}[^\s,]+) (?:is|ist|est|es) ")
+_AVATAR = re.compile(r"^<img>.*avatar")
+_MICRODATA = etree.XPath(
+    "descendant::*/@itemprop[. = 'author']/parent::*[not(ancestor::*[contains(@itemprop, 'Answer')])]"
+)
 _NAME_META = "meta[@itemprop='name']"
 _CREDIT = re.compile(rf"(?:^|[|•·–—,｜（【] ?|\d |[ap]m |[\s日）](?=[\u3040-\ud7af]))(?={LEAD.pattern})", re.IGNORECASE)
 _LONE_CONNECTOR = re.compile(r"\n(,|&|and|und|et|y|e)\n")
+_LABEL = re.compile(
+    r"\n(?:(?:Written|Article|Posted|Words|Story) [Bb]y:?\s|(?:(?:About [Tt]he )?Author|Autor(?:in)?)(?::\s|\n))"
+    r"(.{5,60})(?!.)"
+)
 _HOUSE = re.compile(r"admin|team\b|staff|redaktion|editorial", re.IGNORECASE)
 
 
@@ -39,10 +49,16 @@ def _credited_or_declared(head: Head, linked: LinkedData, visible: Visible, site
     declared = list(islice(_named(_declared(head, linked)), 4))
     if people := next((names for names in declared if is_person(names[0]) and not is_house(names)), None):
         # Many systems have room to declare one author only.
-        credits = ([name for name in names if not is_house([name])] for names in _credited(visible.lines))
+        lists = _named([line] for line in _joined(visible.lines) if line.startswith(people[0]) and len(line) < 200)
+        credits = ([name for name in names if not is_house([name])] for names in chain(_credited(visible.lines), lists))
         return next((names for names in credits if set(names) > set(people) and all(map(is_person, names))), people)
     if not declared:
-        return next(_shown(visible, everywhere=True), [])
+        first = next(_shown(visible, everywhere=True), [])
+        # On a forum, whoever last edited or replied may be named first. Microdata marks who wrote the post.
+        if first and not is_person(first[0]):
+            marked = [(author, label_of(author)) for author in _MICRODATA(visible.root)[:1]]
+            return next(_marked(visible, marked), first)
+        return first
     # A handle may be the author's true name, as on a forum, so only an explicit credit outranks it.
     shown = _shown(visible, everywhere=False) if is_house(declared[0]) else _credited(visible.lines)
     return next((names for names in islice(shown, 1) if is_person(names[0]) and not is_house(names)), declared[0])
@@ -76,6 +92,8 @@ def _shown(visible: Visible, *, everywhere: bool) -> Iterator[list[str]]:
     if everywhere:
         yield from _marked(visible, visible.far)
         yield from _beside_date(visible.lines)
+        yield from _beside_avatar(visible)
+        yield from _labelled(visible)
 
 
 def _credited(lines: list[str]) -> Iterator[list[str]]:
@@ -106,6 +124,8 @@ def _marked(visible: Visible, among: list[Labelled]) -> Iterator[list[str]]:
         links = _named(lines_of(child, most=1) for child in inner)
         lines = [line for line in _joined(lines_of(element, gap=" ", most=8))[:3] if len(line) < 200]
         yield from _credited(lines)
+        if (bio := _BIO.match(text_of(element, " "))) and is_person(bio[1]):
+            yield [bio[1]]
         for names in _named([line] for line in lines):
             if _is_credible(names[0]):
                 yield _with_twins(element, names)
@@ -134,6 +154,20 @@ def _beside_date(lines: list[str]) -> Iterator[list[str]]:
     for line in lines:
         for start, end, _ in find_days(line) if len(line) < 80 else ():
             yield from (names for names in _named([[line[:start]], [line[end:]]]) if is_person(names[0]))
+
+
+def _beside_avatar(visible: Visible) -> Iterator[list[str]]:
+    for image, _ in visible.marked(_AVATAR, visible.near):
+        boxes = (lines_of(box, gap=" ", most=1) for box in islice(image.iterancestors(), 3))
+        lines = [line for line in next(filter(None, boxes), []) if len(line) < 80]
+        yield from (names for names in _named([lines]) if is_person(names[0]))
+
+
+def _labelled(visible: Visible) -> Iterator[list[str]]:
+    """The name under a label such as "Written by" or "Author", further down."""
+    for label in islice(_LABEL.finditer(visible.text), 3):
+        if (names := split_authors(label[1])) and is_person(names[0]):
+            yield names
 
 
 def _joined(lines: list[str]) -> list[str]:

@@ -7,25 +7,31 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 
-# English, German, French, Spanish, Italian, Portuguese, Dutch, Nordic, Polish, Czech, Turkish, Russian and Ukrainian.
+# Most European languages, Turkish, Indonesian and Arabic.
 _MONTH_NAMES = (
     "january jan januar jänner janvier janv enero ene gennaio gen janeiro januari stycznia styczeń ledna ocak"
-    " января січня يناير",
-    "february feb februar février févr fév febrero febbraio fevereiro februari lutego luty února şubat"
-    " февраля лютого فبراير",
-    "march mar märz maerz mär mrz mars marzo março maart mrt marts marca marzec března mart марта березня مارس",
-    "april apr avril avr abril abr aprile kwietnia kwiecień dubna nisan апреля квітня أبريل",
-    "may mai mayo maggio maio mei maj maja května mayıs мая травня مايو",
-    "june jun juni juin junio giugno giu junho czerwca czerwiec června haziran июня червня يونيو",
-    "july jul juli juillet juil julio luglio lug julho lipca lipiec července temmuz июля липня يوليو",
-    "august aug août agosto ago augustus augusti sierpnia sierpień srpna ağustos августа серпня أغسطس",
-    "september sep sept septembre septiembre settembre set setembro września wrzesień září eylül"
-    " сентября вересня سبتمبر",
-    "october oct oktober okt octobre octubre ottobre ott outubro out października październik října ekim"
-    " октября жовтня أكتوبر",
-    "november nov novembre noviembre novembro listopada listopad listopadu kasım ноября листопада نوفمبر",
+    " января січня tammikuuta ianuarie ιανουαρίου يناير",
+    "february feb februar février févr fév febrero febbraio fevereiro februari lutego luty února şubat февраля"
+    " лютого helmikuuta februarie φεβρουαρίου فبراير",
+    "march mar märz maerz mär mrz mars marzo março maart mrt marts marca marzec března mart марта березня"
+    " maaliskuuta martie μαρτίου maret március مارس",
+    "april apr avril avr abril abr aprile kwietnia kwiecień dubna nisan апреля квітня huhtikuuta aprilie απριλίου"
+    " április أبريل",
+    "may mai mayo maggio maio mei maj maja května mayıs мая травня toukokuuta μαΐου május مايو",
+    "june jun juni juin junio giugno giu junho czerwca czerwiec června haziran июня червня kesäkuuta iunie ιουνίου"
+    " június يونيو",
+    "july jul juli juillet juil julio luglio lug julho lipca lipiec července temmuz июля липня heinäkuuta iulie"
+    " ιουλίου július يوليو",
+    "august aug août agosto ago augustus augusti sierpnia sierpień srpna ağustos августа серпня elokuuta αυγούστου"
+    " agustus augusztus أغسطس",
+    "september sep sept septembre septiembre settembre set setembro września wrzesień září eylül сентября вересня"
+    " syyskuuta septembrie σεπτεμβρίου szeptember سبتمبر",
+    "october oct oktober okt octobre octubre ottobre ott outubro out października październik října ekim октября"
+    " жовтня lokakuuta octombrie οκτωβρίου أكتوبر",
+    "november nov novembre noviembre novembro listopada listopad listopadu kasım ноября листопада marraskuuta"
+    " noiembrie νοεμβρίου نوفمبر",
     "december dec dezember dez décembre diciembre dic dicembre dezembro desember grudnia grudzień prosince aralık"
-    " декабря грудня ديسمبر",
+    " декабря грудня joulukuuta decembrie δεκεμβρίου ديسمبر",
 )
 _STAMP = re.compile(
     r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(?:[.,]\d+)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)(?![\d:+-])", re.ASCII
@@ -39,7 +45,11 @@ _FORMS = tuple(
         r"(?<!\d)(?P<y>\d{4}) ?[-/.年년] ?(?P<m>\d\d?) ?[-/.月월] ?(?P<d>\d\d?)(?!\d)",
         rf"(?<!\d)(?P<d>\d\d?)(?:st|nd|rd|th|er|º)?[-./ ]{{0,2}}(?:de |of )?"
         rf"{_NAME}[-.,/ ]{{1,3}}(?:del? )?(?P<y>\d{{4}})(?!\d)",
-        rf"(?<![^\W\d]){_NAME}\.? ?(?P<d>\d\d?)(?:st|nd|rd|th)?(?: ?, ?| )(?:[\d:]{{8}} \w+ )?(?P<y>\d{{4}})(?!\d)",
+        rf"(?<!\d)(?P<y>\d{{4}})(?:\. |[-/]){_NAME}[-/ ](?P<d>\d\d?)(?![\d:])",
+        rf"(?<![\d.])(?P<d>\d\d?)(?:\. ?|-){_NAME}(?:\.? |-)(?P<y>\d\d)(?![\d:]|\.\d| Uhr)",
+        rf"(?<![^\W\d]){_NAME}\.? (?P<d>\d\d?),? ['’](?P<y>\d\d)(?!\d)",
+        rf"(?<![^\W\d]){_NAME}[-./]? ?(?P<d>\d\d?)(?:st|nd|rd|th)?(?: ?[-,./] ?| )"
+        r"(?:[\d:]{8} \w+ )?(?P<y>\d{4})(?!\d)",
         r"(?<![\d.])(?P<d>\d\d?)(?P<mark>[-/.]| [-/.|]) ?(?P<m>\d\d?)(?P=mark) ?(?P<y>\d{4})(?!\d)",
         r"(?<![\w./])(?P<d>\d\d?)(?P<mark>[/.])(?P<m>\d\d)(?P=mark)(?P<y>\d\d)(?![\d/]|\.\d)",
         r"^(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)(?:T|$|\d{4}$|\d{6}$)",

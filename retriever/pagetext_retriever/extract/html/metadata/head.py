@@ -25,12 +25,12 @@ class Head:
                 if not self.title and not any(up.tag == "svg" for up in islice(element.iterancestors(), 4)):
                     self.title = decoded(tidy(element.text or ""))
             elif content := element.get("content"):
-                for name in {name.strip().lower() for key, name in element.items() if key in _NAMING}:
+                for name in {element.get(key, "").strip().lower() for key in _NAMING.intersection(element.keys())}:
                     self._meta[name].append(content)
 
     def meta(self, names: str) -> Iterator[str]:
         """The values under these space-separated names, in that order."""
-        values = (value for name in names.split() for value in self._meta.get(name, [])[:100])
+        values = (value for name in names.split() if name in self._meta for value in self._meta[name][:100])
         return filter(None, (clean(value, 2000) for value in values))
 
     def addresses(self, names: str) -> list[str]:

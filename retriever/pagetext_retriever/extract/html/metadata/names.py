@@ -29,7 +29,8 @@ _END = re.compile(
 _BETWEEN = re.compile(r"\s*[,;、，]\s*(?:and |& )?|\s(?:and|und|et|y|e|&|with|и|/|\+|A(?:nd|ND)|UND)\s")
 _ROLE = re.compile(
     r"\b(?:editor|writer|reporter|correspondent|contributor|columnist|director|manager|founder|officer|president"
-    r"|specialist|analyst|professor|head of|ceo|cto|redakteur(?:in)?|korrespondent(?:in)?|journalist(?:in|e)?)s?\b",
+    r"|expert|reviewer|specialist|analyst|professor|head of|ceo|cto"
+    r"|redakteur(?:in)?|korrespondent(?:in)?|journalist(?:in|e)?)s?\b",
     re.IGNORECASE,
 )
 _TRAILING_ROLE = re.compile(rf"(?: (?:senior|staff|chief|contributing|managing|associate))* {_ROLE.pattern}$", re.I)
@@ -46,7 +47,7 @@ _SUFFIX = re.compile(r"(?:Jr|Sr|Inc|Ltd|LLC|II|III)\.?")
 _NOBODY = re.compile(
     r"by|von|via|(?:topic|post|the)?authors?|autor(?:in)?|unknown|none|null|undefined|follow|share|home|about|profile"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch|mon|tue|wed|thu|fri|sat"
-    r"|\d*min(?:ute)?s?read|(?:read|learn|view|see)(?:more|all|bio|profile).*|lastupdated?|log(?:in|out)|sign(?:in|up)?"
+    r"|\d*min(?:ute)?s?read|(?:read|learn|view|see)(?:more|all|bio|profile).*|last(?:updated?|modified)|log(?:in|out)|sign(?:in|up)?"
     r"|name|comments?|publisher|youtube|twitter|facebook|instagram|linkedin|github|bluesky|mastodon"
 )
 _PARTICLES = frozenset(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
-from itertools import chain, islice, takewhile
+from itertools import chain, dropwhile, islice, takewhile
 
 from htmldate import find_date
 from lxml import etree
@@ -25,13 +25,14 @@ _PUBLISHED = (
 _UNSPECIFIC = "datepublished date dc.date dcterms.date datecreated created"
 _MODIFIED = "article:modified_time og:updated_time datemodified dcterms.modified last-modified"
 _MARK = re.compile(
-    r"<time>|<relative-time>|date(?<!candidate)(?<!validate)|datum|publish|posted|\btime\b|timestamp|byline|meta\b|created|fecha"
+    r"date(?<!candidate)(?<!validate)|datum|publish|posted|time(?:stamp|\b(?<!\wtime))|byline|meta\b|created|fecha"
 )
 _UPDATE = re.compile(
-    r"updat|modifi|edited|reviewed|revised|aktualis|geändert|bearbeitet|mis à jour|actualiz|aggiorn|обновл|更新", re.I
+    r"updat|modifi|edited|reviewed|revised|aktualis|änder[tu]|bearbeitet|mis à jour|actualiz|aggiorn|обновл|更新", re.I
 )
 _ANNOUNCES = re.compile(
-    r"(?:Published|Posted|Updated|Last [Uu]pdated|Date|Datum|Stand|Veröffentlicht|Erstellt|Aktualisiert"
+    r"(?:Published|Posted|Updated|Last [Uu]pdated|Date|Datum|Stand|Veröffentlicht"
+    r"|Erschienen|Publiziert|Erstellt|Letzte (?:Änderung|Aktualisierung)|Aktualisiert"
     r"|last (?:edited|modified|updated)|[Zz]uletzt (?:aktualisiert|geändert|bearbeitet)"
     r"|Pressemitteilung|Publié|Publicado|Pubblicato)[: ]"
 )
@@ -52,6 +53,7 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
     shown = read(_shown(visible, updates=False))
     declared = list(islice(read(linked.said("datePublished"), head.meta(_PUBLISHED), linked.said("dateCreated")), 3))
     in_url = read(f"{found['y']}-{found['m']}-{found['d']}" for form in _IN_URL for found in form.finditer(url))
+    is_specific = bool(declared)
     if not (declared := declared or list(islice(read(head.meta(_UNSPECIFIC)), 1))):
         found = next(chain(shown, in_url, read(_last_resorts(head, linked, visible))), None)
         if found or _is_large_listing(head, visible):
@@ -64,14 +66,23 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
         return found if found and all(day[:10] != found for day in read(_marked(others, updates=True))) else None
     first = _in_own_zone(declared)
     # A page that is published again gets a new date but keeps its address.
-    if _IN_URL[0].search(url) and (day := next(in_url, None)) and _days_between(day, first) > 30:
+    day = next(in_url, None) if _IN_URL[0].search(url) else None
+    if day and (_days_between(day, first) > 30 or _is_local_day(day, first)):
+        return day
+    # A day with no time is often stored as local midnight, and then declared in UTC.
+    at_midnight = first.endswith(("T22:00:00+00:00", "T23:00:00+00:00"))
+    if at_midnight and (day := next(read(_shown(visible, updates=False)), None)) and _is_local_day(day, first):
         return day
     if not any(head.meta(_PUBLISHED)):
         # Site builders put their last build in linked data, as both the publication and the last change.
         changed = next(read(linked.said("dateModified")), None)
-        if changed and changed[:10] <= first[:10] and (day := next(shown, None)) and _days_between(day, first) > 1:
+        # A meta tag named only "date" is often the last change too.
+        doubtful = not is_specific or (changed and changed[:10] <= first[:10])
+        if doubtful and (day := next(shown, None)) and _days_between(day, first) > ("T" in first):
             # Only the byline may say so. A date further on, or in a link, is another story's.
-            byline = takewhile(lambda line: len(line) < 100, visible.lines[:6])
+            byline = takewhile(
+                lambda line: len(line) < 100, dropwhile(lambda line: len(line) >= 100, visible.lines[:6])
+            )
             dates = {each[:10] for each in read(byline, _stamps_beside_headline(visible))}
             linked_text = (text_of(link) for link, _ in visible.near if link.tag == "a")
             if day[:10] in dates - {each[:10] for each in read(t for t in linked_text if len(t) > 35)}:
@@ -94,6 +105,13 @@ def _in_own_zone(declared: list[str]) -> str:
     moment = datetime.fromisoformat(declared[0])
     same = (stamp for stamp in declared if datetime.fromisoformat(stamp) == moment)
     return next((stamp for stamp in same if not stamp.endswith("+00:00")), declared[0])
+
+
+def _is_local_day(day: str, stamp: str) -> bool:
+    """Whether a timestamp in UTC falls on that other day in some time zone."""
+    if not stamp.endswith("+00:00") or day[:10] == stamp[:10]:
+        return False
+    return _days_between(stamp, day) == (1 if int(stamp[11:13]) >= 12 else -1)
 
 
 def _days_between(earlier: str, later: str) -> int:

@@ -16,13 +16,16 @@ _INLINE = frozenset({"a", "abbr", "b", "code", "em", "font", "i", "mark", "span"
 
 
 def tidy(text: str, limit: int = 1000) -> str:
-    return " ".join(_UNPRINTABLE.sub("", text[: limit * 4]).split())[:limit]
+    text = " ".join(text[: limit * 4].split())
+    return (text if text.isprintable() else " ".join(_UNPRINTABLE.sub("", text).split()))[:limit]
 
 
 def clean(value: object, limit: int = 1000) -> str:
     """A declared value as plain text: publishers leave entities and tags in attributes and in JSON."""
     if not isinstance(value, str):
         return ""
+    if "&" not in value and "<" not in value:
+        return tidy(value[:4000], limit)
     # The slice also keeps a numeric entity under the number of digits that int() accepts.
     return tidy(_TAG.sub("", html.unescape(html.unescape(value[:4000]))), limit)
 
@@ -46,6 +49,8 @@ def lines_of(element: HtmlElement, *, gap: str = "", most: int = 6) -> list[str]
 
     The walk is bounded, so that nested candidates stay cheap.
     """
+    if not len(element):
+        return [] if element.tag in _UNSEEN or not (line := tidy((element.text or "")[:2000])) else [line]
     lines: list[str] = []
     line = ""
     for event, node in islice(walk := etree.iterwalk(element, events=("start", "end")), 160):

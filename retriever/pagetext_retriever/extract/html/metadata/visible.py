@@ -12,7 +12,10 @@ from pagetext_retriever.extract.html.metadata.text import lines_of, tidy
 Labelled = tuple[HtmlElement, str]
 
 _NAMING = frozenset({"class", "id", "itemprop", "rel", "property", "data-testid"})
-_PROFILE = re.compile(r"/(?:authors?|autor(?:en|es)?|auteurs?)/[^/]|^/(?:profiles?|users?|u|members?)/[^/]", re.I)
+_PROFILE = re.compile(
+    r"/(?:(?:authors?|autor(?:en|es)?|auteurs?|contributors?|userprofile|(?<=^/)(?:profiles?|users?|u|members?))/[^/]"
+    r"|memberlist\.php\?mode=viewprofile)"
+)
 _ELSEWHERE = re.compile(
     r" (?:comments?|commentlist|comments?[-_](?:list|area|body|meta|author|section)\S*|kommentare?"
     r"|reviews?|testimonial\S*|related\S*|recent[-_]\S*|sidebar|site-footer|footer)(?: |$)"
@@ -54,13 +57,22 @@ class Visible:
             after += lines_of(element, gap=" ")[1:] if element is self.headline else []
             after += filter(None, [tidy(element.tail or "")])
             for sibling in islice(element.itersiblings(), 12):
-                if len(after) < 14 and not (_is_aside(sibling) or is_teaser(sibling)):
-                    after += filter(None, [*lines_of(sibling, gap=" ", most=14), tidy(sibling.tail or "")])
+                if len(after) >= 14:
+                    break
+                if not (_is_aside(sibling) or is_teaser(sibling)):
+                    after += lines_of(sibling, gap=" ", most=14 - len(after))
+                    after += filter(None, [tidy(sibling.tail or "")])
             for sibling in islice(element.itersiblings(preceding=True), 4):
                 if len(before) < 4 and sibling.tag not in ("nav", "header") and not is_teaser(sibling):
                     lines = lines_of(sibling, gap=" ", most=8)
                     before = lines + before if len(lines) < 8 else before
         return after[:14] + before[-4:]
+
+    @cached_property
+    def text(self) -> str:
+        """The start of the page's text, with a line for each text node."""
+        pieces = (piece for body in self.root.iterchildren("body") for piece in body.itertext())
+        return "\n".join(filter(None, map(str.strip, islice(pieces, 4000))))
 
     def marked(self, mark: re.Pattern[str], among: list[Labelled]) -> Iterator[Labelled]:
         """The elements whose label matches, outside comments and teasers."""
@@ -99,9 +111,13 @@ def _is_aside(element: HtmlElement) -> bool:
 
 def is_teaser(element: HtmlElement) -> bool:
     """A small box whose heading leads to another page."""
-    headings = islice(element.iter("h2", "h3", "h4"), 1)
-    linked = any(h.find("a") is not None or next(h.iterancestors("a"), None) is not None for h in headings)
-    return linked and element.find(".//h1") is None and len(list(islice(element.iter(), 80))) < 80
+    if (heading := next(element.iter("h2", "h3", "h4"), None)) is None:
+        return False
+    # The heading of a forum's post links to the post itself, by a fragment.
+    linked = any(
+        "#" not in link.get("href", "") for link in chain(heading.iterchildren("a"), heading.iterancestors("a"))
+    )
+    return linked and len(list(islice(element.iter(), 80))) < 80 and element.find(".//h1") is None
 
 
 def label_of(element: HtmlElement) -> str:
@@ -110,6 +126,6 @@ def label_of(element: HtmlElement) -> str:
     for name in element.keys():  # noqa: SIM118 (an element iterates over its children)
         if name in _NAMING:
             label += " " + element.get(name, "")[:300]
-        elif name == "href" and _PROFILE.search(element.get(name, "")[:300]):
+        elif name == "href" and _PROFILE.search(element.get(name, "")[:300].lower()):
             label += " author-link"
     return label.lower()
