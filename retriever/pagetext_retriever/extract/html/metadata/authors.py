@@ -26,10 +26,8 @@ _MICRODATA = etree.XPath(
 _NAME_META = "meta[@itemprop='name']"
 _CREDIT = re.compile(rf"(?:^|[|•·–—,｜（【] ?|\d |[ap]m |[\s日）](?=[\u3040-\ud7af]))(?={LEAD.pattern})", re.IGNORECASE)
 _LONE_CONNECTOR = re.compile(r"\n(,|&|and|und|et|y|e)\n")
-_LABEL = re.compile(
-    r"\n(?:(?:Written|Article|Posted|Words|Story) [Bb]y:?\s|(?:(?:About [Tt]he )?Author|Autor(?:in)?)(?::\s|\n))"
-    r"(.{5,60})(?!.)"
-)
+_LABELS = ("Written by", "Written By", "Article by", "Words by", "Story by", "Author", "Autor")
+_LABEL = re.compile(rf"\n(?:About [Tt]he )?(?:{'|'.join(_LABELS)})(?:in)?(?::\s|\n|(?<=[Bb]y) )(.{{5,60}})(?!.)")
 _HOUSE = re.compile(r"admin|team\b|staff|redaktion|editorial", re.IGNORECASE)
 
 
@@ -55,7 +53,8 @@ def _credited_or_declared(head: Head, linked: LinkedData, visible: Visible, site
     if not declared:
         first = next(_shown(visible, everywhere=True), [])
         # On a forum, whoever last edited or replied may be named first. Microdata marks who wrote the post.
-        if first and not is_person(first[0]):
+        opens = first and any(len(line) < 40 and first[0] in line for line in visible.lines[:1])
+        if first and not opens and not is_person(first[0]):
             marked = [(author, label_of(author)) for author in _MICRODATA(visible.root)[:1]]
             return next(_marked(visible, marked), first)
         return first
@@ -165,7 +164,11 @@ def _beside_avatar(visible: Visible) -> Iterator[list[str]]:
 
 def _labelled(visible: Visible) -> Iterator[list[str]]:
     """The name under a label such as "Written by" or "Author", further down."""
-    for label in islice(_LABEL.finditer(visible.text), 3):
+    # Splitting the text into its nodes is slow, so look for the words first.
+    if not any(label in visible.text for label in _LABELS):
+        return
+    pieces = (islice(body.itertext(), 4000) for body in visible.root.iterchildren("body"))
+    for label in islice(_LABEL.finditer("\n".join(filter(None, map(str.strip, chain(*pieces))))), 3):
         if (names := split_authors(label[1])) and is_person(names[0]):
             yield names
 

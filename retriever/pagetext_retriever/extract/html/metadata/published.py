@@ -6,7 +6,6 @@ from datetime import date, datetime
 from itertools import chain, dropwhile, islice, takewhile
 
 from htmldate import find_date
-from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.metadata.dates import find_days, parse_date, writes_month_first
@@ -132,18 +131,18 @@ def _last_resorts(head: Head, linked: LinkedData, visible: Visible) -> Iterator[
     if len(stamped := [time for time in times if time.get("itemprop") == "datePublished"]) == 1:
         yield from _marked([(stamped[0], "published")], updates=False)
     yield from _shown(visible, updates=True)
-    yield from _marked(visible.marked(_MARK, visible.far), updates=False)
+    far = list(visible.marked(_MARK, visible.far))
+    yield from _marked(far, updates=False)
     dated = (element for element, _ in visible.near if _YEAR.search(element.text or "", 0, 200))
     yield from _written((tidy(it.text or "") for it in dated if not visible.is_elsewhere(it)), updates=False)
-    yield from _announced(visible.root)
+    yield from _announced(visible.text)
     yield from linked.said("dateModified")
     yield from head.meta(_MODIFIED)
-    yield from _marked(visible.marked(_MARK, visible.far), updates=True)
+    yield from _marked(far, updates=True)
 
 
-def _announced(root: HtmlElement) -> Iterator[str]:
+def _announced(text: str) -> Iterator[str]:
     """Dates anywhere on the page that follow a word such as "Published"; those of updates come last."""
-    text = "".join(etree.tostring(body, method="text", encoding="unicode") for body in root.findall("body"))[:100_000]
     # Finding the years first is several times faster than finding the words.
     years = (year.start() for year in islice(_RECENT_YEAR.finditer(text), 200))
     starts = sorted({word.start() for at in years for word in _ANNOUNCES.finditer(text, max(at - 150, 0), at)})

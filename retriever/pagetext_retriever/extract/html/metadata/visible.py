@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice
 
+from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.metadata.text import lines_of, tidy
@@ -70,9 +71,9 @@ class Visible:
 
     @cached_property
     def text(self) -> str:
-        """The start of the page's text, with a line for each text node."""
-        pieces = (piece for body in self.root.iterchildren("body") for piece in body.itertext())
-        return "\n".join(filter(None, map(str.strip, islice(pieces, 4000))))
+        """The start of the page's text, run together."""
+        bodies = self.root.iterchildren("body")
+        return "".join(etree.tostring(body, method="text", encoding="unicode") for body in bodies)[:100_000]
 
     def marked(self, mark: re.Pattern[str], among: list[Labelled]) -> Iterator[Labelled]:
         """The elements whose label matches, outside comments and teasers."""
