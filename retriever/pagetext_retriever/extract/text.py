@@ -10,7 +10,8 @@ from pagetext_retriever.model.document import media_type
 
 _MARKDOWN_FILE = re.compile(r"[^?#]*//[^?#]*/[^?#]*\.(?:md|markdown)(?:[?#]|$)", re.IGNORECASE)
 _LINK = re.compile(r"(?<![\w\]])\[[^\[\]\n]{1,200}\]\((?:https?://|[./#]|[\w-]{1,100}[./])[^\s()]{0,500}[) ]")
-_HEADING = re.compile(r"(?:\A\n?|\n\n)#{1,6} \S")
+# One # right above other text is as likely a comment on a line of code.
+_HEADING = re.compile(r"(?:\A\n?|\n\n)(?:#{2,6} \S|# \S.*\n[\n>*-])")
 _COMMENTS = re.compile(r"^#(?: .*)?\n#(?: |$)", re.MULTILINE)
 _MARKUP = (
     _HEADING,

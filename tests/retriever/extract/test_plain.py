@@ -57,6 +57,7 @@ def test_markdown_is_known_by_its_content(text, html):
         "# of boats: 3 * 4\nAsk <keeper> about lock #2 *today*.",
         "# Settings\n\n# The <keeper> of the lock\nname = ada\n\n# Gates\ngates = 2**3 + 2**4",
         "# Call `open` first\n# and then `shut`.\nopen <keeper>\ngates[0](up)\ngates[1](down)",
+        "import gates\n\n# Calls `open` for the <keeper>.\ngates.open()",
         "Dear <keeper>,\n\n* rope\n* windlass\n\n> You wrote **this**.\n\nSee [1](the note).",
     ],
 )
