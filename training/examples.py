@@ -12,7 +12,7 @@ from pagetext_retriever.extract.html.choose.features import features
 from pagetext_retriever.extract.html.choose.features.measures import Floats, Measures
 from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.declared import Declared
-from pagetext_retriever.extract.html.metadata import LinkedData, describe
+from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.extract.html.repair import repair
 from training import labels
@@ -44,9 +44,9 @@ def examples(pages: list[Page]) -> list[list[Examples]]:
 
 def _sample(page: Page) -> Sample:
     root = parse(page.html)
-    linked = LinkedData.of(root)
-    declared = Declared.of(root, page.html, linked)
-    clues = Clues.of(describe(root, page.url, page.url, linked), declared)
+    head, linked = Head(root), LinkedData.of(root)
+    declared = Declared.of(root, page.html, head, linked)
+    clues = Clues.of(describe(root, page.url, page.url, head, linked), declared)
     repair(root)
     layout = cut(root)
     marks = zip(layout.texts, *labels.label(layout, page.labels), strict=True) if layout.texts else ()

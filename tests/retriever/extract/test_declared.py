@@ -6,7 +6,7 @@ import pytest
 from lxml.html import fromstring
 
 from pagetext_retriever.extract.html.declared import Declared, Kind
-from pagetext_retriever.extract.html.metadata import LinkedData
+from pagetext_retriever.extract.html.metadata import Head, LinkedData
 from pagetext_retriever.extract.html.parse import parse
 from tests.support.drafts import bare, draft, furnished
 
@@ -36,7 +36,7 @@ def shown(html):
 
 def declared(source):
     root = parse(source)
-    return Declared.of(root, source, LinkedData.of(root))
+    return Declared.of(root, source, Head(root), LinkedData.of(root))
 
 
 RECIPE = linked(
@@ -108,6 +108,7 @@ NOTES = (
         pytest.param(f'<meta property="og:audio" content="{SOUND}">', "", id="Open Graph"),
         pytest.param("", f'<audio style="display:none"><source src="{SOUND}"></audio>', id="a hidden player"),
         pytest.param("", f'<div class="lecteur"><audio src="{SOUND}"></audio></div>', id="a player"),
+        pytest.param("", f'<div class="lecteur" data-file="{SOUND}"></div>', id="a script's player"),
     ],
 )
 def test_an_episode_has_its_recording_and_all_its_notes(head, player):
@@ -163,3 +164,32 @@ def test_a_video_has_its_player_and_its_description(head, body, player):
 )
 def test_a_page_has_one_kind(markup, kind):
     assert declared(bare(TITLE, markup)).kind is kind
+
+
+def test_a_declared_comment_is_dropped_but_not_the_line_that_it_quotes():
+    quoted, comment = shown(STORY.partition("</p>")[0]), "Wir haben sie gestern nachgekocht, und sie war wirklich gut."
+    head = linked("BlogPosting", comment=[{"text": f"{quoted}\n{comment}"}])
+    html = draft(furnished(TITLE, f"<h1>{TITLE}</h1><div>{STORY}<p>{quoted}</p><p>{comment}</p></div>", head)).html
+    assert html == STORY
+
+
+def test_a_threads_declared_replies_are_not_comments():
+    thread = declared(bare(TITLE, linked("QAPage") + linked("Article", comment={"text": "Mit Essig."})))
+    assert (thread.posts, thread.comments) == (("Mit Essig.",), ())
+
+
+def test_a_video_has_its_description_though_the_page_shows_other_text():
+    html = draft(furnished("La esclusa", STORY, linked("VideoObject", description=ABOUT, embedUrl=FRAME))).html
+    assert html == f'<p><iframe src="{FRAME}"></iframe></p><p>{ABOUT}</p>{STORY}'
+
+
+def test_declared_questions_are_kept_together():
+    pairs = [
+        ("Hält sie sich?", "Im Kühlschrank hält sie sich drei Tage, und eingefroren ein halbes Jahr."),
+        ("Vegan?", "Ja"),
+    ]
+    head = linked("FAQPage", mainEntity=[{"name": asked, "acceptedAnswer": {"text": said}} for asked, said in pairs])
+    faq = "<h3>{}</h3><p>{}</p></div><form><div><a href=#2>{}</a></div><div>{}</div></form>".format(
+        *pairs[0], *pairs[1]
+    )
+    assert shown(draft(furnished(TITLE, f"<h1>{TITLE}</h1><div>{STORY}{faq}", head)).html).endswith("Jahr. Vegan? Ja")

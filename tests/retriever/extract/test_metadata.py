@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from pagetext_common.article import Metadata
-from pagetext_retriever.extract.html.metadata import LinkedData, describe, parse_date, split_authors
+from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe, parse_date, split_authors
 from pagetext_retriever.extract.html.parse import parse
 
 URL = "https://www.quaynews.example/stories/mill"
@@ -17,7 +17,7 @@ STORY = "<p>" + "The wheel had stood still since the flood of 3 May 1998, and no
 
 def read(head: str = "", body: str = H1, *, html: str = "", url: str = URL) -> Metadata:
     root = parse(f"<html {html}><head>{head}</head><body>{body}</body></html>")
-    return describe(root, url, url, LinkedData.of(root))
+    return describe(root, url, url, Head(root), LinkedData.of(root))
 
 
 def meta(name: str, content: str) -> str:
@@ -303,7 +303,7 @@ def test_free_access_is_read_from_the_article_and_its_parts(properties: dict[str
 def test_the_tree_is_left_as_it_was() -> None:
     root = parse(f'<title>Mill</title>{article(author="Ada")}{H1}<p class="byline">By Bo Reed, 3 May 2021</p>')
     before = etree.tostring(root)
-    describe(root, URL, URL, LinkedData.of(root))
+    describe(root, URL, URL, Head(root), LinkedData.of(root))
     assert etree.tostring(root) == before
 
 
@@ -317,7 +317,7 @@ def test_the_tree_is_left_as_it_was() -> None:
 def test_a_huge_page_is_described_quickly(filler: str) -> None:
     root = parse(H1 + filler)
     start = time.process_time()
-    assert describe(root, URL, URL, LinkedData.of(root)).title == "The mill turns again"
+    assert describe(root, URL, URL, Head(root), LinkedData.of(root)).title == "The mill turns again"
     assert time.process_time() - start < 2
 
 

@@ -10,7 +10,7 @@ from pagetext_retriever.extract.html.declared import Declared
 
 _PREFIX = re.compile(r"(\w{3,5})\w*")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-_TERM = re.compile(f"{_UNSPACED.pattern}|[^\\W\\d_{_UNSPACED.pattern[1:-1]}]+")
+_TERM = re.compile(f"{_UNSPACED.pattern}|\\d+|[^\\W\\d_{_UNSPACED.pattern[1:-1]}]+")
 _PAIR = re.compile(r"(?=(\w\w))")
 
 
@@ -32,7 +32,7 @@ class Clues:
 
 
 def terms(text: str) -> list[str]:
-    """Every word but numbers, which a page may write otherwise than it declares; or characters, with no spaces."""
+    """Every word and number in order; or every character, in a script with no spaces."""
     return _TERM.findall(text.lower())
 
 

@@ -6,11 +6,12 @@ from enum import Enum, auto
 from itertools import islice
 from typing import Self
 
+from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.items import Items
-from pagetext_retriever.extract.html.metadata.linked import LinkedData
+from pagetext_retriever.extract.html.metadata.linked import LinkedData, kind_of
 
 
 class Kind(Enum):
@@ -43,7 +44,8 @@ _BESIDE = ("aside", "nav", "footer")
 _EPISODES = "podcastepisode radioepisode"
 _PLAYER_TAGS = "og:video:secure_url og:video:url og:video twitter:player embedurl"
 _AUDIO_TAGS = "og:audio:secure_url og:audio:url og:audio"
-_AUDIO_FILE = re.compile(r"[^?#]+\.(?:mp3|m4a|aac|ogg|oga|opus|wav|flac)(?:[?#].*)?", re.IGNORECASE)
+_MP3_ATTRIBUTES = etree.XPath("/descendant::*/@*[contains(., '.mp3')]")
+_AUDIO_FILE = re.compile(r"[^?#\s\"]+\.(?:mp3|m4a|aac|ogg|oga|opus|wav|flac)(?:[?#].*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +73,12 @@ class Declared:
     is_article: bool = False
     """By its Open Graph type, which many pages of other kinds have too."""
     is_free: bool | None = None
+    is_listing: bool | None = None
+    """Whether its pages list goods, results or posts, and so are not one text."""
 
     @classmethod
-    def of(cls, root: HtmlElement, source: str, linked: LinkedData) -> Self:
-        items, head = Items(root, source, linked), Head(root)
+    def of(cls, root: HtmlElement, source: str, head: Head, linked: LinkedData) -> Self:
+        items = Items(root, source, linked)
         shared_as = next(head.meta("og:type"), "").lower()
         kinds = {_kind(name) for name in items.types}
         if "question" in items.types and Kind.FAQ not in kinds:
@@ -86,6 +90,7 @@ class Declared:
         kind = next((kind for kind in Kind if kind in kinds), Kind.UNKNOWN)
         replies = items.texts("discussionforumposting article newsarticle blogposting", "comment")
         opening = items.texts("discussionforumposting", "articleBody text")
+        is_thread = kind in (Kind.THREAD, Kind.QUESTION)
         plays = not kinds.isdisjoint((Kind.VIDEO, Kind.EPISODE))
         return cls(
             kind,
@@ -94,12 +99,13 @@ class Declared:
             questions=items.texts("faqpage", "mainEntity"),
             answers=items.texts("question", "acceptedAnswer suggestedAnswer") if kind is Kind.QUESTION else (),
             updates=items.texts("liveblogposting", "liveBlogUpdate"),
-            posts=opening + replies if kind is Kind.THREAD else (),
-            comments=() if kind is Kind.THREAD else replies,
-            audio=_audio(root, items, head, kind),
+            posts=opening + replies if is_thread else (),
+            comments=() if is_thread else replies,
+            audio=_audio(root, source, items, head, kind),
             players=(*head.addresses(_PLAYER_TAGS), *items.addresses("videoobject", "embedUrl contentUrl")) * plays,
             notes=next(iter(items.texts(f"{_EPISODES} videoobject", "description")), "") if plays else "",
             article_body=linked.article_body or "",
+            is_listing=_is_listing(linked),
             is_article=shared_as == "article",
             is_free=False
             if linked.is_free is None and "locked" in head.meta("article:content_tier")
@@ -111,14 +117,30 @@ def _kind(name: str) -> Kind:
     return _KINDS.get(name, Kind.ARTICLE if name.endswith(("article", "blogposting")) else Kind.UNKNOWN)
 
 
-def _audio(root: HtmlElement, items: Items, head: Head, kind: Kind) -> str:
-    """What the head declares, or else the file of the page's only player."""
+def _is_listing(linked: LinkedData) -> bool | None:
+    subjects = " ".join(map(kind_of, linked.subjects))
+    if re.search(r"collectionpage|searchresults|forum|qapage", subjects):
+        return True
+    if re.search(r"article|posting|review", subjects):
+        return False
+    return any(re.search(r"itemlist|product|offer", kind_of(node)) for node in linked.nodes) or None
+
+
+def _audio(root: HtmlElement, source: str, items: Items, head: Head, kind: Kind) -> str:
+    """What the head declares, or else the only recording that the page plays or links to."""
     stated = [*items.addresses(_EPISODES, "associatedMedia audio contentUrl"), *head.addresses(_AUDIO_TAGS)]
     likely = [*items.addresses("audioobject", "contentUrl"), *head.addresses("twitter:player:stream")]
-    files = [*filter(_AUDIO_FILE.fullmatch, [*stated, *likely, *head.links("enclosure")]), *head.addresses(_AUDIO_TAGS)]
-    if files:
-        return files[0]
-    players = [each for each in islice(root.iter("audio"), 20) if next(each.iterancestors(*_BESIDE), None) is None]
-    sources = ((part.get("src", "") for part in (player, *player.iter("source"))) for player in players)
-    files = [file for each in sources for file in islice(filter(_AUDIO_FILE.fullmatch, each), 1)]
-    return files[0] if files and (len(set(files)) == 1 or kind is Kind.EPISODE) else ""
+    if file := next(filter(_AUDIO_FILE.fullmatch, [*stated, *likely, *head.links("enclosure")]), None):
+        return file
+    players = islice(root.iter("audio"), 20)
+    found = [(each, _first_source(each)) for each in players]
+    if not found and kind in (Kind.EPISODE, Kind.UNKNOWN) and ".mp3" in source:
+        found = [(value.getparent(), str(value)) for value in _MP3_ATTRIBUTES(root)[:20]]
+    own = (file for each, file in found if next(each.iterancestors(*_BESIDE), None) is None)
+    files = list(filter(_AUDIO_FILE.fullmatch, own))
+    is_only = len({file.partition("?")[0] for file in files}) == 1
+    return next(iter(files if files and (is_only or kind is Kind.EPISODE) else stated), "")
+
+
+def _first_source(player: HtmlElement) -> str:
+    return next(filter(None, (part.get("src") for part in islice(player.iter("audio", "source"), 5))), "")

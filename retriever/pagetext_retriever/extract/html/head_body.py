@@ -27,13 +27,15 @@ def player_body(source: str, base: str, declared: Declared, metadata: Metadata, 
     if not player:
         return None
     text = max(_in_full(metadata.excerpt or "", source), declared.notes, key=len)
-    if len(shown.text) > max(len(text), 300) or key(text[:200]) in key(shown.text):
-        # The standfirst stays first.
-        at = shown.html.find("</header>") + len("</header>") if shown.standfirst else 0
-        return replace(shown, html=f"{shown.html[:at]}<p>{player}</p>{shown.html[at:]}", has_media=True)
-    if declared.audio and len(shown.text) > 100:
-        return Body(f"<p>{player}</p>{_paragraphs(text)}{shown.html}", f"{text}\n{shown.text}", True)
-    return Body(f"<p>{player}</p>{_paragraphs(text)}", text, True)
+    is_furniture = len(shown.text) <= (100 if declared.audio else max(len(text), 300))
+    if len(shown.text) > _OWN_CHARACTERS or key(text[:60]) in key(shown.text):
+        text = ""
+    elif is_furniture:
+        return Body(f"<p>{player}</p>{_paragraphs(text)}", text, True)
+    # The standfirst stays first.
+    at = shown.html.find("</header>") + len("</header>") if shown.standfirst else 0
+    html = f"{shown.html[:at]}<p>{player}</p>{_paragraphs(text)}{shown.html[at:]}"
+    return replace(shown, html=html, text=f"{text}\n{shown.text}".strip(), has_media=True)
 
 
 def _player(base: str, declared: Declared, shown: Body) -> str:

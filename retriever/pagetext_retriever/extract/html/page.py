@@ -21,7 +21,7 @@ from pagetext_retriever.extract.html.forwarding import (
     only_forwards,
 )
 from pagetext_retriever.extract.html.head_body import player_body, post_body
-from pagetext_retriever.extract.html.metadata import LinkedData, describe
+from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe
 from pagetext_retriever.extract.html.overrides import override
 from pagetext_retriever.extract.html.paging import find_next_page, is_listing
 from pagetext_retriever.extract.html.parse import drop_unread, parse
@@ -36,11 +36,11 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
     source = rules.replace_strings(rule, source)
     url, root = document.url, parse(source)
     _elements = list(root.iter())  # While these live, lxml need not make a Python object for each at every walk.
-    base, linked, signs = _base(root, url), LinkedData.of(root), Signs.of(root, source)
+    base, head, linked, signs = _base(root, url), Head(root), LinkedData.of(root), Signs.of(root, source)
 
     # These read the tree as it came. Choosing the body repairs it.
-    metadata = describe(root, url, base, linked)
-    declared = Declared.of(root, source, linked)
+    metadata = describe(root, url, base, head, linked)
+    declared = Declared.of(root, source, head, linked)
     refresh, frame = find_refresh(root, document.refresh, url, base), find_frame(root, base)
     next_page = find_next_page(root, url, base, number)
     root = parse(source, whole=True) if rules.reads_scripts(rule) else root
@@ -85,7 +85,7 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
     metadata.standfirst = body.standfirst
     if ruled_next:
         next_page = NextPage(ruled_next.partition("#")[0], (number or 1) + 1, sure=True)
-    elif next_page and not number and is_listing(root, url, base, linked, body.text):
+    elif next_page and not number and is_listing(root, url, base, declared, body.text):
         next_page = None
     return Draft(metadata, body.html, next_page, single_page, characters=len(body.text), is_thin=thin)
 

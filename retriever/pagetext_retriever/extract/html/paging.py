@@ -10,8 +10,7 @@ from lxml.html import HtmlElement
 
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.draft import NextPage
-from pagetext_retriever.extract.html.metadata import LinkedData
-from pagetext_retriever.extract.html.metadata.linked import kind_of
+from pagetext_retriever.extract.html.declared import Declared
 from pagetext_retriever.extract.html.metadata.text import text_of
 
 _PAGE = r"(?:page|seite|pagina|página|strona|sida|sayfa|страница|стр)"
@@ -84,15 +83,10 @@ def find_next_page(root: HtmlElement, url: str, base: str, number: int | None) -
     return next(iter(found), None)
 
 
-def is_listing(root: HtmlElement, url: str, base: str, linked: LinkedData, text: str) -> bool:
+def is_listing(root: HtmlElement, url: str, base: str, declared: Declared, text: str) -> bool:
     """Whether the kept text is a list of goods, or the teasers of several other pages."""
-    kinds = " ".join(map(kind_of, linked.subjects))
-    if re.search(r"collectionpage|searchresults|forum|qapage", kinds):
-        return True
-    if re.search(r"article|posting|review", kinds):
-        return False
-    if any(re.search(r"itemlist|product|offer", kind_of(node)) for node in linked.nodes):
-        return True
+    if declared.is_listing is not None:
+        return declared.is_listing
     if len(text) > 2 * sum(len(line) for line in text.split("\n") if len(line) > 80 or _SENTENCE_END.search(line)):
         return True
     site = "/".join(url.split("/")[:3])

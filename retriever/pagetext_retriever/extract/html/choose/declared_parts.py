@@ -12,11 +12,13 @@ from pagetext_retriever.extract.html.choose.pictures import upward
 from pagetext_retriever.extract.html.class_words import bits
 from pagetext_retriever.extract.html.clues import terms
 from pagetext_retriever.extract.html.declared import Kind
+from pagetext_retriever.extract.html.metadata.text import key
 
 _LISTS = frozenset(("ul", "ol", "dl", "table"))
 _BESIDE = FURNITURE | bits("sidebar", "teaser", "footer")
 _NUMBER = re.compile(r"[\d¼-¾⅐-⅞]")
 _MOST_RUNS = 4
+_SHORTEST_LINE = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,20 +32,36 @@ class _Run:
 
 
 def keep_declared_parts(choice: BodyChoice) -> None:
-    """A recipe's parts are always kept. Instructions and questions are, once the model has kept some of them."""
+    """A recipe's parts are always kept. Instructions and questions are, once the model has kept half of them."""
     declared = choice.clues.declared
     parts = [part for part in (declared.ingredients, declared.steps, declared.questions) if part]
     shown = [terms(block.text) for block in choice.texts] if parts else []
     for part in parts:
         is_subject = declared.kind is (Kind.FAQ if part is declared.questions else Kind.RECIPE)
-        runs, copies = _find(shown, Counter(terms(" ".join(part))))
+        runs, others = _find(shown, Counter(terms(" ".join(part))))
         if is_subject and part is not declared.questions:
-            for copy in copies:
-                choice.kept.difference_update(choice.texts[copy.start : copy.end])
-        elif sum(choice.held(run.start, run.end) - 0.2 * choice.size(run.start, run.end) for run in runs) <= 0:
+            _drop_copies(choice, runs, others)
+        elif sum(choice.held(run.start, run.end) - 0.5 * choice.size(run.start, run.end) for run in runs) <= 0:
             continue
         for run in runs:
             _keep(choice, run.start, run.end)
+
+
+def keep_declared_posts(choice: BodyChoice) -> None:
+    """Updates, answers and posts are kept, and comments dropped, where a block is a line of one word for word."""
+    declared = choice.clues.declared
+    posts, comments = _lines(declared.updates + declared.answers + declared.posts), _lines(declared.comments)
+    if not posts and not comments:
+        return
+    # A comment may quote the article, which comes first; a summary may quote an update.
+    last = {key(block.text): block for block in choice.texts}
+    shown = {key(block.text) for block in choice.kept}
+    choice.kept.update(last[line] for line in posts - shown if line in last)
+    choice.kept = choice.kept - {last[line] for line in comments if line in last} or choice.kept
+
+
+def _lines(parts: Sequence[str]) -> set[str]:
+    return {key(line) for part in parts for line in part.split("\n") if len(line) > _SHORTEST_LINE}
 
 
 def keep_undeclared_recipe(choice: BodyChoice) -> None:
@@ -70,21 +88,31 @@ def keep_undeclared_recipe(choice: BodyChoice) -> None:
 
 
 def _find(shown: Sequence[list[str]], wanted: Counter[str]) -> tuple[list[_Run], list[_Run]]:
-    """The runs that show the wanted words, as an advert may cut a list in two; and other copies of the best run."""
+    """The runs that show the wanted words, as an advert may cut a list in two; and the rivals of the best run."""
     runs: list[_Run] = []
-    copies: list[_Run] = []
-    total, shown = wanted.total(), list(shown)
+    rivals: list[_Run] = []
+    total = wanted.total()
+    # A page may write a quantity otherwise than it declares it.
+    shown = [[word for word in words if word in wanted or not word.isdecimal()] for words in shown]
     while len(runs) < _MOST_RUNS and wanted.total() > 0.1 * total:
         found = sorted(_runs(shown, wanted), key=lambda run: -run.gain)
         if not found or found[0].gain < (max(5, 0.4 * min(wanted.total(), 40)) if runs else 0.15 * total):
             break
         best, *others = found
-        same = (run for run in others if (run.matched & best.matched).total() > 0.9 * best.matched.total())
-        copies += [run for run in same if run.gain > 0.8 * best.gain and not runs]
+        rivals += [run for run in others if run.gain > 0.8 * best.gain and not runs]
         runs.append(best)
         wanted = wanted - best.matched
         shown[best.start : best.end] = [[]] * (best.end - best.start)
-    return runs, copies
+    return runs, rivals
+
+
+def _drop_copies(choice: BodyChoice, runs: Sequence[_Run], rivals: Sequence[_Run]) -> None:
+    """Pages hold a second copy for print or for small screens."""
+    lines = {block.text for run in runs for block in choice.texts[run.start : run.end]}
+    for rival in rivals:
+        blocks = choice.texts[rival.start : rival.end]
+        if sum(block.text in lines for block in blocks) > 0.8 * len(blocks):
+            choice.kept.difference_update(blocks)
 
 
 def _runs(shown: Sequence[list[str]], wanted: Counter[str]) -> list[_Run]:

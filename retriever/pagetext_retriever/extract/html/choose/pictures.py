@@ -17,6 +17,9 @@ _EMBLEM_CLASS = bits("logo", "author", "advert", "share")
 _FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
 # A large picture's box is often named for its own buttons: zoom, share.
 _CONTROLS = bits("dialog", "share", "logo")
+_NEVER = bits("nav_tag", "footer_tag", "comments", "related", "advert", "newsletter", "author", "popular")
+_POSTER = re.compile("video|player", re.IGNORECASE)
+_LINK_LABEL = 25
 _SMALLEST, _LARGE = 100, 400
 
 
@@ -54,6 +57,48 @@ def keep_pictures(choice: BodyChoice) -> None:
             wanted = worthy and bool(close) and depth < 3 and home in choice.text_boxes()
         if wanted:
             choice.kept.add(block)
+
+
+def keep_figures(choice: BodyChoice) -> None:
+    """Within the text or just after it, a box with nothing but pictures and captions, whatever its class says."""
+    reach = choice.last + 1
+    texts = (block for block in choice.texts[choice.first :] if block in choice.kept and block is not choice.standfirst)
+    start = next((block.position for block in texts), reach)
+    for block in choice.layout.blocks if choice.total else ():
+        if not block.media or not start < block.position <= reach + 2:
+            continue
+        figure = figure_of(block.box)
+        if block not in choice.kept and _is_illustration(choice, block, figure):
+            choice.kept.add(block)
+        if block in choice.kept and figure:
+            reach = max(reach, figure.end)
+
+
+def _is_illustration(choice: BodyChoice, block: Block, figure: Box | None) -> bool:
+    box, size = figure or block.box, max(sides(block.media[0]), default=0)
+    home, groups = choice.home(box)
+    is_large = size >= _LARGE or (figure is not None and not size)
+    if not is_large or not is_picture(block.media[0]) or (groups | block.groups) & _NEVER or home.depth < 2:
+        return False
+    outer = next((each for each in upward(box, 8) if each.parent is home), None)
+    if outer is None or (block.position > choice.last and not (figure and _is_text_box(choice, home))):
+        return False
+    if any(_POSTER.search(each.element.get("class", "")) for each in upward(block.box, block.box.depth - home.depth)):
+        return False
+    texts = choice.texts[outer.start : min(outer.end, outer.start + 200)]
+    captions = [text for text in choice.texts[box.start : box.end][:5] if is_caption(text) and not text.linked]
+    # A teaser's picture leads to another page, and so does its text. An enlargeable picture has a caption.
+    if not (stays_on_page(block) or captions) or any(
+        text.linked > _LINK_LABEL for text in texts if not is_caption(text)
+    ):
+        return False
+    if groups & _APART & ~_CONTROLS and not captions:
+        return False
+    return sum(len(text.text) for text in texts if not is_caption(text)) < 100 * outer.images
+
+
+def _is_text_box(choice: BodyChoice, box: Box) -> bool:
+    return choice.held(box.start, box.end) > 0.5 * max(choice.total, choice.size(box.start, box.end))
 
 
 def keep_lone_picture(choice: BodyChoice) -> None:

@@ -18,12 +18,11 @@ from pagetext_retriever.extract.html.metadata.tags import find_tags
 from pagetext_retriever.extract.html.metadata.titles import find_titles
 from pagetext_retriever.extract.html.metadata.visible import Visible
 
-__all__ = ["LinkedData", "describe", "parse_date", "split_authors"]
+__all__ = ["Head", "LinkedData", "describe", "parse_date", "split_authors"]
 
 
-def describe(root: HtmlElement, url: str, base: str, linked: LinkedData) -> Metadata:
+def describe(root: HtmlElement, url: str, base: str, head: Head, linked: LinkedData) -> Metadata:
     """The metadata of a tree that has not been repaired. The tree is left as it is."""
-    head = Head(root)
     title, site_name, headline = find_titles(root, head, linked, host_of(url))
     visible = Visible(root, headline)
     language = find_language(root, head, linked)

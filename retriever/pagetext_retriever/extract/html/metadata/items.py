@@ -16,7 +16,7 @@ _ITEMS = etree.XPath("/descendant::*/@itemtype")
 _PROPERTIES = etree.XPath("descendant::*/@itemprop")
 _LINE_END = re.compile(r"</(?:p|li|div|h\d)>|<br ?/?>", re.IGNORECASE)
 # int() refuses a numeric entity of thousands of digits.
-_MARKUP = re.compile(r"</?[a-zA-Z][a-zA-Z\d]*(?:\s[^<>]*=[^<>]*)?\s?/?>|&#\d{9,};?")
+_MARKUP = re.compile(r"</?[a-zA-Z][a-zA-Z\d]*(?:\s[^<>=]*+=[^<>]*+)?\s?/?>|&#\d{9,};?")
 _MOST_VALUES = 300
 
 

@@ -56,6 +56,7 @@ REPAIRS = (
     inline.name_styled_emphasis,
     inline.part_labels,
     lists.nest_lists,
+    images.fill_empty_figures,
     images.name_captions,
     images.name_figure_text,
 )

@@ -1,7 +1,7 @@
 """Give every picture a plain <img src>, and every caption a <figcaption>."""
 
 import re
-from itertools import islice
+from itertools import islice, takewhile
 
 from lxml.html import HtmlElement
 
@@ -16,9 +16,11 @@ _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s+(?:(\d{1,6}(?:\.\d+)?)([wx]))?[^,]*|$)")
 _PICTURE_FILE = re.compile(r"\S+\.(?:jpe?g|png|webp|gif|avif)(?:[?#]\S*)?", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
-    r"(?:^|[/_.-])(?:blank|spacer|placeholder|pixel|transparent|loading|lazy(?:load)?|grey|1x1)[^/]{0,20}$",
+    r"(?:^|[/_.-])(?:blank|spacer|placeholder|pixel|transparent|loading|lazy(?:load)?|fallback|grey|1x1)[^/]{0,20}$",
     re.IGNORECASE,
 )
+_BACKGROUND = re.compile(r"background(?:-image)?: ?url\([\"']?((?!data:)[^\"')]+)")
+_FIGURE_CONTENT = frozenset(("img", "iframe", "video", "audio", "table", "pre", "blockquote"))
 _CUSTOM_IMAGES = ("amp-img", "amp-anim", "nuxt-img", "lazy-image", "lazy-img", "progressive-image", "g-img")
 _EMOJI = re.compile(
     "(?:[#*0-9]\ufe0f?\u20e3|[\u200d\u203c-\u2bff\ufe0f\U0001f000-\U0001faff\U000e0020-\U000e007f]){1,12}"
@@ -46,9 +48,9 @@ def resolve_lazy_images(page: Page) -> None:
         if DIAGRAM in image.attrib:
             continue
         source = _source(image)
-        if source is None:
+        if source is None or _PLACEHOLDER.search(source[-60:]):
             picture = next((parent for parent in ancestors(image, 8) if parent.tag == "picture"), None)
-            source = next(filter(None, map(_source, picture.iter("source"))), None) if picture is not None else None
+            source = next(filter(None, map(_source, picture.iter("source"))), source) if picture is not None else source
         sides = {name: side for name in ("width", "height") if (side := image.get(name))}
         slivers = [name for name, side in sides.items() if side in ("0", "1")]
         if len(slivers) == 2 and sides["width"] == "0" and image.get("srcset"):
@@ -77,6 +79,24 @@ def unwrap_noscript(page: Page) -> None:
         else:
             noscript.tag = "span"
             _drop_previews(page, noscript)
+
+
+def fill_empty_figures(page: Page) -> None:
+    """A script or a style sheet would draw the picture, from an address in some attribute."""
+    for figure in page.tagged("figure", "picture"):
+        parts = list(islice(figure.iter(), 30))
+        if len(parts) == 30 or any(part.tag in _FIGURE_CONTENT for part in parts):
+            continue
+        shown = takewhile(lambda part: part.tag != "figcaption", parts)
+        if source := next(filter(None, map(_drawn_source, shown)), None):
+            figure.insert(0, figure.makeelement("img", {"src": source}))
+
+
+def _drawn_source(element: HtmlElement) -> str | None:
+    if background := _BACKGROUND.search(element.get("style", "")[:2000]):
+        return background[1]
+    files = (value for value in element.values() if "/" in value and _PICTURE_FILE.fullmatch(value[:2000]))
+    return next(filter(None, (_best_candidate(element.get(name, "")) for name in _SOURCE_SETS)), next(files, None))
 
 
 def name_captions(page: Page) -> None:
