@@ -101,6 +101,12 @@ def test_a_report_keeps_its_only_comment(platform):
     assert [text for text in (*STORY, "reiher", SAID["reiher"]) if text not in html] == []
 
 
+def test_a_report_keeps_comments_that_are_only_a_word_or_an_address():
+    said = {"reiher": "Bestätigt.", "dommel": '<a href="https://code.example/c/1">https://code.example/c/1</a>'}
+    html = thread("bugzilla", said | {"ralle": "Erledigt."})
+    assert [text for text in ("Bestätigt", "code.example", "Erledigt", "dommel") if text not in html] == []
+
+
 def test_a_quotation_stays_only_if_it_is_from_elsewhere():
     manual = "Die Wartezeit darf zehn Sekunden nicht unterschreiten."
     quoting = f"<blockquote>{SAID['reiher']}</blockquote><blockquote>{manual}</blockquote>Daran liegt es."
@@ -148,6 +154,14 @@ def test_the_sections_of_a_guide_are_neither_comments_nor_teasers():
     html = read(f"<article>{PARAGRAPHS}{each(section)}</article>")
     assert SAID["reiher"] in html
     assert SAID["ralle"] in html
+
+
+def test_a_story_at_a_forums_address_does_not_gain_its_comments():
+    story = "".join(f"<p>{STORY[0]} {STORY[1]} So war es am {n}. Tag.</p>" for n in range(9))
+    head = '<script type="application/ld+json">{"@type": "NewsArticle"}</script>'
+    html = read(f"<div>{story}</div>{each(COMMENTS['profiles'])}", "https://blatt.example/forum/2024/pumpe", head)
+    assert "am 8. Tag" in html
+    assert SAID["reiher"] not in html
 
 
 UPDATES = {

@@ -56,9 +56,13 @@ def edges(choice: BodyChoice, box: Box, count: int) -> list[Block]:
     return choice.texts[box.start : middle] + choice.texts[max(middle, box.end - count) : box.end]
 
 
+def without_numbers(text: str) -> str:
+    return _DIGITS.sub("0", text)
+
+
 def wording(block: Block) -> str:
     """The same for "3 votes" and "12 votes"."""
-    return _DIGITS.sub("0", block.text) if len(block.text) < _LONGEST_LABEL else block.text
+    return without_numbers(block.text) if len(block.text) < _LONGEST_LABEL else block.text
 
 
 def labels(choice: BodyChoice, group: Sequence[Box]) -> set[Block]:

@@ -1,12 +1,13 @@
 """Judge each row of like boxes whole: readers' comments and teasers go, and a live blog's updates stay."""
 
+from collections import Counter
 from itertools import takewhile
 
-from pagetext_retriever.extract.html.blocks import Block, Box
+from pagetext_retriever.extract.html.blocks import MEDIA, Block, Box
 from pagetext_retriever.extract.html.choose import repeats
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.furniture import HEADINGS
-from pagetext_retriever.extract.html.choose.pictures import upward
+from pagetext_retriever.extract.html.choose.pictures import sides, upward
 from pagetext_retriever.extract.html.choose.repeats import blocks_of
 from pagetext_retriever.extract.html.class_words import bits
 from pagetext_retriever.extract.html.declared import Kind
@@ -16,6 +17,7 @@ _OWN_CHARACTERS = 150
 _MOST_TEASERS = 8
 """With more, the page is a listing, and they are its content."""
 _LONGEST_TEASER = 700
+_LARGEST_AVATAR = 200
 _SAMPLE = 12
 
 
@@ -31,38 +33,62 @@ def find_conversation(choice: BodyChoice) -> list[Box]:
 
 
 def _is_conversation(choice: BodyChoice, row: list[Box]) -> bool:
-    """Most members are marked as comments, or have a speaker, or have a byline and a control such as "Reply"."""
+    """The members follow closely on one another, and most are marked as comments or are signed."""
     sample = row[:_SAMPLE]
-    if sum(box.end - box.start > 1 for box in sample) < 0.7 * len(sample):
-        return all(map(is_marked_comment, sample))
-    controls = {block for block in repeats.labels(choice, sample) if _is_control(block, choice.clues.site)}
-    return sum(_is_comment(choice, box, controls) for box in sample) >= 0.7 * len(sample)
-
-
-def _is_control(block: Block, site: str) -> bool:
-    """Neither a link to a shop nor one back to the top."""
-    address = block.links[0].get("href", "") if block.links else "#top"
-    return len(block.text) < 25 and not address.endswith(("top", "toc")) and ("//" not in address or site in address)
+    if sum(choice.size(box.start, box.end) for box in sample) < 0.4 * choice.size(row[0].start, sample[-1].end):
+        return False
+    if sum(map(is_marked_comment, sample)) >= 0.7 * len(sample):
+        return True
+    remarks = [box for box in sample if _is_remark(choice, box)]
+    controls = _controls(choice, remarks)
+    return sum(_is_signed(choice, box, controls) for box in remarks) >= 0.7 * len(sample)
 
 
 def is_marked_comment(box: Box) -> bool:
     return bool(box.groups & _COMMENTS) or box.element.get("itemtype", "").endswith(("/Comment", "/UserComments"))
 
 
-def _is_comment(choice: BodyChoice, box: Box, controls: set[Block]) -> bool:
-    if is_marked_comment(box):
-        return True
+def _is_remark(choice: BodyChoice, box: Box) -> bool:
+    """Some words of its own, without the title or the photograph of a card or a section."""
+    if box.end - box.start < 2 or (box.tag == "tr" and box.element.find(".//div") is None):
+        return False
     blocks = choice.texts[box.start : min(box.end, box.start + 30)]
-    if (box.tag == "tr" and box.element.find(".//div") is None) or any(b.box.tag in ("h1", "h2", "h3") for b in blocks):
+    if any(block.box.tag in ("h1", "h2", "h3") for block in blocks):
         return False
-    if any(repeats.speaker(block) is not None and block.links for block in blocks[:2]):
+    if any(len(block.links) == 1 and block.linked > max(35, 0.9 * len(block.text)) for block in blocks[:3]):
+        return False
+    if box.images and max(sides(next(box.element.iter(*MEDIA))), default=0) > _LARGEST_AVATAR:
+        return False
+    return any(len(block.text) - block.linked > 15 for block in blocks)
+
+
+def _controls(choice: BodyChoice, boxes: list[Box]) -> set[Block]:
+    """Repeated links such as "Reply". Their addresses differ only by a number, unlike those of "Learn more"."""
+    links = {block: block.links[0].get("href", "") for block in repeats.labels(choice, boxes) if block.links}
+    counts = Counter(map(repeats.without_numbers, links.values()))
+    return {
+        block
+        for block, address in links.items()
+        if counts[repeats.without_numbers(address)] > 1
+        and not address.endswith(("top", "toc"))
+        and ("//" not in address or choice.clues.site in address)
+    }
+
+
+def _is_signed(choice: BodyChoice, box: Box, controls: set[Block]) -> bool:
+    """It opens with a link to a profile; or with a name, and has a control or lies in a section of comments."""
+    name, second = choice.texts[box.start : box.start + 2]
+    if any(block.links and repeats.speaker(block) for block in (name, second)):
         return True
-    name = blocks[0]
-    if len(name.text) > 60 or name.text.endswith(("?", "？")) or box.images > 1:
+    if box.parent and box.parent.groups & _COMMENTS:
+        return True
+    if (
+        len(name.text) > 60
+        or name.text.endswith(("?", "？"))
+        or (name.box.tag in HEADINGS and name.text.count(" ") > 2)
+    ):
         return False
-    if name.box.tag in HEADINGS and name.text.count(" ") > 2:
-        return False
-    return blocks[-1] in controls or bool(box.parent and box.parent.groups & _COMMENTS)
+    return not controls.isdisjoint(repeats.edges(choice, box, 2))
 
 
 def story_above(choice: BodyChoice, row: list[Box]) -> list[Block]:
@@ -81,6 +107,8 @@ def _prose_above(choice: BodyChoice, member: Box) -> list[Block]:
 
 def drop_comments(choice: BodyChoice) -> None:
     row = choice.conversation
+    if choice.clues.declared.kind in (Kind.THREAD, Kind.QUESTION):
+        return
     if row and (story := story_above(choice, row)) and not _goes_on(choice, row):
         choice.kept.difference_update(choice.texts[row[0].start : row[-1].end])
         # Comments that alternate their classes make several rows.
@@ -155,7 +183,7 @@ def keep_updates(choice: BodyChoice) -> None:
         return sum(sizes) - max(sizes, default=0) if 2 * len(timed) > len(row) else 0
 
     updates = max(
-        (row for row in repeats.families(choice) if not is_marked_comment(row[0])), key=timed_prose, default=[]
+        (row for row in repeats.families(choice) if _may_be_updates(choice, row)), key=timed_prose, default=[]
     )
     if not timed_prose(updates):
         return
@@ -167,3 +195,7 @@ def keep_updates(choice: BodyChoice) -> None:
         else:
             choice.kept.discard(block)
     choice.kept.update(_prose_above(choice, updates[0]))
+
+
+def _may_be_updates(choice: BodyChoice, row: list[Box]) -> bool:
+    return row[0].start > choice.headline and row[0].depth == row[-1].depth and not is_marked_comment(row[0])

@@ -16,7 +16,7 @@ from pagetext_retriever.extract.html.declared import Kind
 
 _FORUM = re.compile(
     r"//[^/]*forum|//(?:foros?|boards?|bbs|community|discuss\w*|lists)\.|(?:view|show)_?(?:topic|thread)|/item\?id=|"
-    r"[/?](?:forums?|foros?|threads?|topics?|discussions?|questions?|talk|boards?|comments|t|d)[/=-](?=.*\d)",
+    r"[/?](?:forums?|foros?|threads?|topics?|discussions?|questions?|talk|boards?|comments|t|d)[/=-](?=[^?]*\d)",
     re.IGNORECASE,
 )
 _TRACKER = re.compile(
@@ -42,7 +42,7 @@ def find_posts(choice: BodyChoice) -> list[Box]:
     worth = [0.0, *accumulate(_worth(choice))]
 
     def merit(family: list[Box]) -> float:
-        each = [worth[box.end] - worth[box.start] for box in family]
+        each = [max(worth[box.end] - worth[box.start], 0) for box in family]
         apart = (1 + sum(one.end < other.start for one, other in pairwise(family))) / len(family)
         alike = max(Counter(map(repeats.kind, family)).values()) / len(family)
         # One large box among small ones is the page's frame.
@@ -93,7 +93,8 @@ def _worth(choice: BodyChoice) -> Iterator[float]:
     counts, seen = Counter(wordings), set()
     aside = {at for box in _outermost(choice.layout.boxes, _is_signature) for at in range(box.start, box.end)}
     for block, wording, score in zip(choice.texts, wordings, choice.scores, strict=True):
-        prose = min(len(block.text) - block.linked, 600) * (0.4 + score)
+        # A pasted address is something that a speaker wrote.
+        prose = min(len(block.text) - block.linked * ("://" not in block.text), 600) * (0.4 + score)
         above = block.position < choice.headline - 2 and score < 0.3
         if above or block.position in aside or wording in seen or (counts[wording] > 2 and score < 0.5):
             prose = 0
@@ -103,6 +104,8 @@ def _worth(choice: BodyChoice) -> Iterator[float]:
 
 def _are_posts(choice: BodyChoice, family: list[Box]) -> bool:
     """Most have a byline, and the model's text is mostly in them or above them."""
+    if choice.texts[choice.headline].box.tag == "h1" and any(box.start <= choice.headline < box.end for box in family):
+        return False
     sample = family[:20]
     paragraphs = family[0].tag in (*_WRITTEN, "li") and family[0].parent is family[-1].parent
     signed = sum(
@@ -242,6 +245,6 @@ def _name_speaker(choice: BodyChoice, post: Box, frame: range) -> Block | None:
             block.pieces, block.text, block.links, block.media = [(element, name)], name, links, []
             choice.kept.add(block)
             return block
-    byline = next((block for block in margins if block.position < post.start and repeats.tells_time(block)), None)
+    byline = next((block for block in margins[::-1] if block.position < post.start and repeats.tells_time(block)), None)
     choice.kept.update([byline] if byline else [])
     return byline
