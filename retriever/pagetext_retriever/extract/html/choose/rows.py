@@ -78,7 +78,9 @@ def _controls(choice: BodyChoice, boxes: list[Box]) -> set[Block]:
 def _is_signed(choice: BodyChoice, box: Box, controls: set[Block]) -> bool:
     """It opens with a link to a profile; or with a name, and has a control or lies in a section of comments."""
     name, second = choice.texts[box.start : box.start + 2]
-    if any(block.links and repeats.speaker(block) for block in (name, second)):
+    if any(
+        block.links and (named := repeats.speaker(block)) and block.linked >= len(named[1]) for block in (name, second)
+    ):
         return True
     if box.parent and box.parent.groups & _COMMENTS:
         return True

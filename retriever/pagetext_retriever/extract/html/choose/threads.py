@@ -42,7 +42,9 @@ def find_posts(choice: BodyChoice) -> list[Box]:
     worth = [0.0, *accumulate(_worth(choice))]
 
     def merit(family: list[Box]) -> float:
-        each = [max(worth[box.end] - worth[box.start], 0) for box in family]
+        sums = [worth[box.end] - worth[box.start] for box in family]
+        # A post of a word or two does not count against its family.
+        each = [0 if -_LINE_COST <= value < 0 else value for value in sums]
         apart = (1 + sum(one.end < other.start for one, other in pairwise(family))) / len(family)
         alike = max(Counter(map(repeats.kind, family)).values()) / len(family)
         # One large box among small ones is the page's frame.
@@ -94,7 +96,9 @@ def _worth(choice: BodyChoice) -> Iterator[float]:
     aside = {at for box in _outermost(choice.layout.boxes, _is_signature) for at in range(box.start, box.end)}
     for block, wording, score in zip(choice.texts, wordings, choice.scores, strict=True):
         # A pasted address is something that a speaker wrote.
-        prose = min(len(block.text) - block.linked * ("://" not in block.text), 600) * (0.4 + score)
+        prose = min(len(block.text) - block.linked * ("://" not in block.text), 600) * (
+            min(0.4, 0.15 + 3 * score) + score
+        )
         above = block.position < choice.headline - 2 and score < 0.3
         if above or block.position in aside or wording in seen or (counts[wording] > 2 and score < 0.5):
             prose = 0
@@ -104,7 +108,7 @@ def _worth(choice: BodyChoice) -> Iterator[float]:
 
 def _are_posts(choice: BodyChoice, family: list[Box]) -> bool:
     """Most have a byline, and the model's text is mostly in them or above them."""
-    if choice.texts[choice.headline].box.tag == "h1" and any(box.start <= choice.headline < box.end for box in family):
+    if choice.texts[choice.headline].box.tag == "h1" and family[0].start <= choice.headline < family[0].end:
         return False
     sample = family[:20]
     paragraphs = family[0].tag in (*_WRITTEN, "li") and family[0].parent is family[-1].parent
@@ -224,7 +228,7 @@ def _unwanted(choice: BodyChoice, posts: list[Box], boxes: list[Box]) -> set[Blo
 
 
 def _is_signature(box: Box) -> bool:
-    return _SIGNATURE.search(box.element.get("class", "")) is not None
+    return any(_SIGNATURE.search(box.element.get(name, "")) for name in ("class", "id", "data-role"))
 
 
 def _outermost(boxes: Sequence[Box], test: Callable[[Box], object]) -> list[Box]:
