@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
-from itertools import chain, dropwhile, islice, takewhile
+from itertools import chain, islice, takewhile
 
 from htmldate import find_date
 from lxml.html import HtmlElement
@@ -79,9 +79,8 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
         doubtful = not is_specific or (changed and changed[:10] <= first[:10])
         if doubtful and (day := next(shown, None)) and _days_between(day, first) > ("T" in first):
             # Only the byline may say so. A date further on, or in a link, is another story's.
-            byline = takewhile(
-                lambda line: len(line) < 100, dropwhile(lambda line: len(line) >= 100, visible.lines[:6])
-            )
+            has_standfirst = any(len(line) >= 100 for line in visible.lines[:1])
+            byline = takewhile(lambda line: len(line) < 100, visible.lines[has_standfirst:6])
             dates = {each[:10] for each in read(byline, _stamps_beside_headline(visible))}
             linked_text = (text_of(link) for link, _ in visible.near if link.tag == "a")
             if day[:10] in dates - {each[:10] for each in read(t for t in linked_text if len(t) > 35)}:
