@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SEAWEEDFS := $(CURDIR)/.tools/seaweedfs
 export PATH := $(PATH):/usr/sbin
 # The tests start Python hundreds of times.
 unexport PYTHONDONTWRITEBYTECODE
@@ -7,15 +8,15 @@ SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 APT_INSTALL := $(SUDO) sh -c 'apt-get update -qq && \
 	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$$@"' sh
 
-.PHONY: run test bench lint lock programs word-table
+.PHONY: run test bench lint lock programs seaweedfs word-table
 
 run: .venv/installed
 	$(BIN)/pagetext serve $(ARGS)
 
-test: lint programs
+test: lint programs seaweedfs
 	$(BIN)/pytest -q -n 4 --dist loadgroup $(ARGS)
 
-bench: .venv/installed programs
+bench: .venv/installed programs seaweedfs
 	@[ -d /usr/share/nodejs/react-dom ] || $(APT_INSTALL) node-react node-react-dom
 	$(BIN)/python -m bench $(if $(PAGES),"$(PAGES)") $(ARGS)
 
@@ -42,6 +43,12 @@ programs:
 		chromium-headless-shell:chromium-headless-shell npm:npm ip:iproute2 wrk:wrk newsboat:newsboat; do \
 		command -v $${entry%:*} >/dev/null || missing="$$missing $${entry#*:}"; done; \
 	[ -z "$$missing" ] || $(APT_INSTALL) $$missing
+
+# Debian has no SeaweedFS. Without it, only the tests that need S3 are skipped, but never under CI.
+seaweedfs:
+	@command -v weed >/dev/null || [ -x "$(SEAWEEDFS)/bin/weed" ] || \
+		micromamba create -y -q -p "$(SEAWEEDFS)" -c conda-forge seaweedfs || \
+		{ echo "Cannot set up SeaweedFS, which the S3 tests need: put weed or micromamba on PATH." >&2; [ -z "$$CI" ]; }
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -1,9 +1,11 @@
+import os
 from contextlib import ExitStack, closing
 
 import pytest
 import trustme
 from hypothesis import settings
 
+from tests.support.object_store import WEED, Bucket, Folder, SeaweedFS
 from tests.support.origin import Origin
 from tests.support.server import CLIENTS, Server
 
@@ -95,3 +97,25 @@ def launch(tmp_path):
 
     with ExitStack() as servers:
         yield start
+
+
+@pytest.fixture(scope="session")
+def seaweedfs(tmp_path_factory):
+    if not WEED:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("SeaweedFS is not installed: run `make seaweedfs`")
+    with closing(SeaweedFS(tmp_path_factory.mktemp("seaweedfs"))) as store:
+        store.start()
+        yield store
+
+
+@pytest.fixture
+def bucket(seaweedfs):
+    """A new prefix in the shared SeaweedFS, which runs again after the test, whatever that did to it."""
+    yield Bucket(seaweedfs)
+    seaweedfs.start()
+
+
+@pytest.fixture(params=["s3", "folder"])
+def objects(request, tmp_path):
+    """An empty object store of each kind."""
+    return request.getfixturevalue("bucket") if request.param == "s3" else Folder(tmp_path / "objects")
