@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,15 @@ def repository(folder):
     call("git", "add", ".", cwd=folder)
     call("git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "All", cwd=folder)
     return f"git+file://{folder}"
+
+
+def test_the_wheel_names_the_licence_of_its_data(tmp_path):
+    with zipfile.ZipFile(wheel(tmp_path)) as archive:
+        files = {Path(name).name: name for name in archive.namelist()}
+        metadata, notice = (archive.read(files[name]).decode() for name in ("METADATA", "NOTICE"))
+    assert "License-Expression: MIT AND CC-BY-SA-4.0" in metadata
+    assert "LICENSE" in files
+    assert {path in notice for path in files.values() if path.endswith(".npz")} == {True}
 
 
 @pytest.mark.parametrize("source", [wheel, repository])
