@@ -171,7 +171,7 @@ def _nginx(args: Namespace, listen: Listen, wiring: HostSettings) -> str:
             if program.command[0] == find("nginx"):
                 test = subprocess.run([*program.command, "-t", "-q"], capture_output=True, text=True, check=False)
                 if test.returncode:
-                    raise SetupError(f"{test.stderr}pagetext needs nginx 1.19.5 or later, with its SSL module.")
+                    raise SetupError(f"{test.stderr}pagetext needs nginx with its SSL module.")
     return "accepted"
 
 

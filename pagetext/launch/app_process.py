@@ -36,19 +36,21 @@ def frontend(
     )
 
 
-def retriever(resources: ExitStack, programs: dict[str, str], folder: str, pulse: str) -> object:
+def retriever(resources: ExitStack, programs: dict[str, str], folder: str, pulse: str, retired: list[str]) -> object:
+    from pagetext.launch.custodian import CustodianRetriever
     from pagetext.launch.data_dir import ANSWERS
     from pagetext_retriever.app import create_app
     from pagetext_retriever.nginx_cache import NginxCache, share_of
     from pagetext_retriever.pulse import serve_pulse
-    from pagetext_retriever.service import LocalRetriever
     from pagetext_retriever.settings import RetrieverSettings
 
     serve_pulse(pulse)
     settings = load(RetrieverSettings)
     share = share_of(settings.cache_bytes)
     nginx = NginxCache(Path(folder, ANSWERS), share)
-    local = LocalRetriever(settings, Path(folder), settings.cache_bytes - share, nginx.forget)
+    local = CustodianRetriever(
+        settings, Path(folder), settings.cache_bytes - share, [*map(Path, retired)], nginx.forget
+    )
     return create_app(settings, resources.enter_context(closing(local)), nginx, programs)
 
 

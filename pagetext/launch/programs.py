@@ -4,12 +4,14 @@ import base64
 import hashlib
 import json
 import os
+import re
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from pagetext.launch.data_dir import ANSWERS, upgrade
+from pagetext.launch.data_dir import ANSWERS, FIRST_RETRIEVER, retired_folders, upgrade
 from pagetext.launch.listening import Listen
 from pagetext_common.errors import SetupError
 from pagetext_common.exchange import TOKEN_USER
@@ -19,6 +21,8 @@ from pagetext_frontend.settings import FrontendSettings
 from pagetext_nginx import Lines, render
 from pagetext_retriever.nginx_cache import LONGEST_SECONDS, share_of
 from pagetext_retriever.settings import RetrieverSettings
+
+_OLDEST_NGINX = (1, 19, 5)  # The first with the flag -e.
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,17 @@ def find(program: str) -> str:
             f"{program}), or use `pagetext serve`, which needs no system packages."
         )
     return found
+
+
+def find_nginx() -> str:
+    nginx = find("nginx")
+    banner = subprocess.run([nginx, "-v"], capture_output=True, text=True, check=False).stderr
+    if (version := re.search(r"/(\d+)\.(\d+)\.(\d+)", banner)) and tuple(map(int, version.groups())) < _OLDEST_NGINX:
+        raise SetupError(
+            f"{nginx} is version {'.'.join(version.groups())}, and pagetext needs {'.'.join(map(str, _OLDEST_NGINX))} "
+            "or later. Install a newer one, or use `pagetext serve`, which needs no system packages."
+        )
+    return nginx
 
 
 @dataclass(frozen=True)
@@ -81,7 +96,12 @@ class Host:
         return programs
 
     def retriever(
-        self, name: str, settings: RetrieverSettings, listen: Listen | None = None, token: str | None = None
+        self,
+        name: str,
+        settings: RetrieverSettings,
+        ring: list[str],
+        listen: Listen | None = None,
+        token: str | None = None,
     ) -> list[Program]:
         cache, share = f"{name}-nginx", share_of(settings.cache_bytes)
         upgrade(self.data_dir, name, settings.cache_bytes - share, settings)
@@ -99,11 +119,12 @@ class Host:
         )
         home = self.data_dir / name
         nginx = self._nginx(cache, home, server)
+        retired = list(map(str, retired_folders(self.data_dir, ring))) if name == FIRST_RETRIEVER else []
         return [
             Program(cache, nginx, self.socket(cache), 2, "QUIT", "/healthz", scratch=str(home / ANSWERS)),
             Program(
                 name,
-                self._app(name, [name], folder=str(home), pulse=self.socket(f"{name}-pulse")),
+                self._app(name, [name], folder=str(home), pulse=self.socket(f"{name}-pulse"), retired=retired),
                 self.socket(name),
                 1,
             ),
@@ -149,4 +170,4 @@ class Host:
         conf.write_text(
             render("main", user=user, run_prefix=self.run_dir / name, open_files=self.open_files, server=server)
         )
-        return [find("nginx"), "-p", f"{home}/", "-c", str(conf), "-e", "stderr"]
+        return [find_nginx(), "-p", f"{home}/", "-c", str(conf), "-e", "stderr"]

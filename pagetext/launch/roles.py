@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pagetext.launch.data_dir import FIRST_RETRIEVER
 from pagetext.launch.listening import Listen, admit_clients, refuse_other_hosts
 from pagetext.launch.programs import Host, Program
+from pagetext.launch.resizing import resize
 from pagetext.launch.settings import HostSettings
 from pagetext_common.errors import SetupError
 from pagetext_common.settings import load
@@ -22,10 +23,13 @@ def cluster(listen: Listen, wiring: HostSettings, frontends: int, retrievers: in
     admit_clients(listen, front.clients_file)
     refuse_other_hosts(wiring)
     names, ring = _numbered("frontend", frontends), _numbered("retriever", retrievers)
-    return lambda host: [
-        *host.frontends(names, ring, front, listen),
-        *(program for name in ring for program in host.retriever(name, back)),
-    ]
+
+    def plan(host: Host) -> list[Program]:
+        programs = host.frontends(names, ring, front, listen)
+        resize(host.data_dir, ring, back)
+        return programs + [program for name in ring for program in host.retriever(name, back, ring)]
+
+    return plan
 
 
 def frontend(listen: Listen, wiring: HostSettings, frontends: int) -> Plan:
@@ -43,7 +47,7 @@ def retriever(listen: Listen, wiring: HostSettings) -> Plan:
     if not listen.on_loopback:
         needed = {"TLS_CERT_FILE": wiring.tls_cert_file, "TLS_KEY_FILE": wiring.tls_key_file}
         _require(f"A retriever that listens on {listen}", **needed, TIER_TOKEN=wiring.token)
-    return lambda host: host.retriever(FIRST_RETRIEVER, settings, listen, wiring.token)
+    return lambda host: host.retriever(FIRST_RETRIEVER, settings, [FIRST_RETRIEVER], listen, wiring.token)
 
 
 def _numbered(kind: str, count: int) -> list[str]:

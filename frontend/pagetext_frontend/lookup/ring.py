@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
@@ -70,12 +70,16 @@ class Member:
             await asyncio.sleep(_PROBE_EVERY)
 
 
+def placement(names: Iterable[str]) -> HashRing:
+    return HashRing(list(names), vnodes=1000)
+
+
 class Ring:
     """Members are placed by name, so a change of address moves no key."""
 
     def __init__(self, retrievers: Mapping[str, Retriever]) -> None:
         self.members = {name: Member(name, retriever) for name, retriever in retrievers.items()}
-        self._ring = HashRing(list(retrievers), vnodes=1000)
+        self._ring = placement(retrievers)
 
     def owner(self, key: str) -> Member:
         return self.members[self._ring.get_node(key)]

@@ -1,0 +1,66 @@
+"""One data dir, started with another number of retrievers."""
+
+import shutil
+import threading
+
+from pagetext_retriever.model.records import Claim
+from pagetext_retriever.store.retired import move_claims
+from pagetext_retriever.store.tables import Tables
+from tests.support.origin import Page
+from tests.support.pages import story
+from tests.support.server import code, until
+
+
+def warnings(server):
+    return [line["message"] for line in server.logged() if line["message"].startswith("the number of retrievers")]
+
+
+def claims_in(folder, *added):
+    tables = Tables(folder, 1 << 30)
+    tables.claim(added)
+    claims = tables.claims()
+    tables.database.close()
+    return claims
+
+
+def test_fewer_retrievers_run_every_claim_on_its_new_owner_and_warn_once(launch, mode, origin):
+    before, hold = launch("cluster", retrievers=3), threading.Event()
+    urls = [origin.add(f"/{n}", Page(story(n), hold=hold)) for n in range(60)]
+    assert set(map(code, before.batch(urls, wait=0))) == {"pending"}
+    before.kill()
+    assert claims_in(before.data_dir / "retriever-3")
+    hold.set()
+    server = launch(mode, retrievers=2)
+    until(lambda: sum(line["outcome"] == "ok" for line in server.logged("job")) == 60, 60)
+    assert {result["cache"] for result in server.batch(urls, wait=0)} == {"retriever"}
+    server.kill()
+    assert not claims_in(server.data_dir / "retriever-3")
+    (warning,) = warnings(server.start())
+    assert ("from 3 to 2: about 33%" if mode == "cluster" else "from 3 to 1: about 67%") in warning
+
+
+def test_a_retriever_that_comes_back_has_its_pages_but_not_those_purged_meanwhile(launch, mode, origin):
+    full = launch("cluster", retrievers=2)
+    purged, kept = (
+        [origin.add(f"/{host}{n}", story(f"{host}{n}"), f"{host}.localhost") for n in range(16)] for host in "ab"
+    )
+    assert set(map(code, full.batch(purged + kept))) == {"ok"}
+    full.kill()
+    origin.routes.clear()
+    fewer = launch(mode, retrievers=1)
+    fewer.http.delete("/1.0/articles", params={"host": "a.localhost"}).raise_for_status()
+    fewer.kill()
+    assert list(map(code, full.start().batch(purged + kept))) == ["not_found"] * 16 + ["ok"] * 16
+
+
+def test_a_move_that_failed_or_was_cut_short_is_made_up_for(tmp_path):
+    old, new, copy = (tmp_path / name for name in ("old", "new", "copy"))
+    claims = claims_in(old, *(Claim(f"https://example.com/{n}", retries=n % 3) for n in range(1200)))
+    shutil.copytree(old, copy)
+    new.touch()
+    move_claims(old, lambda _: new)
+    assert claims_in(old) == claims
+    new.unlink()
+    move_claims(copy, lambda _: new)  # As if killed between the write and the deletion.
+    move_claims(old, lambda _: new)
+    assert (claims_in(old), claims_in(new)) == ([], claims)
