@@ -1,5 +1,6 @@
 """Runs programs under supervisor, in the foreground, and leaves nothing behind."""
 
+import fcntl
 import json
 import logging
 import os
@@ -12,8 +13,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -91,11 +92,18 @@ def supervise(listen: Listen, data_dir: Path, plan: Plan) -> None:
             _stop(supervisord, host.run_dir / f"{max(programs, key=lambda program: program.rank).name}.pid")
 
 
-def private_dir() -> tempfile.TemporaryDirectory[str]:
+@contextmanager
+def private_dir() -> Iterator[str]:
     """A socket's path holds about 100 bytes, and this one is also written into configuration."""
     usual = tempfile.gettempdir()
     plain = re.fullmatch(r"[\w./-]{1,50}", usual, re.ASCII)
-    return tempfile.TemporaryDirectory(prefix="pagetext-", dir=usual if plain else "/tmp")
+    with tempfile.TemporaryDirectory(prefix="pagetext-", dir=usual if plain else "/tmp") as folder:
+        lock = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH)  # systemd-tmpfiles deletes old files in /tmp, but skips a locked folder.
+            yield folder
+        finally:
+            os.close(lock)
 
 
 def _write_conf(host: Host, programs: Iterable[Program]) -> Path:

@@ -35,10 +35,12 @@ _FLAGS = (
 ).split()
 # Chromium wants its pipe as descriptors 3 and 4. It cannot start under RLIMIT_AS, and V8's own limit misses buffers.
 _LAUNCH = 'ulimit -c 0; ulimit -d "$0"; exec nice -n 10 "$@" 3<&0 4<&0 </dev/null'
-_INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH")
+_INHERITED = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH")
 # Chromium ends in good order on SIGTERM. A wrapper script reports a signal as 128 plus its number.
 _KILLED_EXITS = {0} | {code for n in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT) for code in (-n, 128 + n)}
 _EXIT_SECONDS = 3
+# The full Chromium puts a socket two folders below it, and a socket's path holds about 100 bytes.
+_LONGEST_TMPDIR = 40
 
 
 class BrowserGone(Exception):
@@ -120,6 +122,17 @@ def has_own_network() -> bool:
 
 @asynccontextmanager
 async def launched(settings: RetrieverSettings) -> AsyncIterator[Chromium]:
+    """The browser is killed and cannot clean up, so its profile and temporary files go in a folder that we remove."""
+    folder = tempfile.mkdtemp(prefix="render-", dir=None if len(tempfile.gettempdir()) <= _LONGEST_TMPDIR else "/tmp")
+    try:
+        async with _running(settings, folder) as chromium:
+            yield chromium
+    finally:
+        await asyncio.shield(asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True))
+
+
+@asynccontextmanager
+async def _running(settings: RetrieverSettings, folder: str) -> AsyncIterator[Chromium]:
     command = [
         *("/bin/sh", "-c", _LAUNCH, str(settings.browser_memory_bytes // 1024)),
         *(_OWN_NETWORK if await asyncio.to_thread(has_own_network) else ()),
@@ -127,6 +140,7 @@ async def launched(settings: RetrieverSettings) -> AsyncIterator[Chromium]:
         *(() if settings.browser_sandbox else ("--no-sandbox",)),
     ]
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    environment |= dict.fromkeys(("TMPDIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), folder)
     ours, theirs = socket.socketpair()
     with theirs, tempfile.TemporaryFile() as log:
         reader, writer = await asyncio.open_connection(sock=ours, limit=4 * settings.max_html_bytes + (1 << 20))
