@@ -7,7 +7,6 @@ x-pagetext: &pagetext
   restart: unless-stopped
   stop_grace_period: 90s
   read_only: true
-  tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
@@ -25,6 +24,8 @@ services:
     command: [frontend, --host, 0.0.0.0]
     ports: ["127.0.0.1:8000:8000"]
     secrets: [ca.pem, clients.toml]
+    # Waiting documents spill into /tmp, so it is a volume on disk and not a tmpfs.
+    volumes: [/tmp]
     environment:
       PAGETEXT_RETRIEVERS: r1=https://retriever-1:8100,r2=https://retriever-2:8100
       PAGETEXT_TIER_CA_FILE: /run/secrets/ca.pem
@@ -34,10 +35,10 @@ services:
       interval: 10s
   retriever-1:
     <<: *retriever
-    volumes: ["retriever-1:/var/lib/pagetext"]
+    volumes: ["retriever-1:/var/lib/pagetext", /tmp]
   retriever-2:
     <<: *retriever
-    volumes: ["retriever-2:/var/lib/pagetext"]
+    volumes: ["retriever-2:/var/lib/pagetext", /tmp]
 
 volumes:
   retriever-1:

@@ -1,4 +1,4 @@
-# Two frontends and three retrievers, in the namespace `pagetext`. docs/deploying.md makes the two secrets.
+# Two frontends and three retrievers, in the namespace `pagetext`. docs/deploying.md makes the secrets.
 apiVersion: v1
 kind: Service
 metadata: {name: retriever, namespace: pagetext}
@@ -33,12 +33,18 @@ spec:
         - name: retriever
           image: pagetext:0.3.0
           args: [retriever, --host, 0.0.0.0]
-          envFrom: [{secretRef: {name: token}}]
+          envFrom:
+            - secretRef: {name: token}
+            # PAGETEXT_OBJECT_STORE and the AWS_* variables.
+            - secretRef: {name: object-store, optional: true}
           env:
             - {name: PAGETEXT_TLS_CERT_FILE, value: /etc/pagetext/retriever.pem}
             - {name: PAGETEXT_TLS_KEY_FILE, value: /etc/pagetext/retriever.key}
             - {name: PAGETEXT_EXTRACTORS, value: "2"}
           ports: [{containerPort: 8100}]
+          # An older data dir is migrated before the port opens. This holds off the other probes for up to an hour.
+          startupProbe:
+            {httpGet: {path: /healthz, port: 8100, scheme: HTTPS}, periodSeconds: 5, failureThreshold: 720, timeoutSeconds: 4}
           readinessProbe: {httpGet: {path: /readyz, port: 8100, scheme: HTTPS}, periodSeconds: 5, timeoutSeconds: 4}
           livenessProbe: {httpGet: {path: /healthz, port: 8100, scheme: HTTPS}, failureThreshold: 9, timeoutSeconds: 4}
           resources: {requests: {cpu: "1", memory: 1Gi}, limits: {memory: 3Gi}}
@@ -98,6 +104,7 @@ spec:
                 r1=https://retriever-1.retriever.pagetext.svc:8100,
                 r2=https://retriever-2.retriever.pagetext.svc:8100
           ports: [{containerPort: 8000}]
+          startupProbe: {httpGet: {path: /healthz, port: 8000}, periodSeconds: 2, failureThreshold: 60, timeoutSeconds: 2}
           readinessProbe: {httpGet: {path: /readyz, port: 8000}, periodSeconds: 5, timeoutSeconds: 4}
           livenessProbe: {httpGet: {path: /healthz, port: 8000}, failureThreshold: 9, timeoutSeconds: 4}
           # The port closes at SIGTERM, so the Service needs a moment to stop sending requests first.
