@@ -90,6 +90,13 @@ class Purge(NamedTuple):
         return address_of(key) == self.url or is_within(host_of(key), [self.host])
 
 
+class PurgeCounts(NamedTuple):
+    pages: int
+    """Of the retriever's own store and queue."""
+    objects: int
+    """In the object store, where every retriever finds the same ones."""
+
+
 class SavedDocument(NamedTuple):
     content_type: str
     hosts: Sequence[str]
@@ -153,7 +160,7 @@ class Retriever(Protocol):
 
     async def snapshot(self, url: str) -> SavedDocument | None: ...
 
-    async def purge(self, purge: Purge) -> int: ...
+    async def purge(self, purge: Purge) -> PurgeCounts: ...
 
     async def extraction(self, url: str, content_type: str, body: Spool) -> Reply: ...
 

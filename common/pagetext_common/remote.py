@@ -27,6 +27,7 @@ from pagetext_common.exchange import (
     JobStatus,
     Policy,
     Purge,
+    PurgeCounts,
     Rejected,
     Reply,
     SavedDocument,
@@ -101,12 +102,12 @@ class RemoteRetriever:
         body = (await self._call(f"GET /1.0/snapshots?url={quote_key(url)}")).body
         return SavedDocument.from_bytes(body) if body else None
 
-    async def purge(self, purge: Purge) -> int:
+    async def purge(self, purge: Purge) -> PurgeCounts:
         target = f"DELETE /1.0/articles?url={quote_key(purge.url)}&host={quote_key(purge.host)}"
         answer = orjson.loads((await self._call(target)).body)
         if "error" in answer:
             raise Unreachable(answer["error"])
-        return int(answer["purged"])
+        return PurgeCounts(answer["purged"], answer.get("objects", 0))
 
     async def extraction(self, url: str, content_type: str, body: Spool) -> Reply:
         target = f"POST /1.0/extractions?url={quote_key(url)}&type={quote(content_type)}"

@@ -132,7 +132,8 @@ async def _in_process() -> AsyncIterator[httpx.ASGITransport]:
     from pagetext_frontend.settings import FrontendSettings
     from pagetext_retriever.settings import RetrieverSettings
 
-    frontend, retriever = load(FrontendSettings), load(RetrieverSettings).model_copy(update={"snapshots": False})
+    frontend, retriever = load(FrontendSettings), load(RetrieverSettings)
+    retriever = retriever.model_copy(update={"snapshots": False, "object_store": ""})
     with (
         tempfile.TemporaryDirectory() as folder,
         embedded_app(frontend, retriever, {}, Path(folder), on_loopback=True) as app,

@@ -27,6 +27,7 @@ from pagetext_common.settings import load
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.model.validators import Validators
+from pagetext_retriever.objects.check import check_object_store
 from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
@@ -84,6 +85,7 @@ def doctor(args: Namespace) -> int:
             for name, retriever in wiring.remote_retrievers().items():
                 exam.check(f"retriever {name}", _retriever, retriever, wiring.retrievers[name])
         else:
+            exam.check("object store", _object_store)
             exam.check("site rules", _site_rules)
             exam.check("memory limit", _memory_limit)
             exam.check("extraction", lambda: asyncio.run(_extraction()))
@@ -190,6 +192,14 @@ def _retriever(retriever: RemoteRetriever, url: str) -> str:
     if unshared := load(FrontendSettings).deny_hosts - denied:
         raise Caution(f"it would still follow a redirect to {min(unshared)}. Set PAGETEXT_DENY_HOSTS there too.")
     return f"{url} answers"
+
+
+def _object_store() -> str:
+    if not (address := load(RetrieverSettings).object_store):
+        return "none, so each page is on one retriever's disk alone. PAGETEXT_OBJECT_STORE names one."
+    if problem := check_object_store(address):
+        raise SetupError(f"{problem} Check AWS_ENDPOINT_URL, and that the store runs. pagetext would start without it.")
+    return f"{address} takes a write, a read and a delete"
 
 
 def _site_rules() -> str:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 
-from pagetext_common.exchange import Purge, Unreachable
+from pagetext_common.exchange import Purge, PurgeCounts, Unreachable
 from pagetext_retriever.service import LocalRetriever
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.store.access import OnChange
@@ -24,7 +24,7 @@ class CustodianRetriever(LocalRetriever):
         super().__init__(settings, folder, budget, on_change)
         self._retired = retired
 
-    async def purge(self, purge: Purge) -> int:
+    async def purge(self, purge: Purge) -> PurgeCounts:
         """Also of the retired folders, which would otherwise serve the pages when they come back."""
         count = await super().purge(purge)
         for folder in filter(Path.exists, self._retired):

@@ -8,6 +8,8 @@ from pagetext.launch.listening import Listen
 from pagetext.launch.settings import HostSettings, unknown_variables
 from pagetext_common import logs
 from pagetext_common.settings import load
+from pagetext_retriever.objects.check import check_object_store
+from pagetext_retriever.settings import RetrieverSettings
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +20,8 @@ def start(args: Namespace) -> None:
         log.warning(complaint)
     wiring = load(HostSettings)
     listen = listen_of(args, wiring)
+    if args.role != "frontend":
+        _check_object_store()
     if args.role == "serve":
         from pagetext.launch.serve import serve
 
@@ -26,6 +30,11 @@ def start(args: Namespace) -> None:
         from pagetext.launch.supervision import supervise
 
         supervise(listen, args.data_dir, plan_of(args, listen, wiring))
+
+
+def _check_object_store() -> None:
+    if (address := load(RetrieverSettings).object_store) and (problem := check_object_store(address)):
+        log.warning("%s Pages are read and kept meanwhile, and written once it is back.", problem)
 
 
 def listen_of(args: Namespace, wiring: HostSettings) -> Listen:

@@ -102,7 +102,8 @@ class _Routes:
     async def on_delete_article(self, req: Request, resp: Response) -> None:
         purge = Purge(req.get_param("url", default=""), req.get_param("host", default=""))
         try:
-            resp.data = orjson.dumps({"purged": await self._retriever.purge(purge)})
+            counts = await self._retriever.purge(purge)
+            resp.data = orjson.dumps({"purged": counts.pages, "objects": counts.objects})
         except Unreachable as error:
             resp.data = orjson.dumps({"error": str(error)})
 

@@ -24,6 +24,7 @@ from pagetext_common.exchange import (
     Mode,
     Policy,
     Purge,
+    PurgeCounts,
     Reply,
     SavedDocument,
     Status,
@@ -35,11 +36,14 @@ from pagetext_common.urls import digest, host_of
 from pagetext_retriever.jobs.entries import Entries
 from pagetext_retriever.jobs.job import Job
 from pagetext_retriever.jobs.queue import Jobs
+from pagetext_retriever.jobs.sharing import Find
 from pagetext_retriever.jobs.steps import Steps
 from pagetext_retriever.jobs.waiting import refuse_longer_pause, wait_for
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.model.kinds import KINDS
 from pagetext_retriever.model.records import Claim, Record
+from pagetext_retriever.objects.bucket import ObjectFault
+from pagetext_retriever.objects.lasting import LastingCopies
 from pagetext_retriever.policy.freshness import Freshness, has_usable_copy
 from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.reading.reader import Reader
@@ -73,18 +77,26 @@ class LocalRetriever:
         self._store, self._freshness = Store(folder, budget, on_change), Freshness(settings, versions)
         self._reader, self._entries = Reader(settings, rules, versions, tagger), Entries(tagger)
         self._running: dict[str, Job] = {}
-        steps = Steps(settings, self._reader, self._store, self._freshness, self._entries, self._running)
+        address = settings.object_store
+        self._lasting = LastingCopies(address, self._store, settings.snapshots, self._forget_all) if address else None
+        self._find: Find = self._lasting.get if self._lasting else self._store.get
+        steps = Steps(settings, self._reader, self._store, self._freshness, self._entries, self._running, self._find)
         self._jobs = Jobs(settings, self._store, self._running, steps.run)
         self._visited_for_edit: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, _EDIT_VISIT_SECONDS)
         self._feed_versions: LRUCache[str, tuple[str, int]] = LRUCache(_MOST_TRACKED)
         self._new_epoch()
 
     async def process_startup(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
-        for claim in await self._store.open(self._settings.snapshots, self._settings.keep_days):
+        claims = await self._store.open(self._settings.snapshots, self._settings.keep_days)
+        if self._lasting:
+            await self._lasting.start()
+        for claim in claims:
             self._jobs.schedule(claim)
 
     async def process_shutdown(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
         self._jobs.stop()
+        if self._lasting:
+            self._lasting.stop()
 
     def close(self) -> None:
         self._reader.close()
@@ -145,22 +157,28 @@ class LocalRetriever:
 
     async def snapshot(self, url: str) -> SavedDocument | None:
         with suppress(DamagedEntry, StoreFault):
-            if (record := await self._store.get(url)) and (snapshot := await self._store.snapshot(url)):
+            record, snapshot = await self._find(url), await self._store.snapshot(url)
+            if record and record.payload and self._lasting:
+                snapshot = snapshot or await self._lasting.snapshot(url)
+            if record and snapshot:
                 document = await asyncio.to_thread(snapshot.open, snapshot.first)
                 if isinstance(document, Document):
                     return SavedDocument(document.content_type, record.hosts, document.body)
         return None
 
-    async def purge(self, purge: Purge) -> int:
+    async def purge(self, purge: Purge) -> PurgeCounts:
         self._new_epoch()
         cancelled = self._jobs.cancel(purge)
+        objects = self._lasting.purge(purge) if self._lasting else None
         try:
-            return len((await self._store.purge(purge)).union(map(digest, cancelled)))
+            pages = len((await self._store.purge(purge)).union(map(digest, cancelled)))
+            return PurgeCounts(pages, await objects if objects else 0)
         except StoreFault:
             raise Unreachable("it cannot write to its store") from None
+        except ObjectFault as fault:
+            raise Unreachable(f"its object store failed: {fault}") from None
         finally:
-            self._new_epoch()
-            asyncio.get_running_loop().call_later(_SECOND_EPOCH_SECONDS, self._new_epoch)
+            self._forget_all()
 
     async def jobs(self) -> list[JobStatus]:
         return self._jobs.statuses()
@@ -168,18 +186,25 @@ class LocalRetriever:
     async def probe(self) -> Policy:
         return Policy(self._settings.deny_hosts, self._epoch)
 
+    def _forget_all(self) -> None:
+        """Makes the frontends empty their memory."""
+        self._new_epoch()
+        asyncio.get_running_loop().call_later(_SECOND_EPOCH_SECONDS, self._new_epoch)
+
     def _new_epoch(self) -> None:
         self._epoch = secrets.token_hex(8)
 
     async def _records(self, urls: Sequence[str]) -> list[Record | None]:
-        """A fault gives None too. That may start a job, which finds out for itself what it must not replace."""
+        """Of this retriever's own store. A fault gives None too."""
         found = await asyncio.gather(*map(self._store.get, urls), return_exceptions=True)
         return [record if isinstance(record, Record) else None for record in found]
 
     async def _answer(self, ask: Ask) -> Reply:
         url, refresh = ask.url, ask.mode is Mode.REFRESH
         earlier = self._running.get(url)
-        [record] = await self._records([url])
+        record = None
+        with suppress(StoreFault):  # A job finds out for itself what it must not replace.
+            record = await self._find(url)
         if earlier and earlier.ended.done():  # It ended while the store was read.
             record = earlier.ended.result().record
         if record and not refresh and (known := await self._from_store(ask, record)):
@@ -241,8 +266,9 @@ class LocalRetriever:
         return stored or replace(updated, revision=0)
 
     def _reply(self, url: str, record: Record, cache: CacheName) -> Reply:
-        # No cache may repeat what a job is about to change, or what the store does not hold.
+        # No cache may repeat what a job may change, what the store does not hold, or what the object store may correct.
         is_settled = url not in self._running and record.revision and self._store.is_saved(url)
+        is_settled = is_settled and not (self._lasting and self._lasting.is_unseen(url))
         max_age = max(0, int(self._freshness.seconds_left(record))) if is_settled else 0
         if record.last_error and not has_usable_copy(record):
             return Reply(Status.FAILURE, record.last_error.to_json(), max_age, cache)

@@ -57,6 +57,22 @@ def _proxy(typed: SecretStr) -> SecretStr:
 PLAIN_USER_AGENT = f"pagetext/{version('pagetext')}"
 
 
+def _object_store(typed: str) -> str:
+    """It may hold a key by mistake, so no message quotes it."""
+    address = typed.replace("\ufeff", "").strip()
+    if bucket := re.fullmatch(
+        r"(?i:s3)://([A-Za-z0-9][\w.-]{1,254})((?:/(?!\.\.?(?:/|$))[\w.=+-]+)*)/*", address, re.ASCII
+    ):
+        return f"s3://{bucket[1]}{bucket[2]}"
+    folder = re.sub(r"^file://(?=/)", "", address, flags=re.IGNORECASE)
+    if re.match(r"[A-Za-z][\w+.-]*(?::|//)", folder):
+        raise ValueError(
+            "must be s3://bucket/prefix, in letters, digits and ._=+- alone, or a folder. A server's address belongs "
+            "in AWS_ENDPOINT_URL, and its keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+        )
+    return folder and str(Path(folder).expanduser().absolute())
+
+
 class RetrieverSettings(SharedSettings):
     fetch_allow_networks: Networks = ()
     fetch_proxy: Annotated[SecretStr, AfterValidator(_proxy)] | None = None
@@ -93,6 +109,7 @@ class RetrieverSettings(SharedSettings):
     retry_seconds: int = Field(30, ge=1)
     cache_bytes: Size = Field(ByteSize(10 * 1024 * MIB), ge=MIB)
     snapshots: Switch = True
+    object_store: Annotated[str, AfterValidator(_object_store)] = ""
     keep_days: int = Field(30, ge=0)
 
     @model_validator(mode="after")

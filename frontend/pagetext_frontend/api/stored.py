@@ -8,7 +8,7 @@ from falcon.asgi import Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from pagetext_common.errors import PageError
-from pagetext_common.exchange import Purge, SavedDocument, Unreachable
+from pagetext_common.exchange import Purge, PurgeCounts, SavedDocument, Unreachable
 from pagetext_common.settings import host_name
 from pagetext_common.urls import host_of, normalise
 from pagetext_frontend.access.authentication import Authenticator
@@ -70,7 +70,9 @@ class StoredPages:
         if missed := [answer for answer in answers if isinstance(answer, str)]:
             message = f"Not purged on {'; '.join(missed)}. Purge again once that is mended."
             raise Refusal(503, message, {"Retry-After": "5"})
-        resp.data = orjson.dumps({"purged": sum(answer for answer in answers if isinstance(answer, int))})
+        counts = [answer for answer in answers if isinstance(answer, PurgeCounts)]
+        purged = max(sum(each.pages for each in counts), *(each.objects for each in counts))
+        resp.data = orjson.dumps({"purged": purged})
 
     async def _find(self, key: str) -> SavedDocument | None:
         """Asks every retriever in ring order, since a failover may have left the snapshot on another."""
@@ -102,7 +104,7 @@ class StoredPages:
             raise Refusal(400, f"url: {error.failure.message}") from None
 
 
-async def _purge(member: Member, purge: Purge) -> int | str:
+async def _purge(member: Member, purge: Purge) -> PurgeCounts | str:
     """The number of pages purged, or the reason why the purge failed."""
     try:
         return await member.retriever.purge(purge)

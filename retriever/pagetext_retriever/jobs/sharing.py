@@ -1,19 +1,23 @@
 """Links that redirect to one page share a visit to it."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext, suppress
 
 from pagetext_common.urls import key_of
 from pagetext_retriever.jobs.job import Job
+from pagetext_retriever.model.records import Record
 from pagetext_retriever.model.results import NewCopy
 from pagetext_retriever.policy.freshness import Freshness
 from pagetext_retriever.store.access import Store, StoreFault
 
+Find = Callable[[str], Awaitable[Record | None]]
+"""Gives a key's record from the store, or else from the object store. Raises StoreFault."""
+
 
 class Sharing:
-    def __init__(self, store: Store, freshness: Freshness, running: Mapping[str, Job]) -> None:
-        self._store, self._freshness, self._running = store, freshness, running
+    def __init__(self, store: Store, find: Find, freshness: Freshness, running: Mapping[str, Job]) -> None:
+        self._store, self._find, self._freshness, self._running = store, find, freshness, running
         self._first_there: dict[str, Job] = {}
 
     async def find_stored(self, job: Job, address: str) -> NewCopy | None:
@@ -28,7 +32,7 @@ class Sharing:
         elif leader is not job and not leader.follows:  # Waiting for a job that waits could deadlock.
             await _follow(job, leader)
         with suppress(StoreFault):
-            record = await self._store.get(key)
+            record = await self._find(key)
             if record and record.payload and not record.retry_at and self._freshness.seconds_left(record) > 0:
                 return NewCopy(record, await self._store.snapshot(key), source=(key, record.revision))
         return None

@@ -8,10 +8,10 @@ from functools import partial
 
 from pagetext_retriever.jobs.entries import Entries
 from pagetext_retriever.jobs.job import Job
-from pagetext_retriever.jobs.sharing import Sharing
+from pagetext_retriever.jobs.sharing import Find, Sharing
 from pagetext_retriever.model.kinds import kind_of_key
 from pagetext_retriever.model.records import Record
-from pagetext_retriever.model.results import NewCopy, Result
+from pagetext_retriever.model.results import NewCopy, Reextracted, Result
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.policy.decision import Attempt, Decision, decide, replaces_target
 from pagetext_retriever.policy.freshness import Freshness
@@ -33,9 +33,11 @@ class Steps:
         freshness: Freshness,
         entries: Entries,
         running: Mapping[str, Job],
+        find: Find,
     ) -> None:
         self._settings, self._reader, self._store, self._freshness = settings, reader, store, freshness
-        self._entries, self._running, self._sharing = entries, running, Sharing(store, freshness, running)
+        self._entries, self._running, self._sharing = entries, running, Sharing(store, find, freshness, running)
+        self._find = find
         # A snapshot is in memory while it is read, so only a few are at once.
         self._replays = Gate(settings.extractors, "extractor")
 
@@ -56,7 +58,7 @@ class Steps:
     async def _read(self, job: Job, first_round: bool, until_committed: AsyncExitStack) -> Result:
         kind, asked, old = kind_of_key(job.url), Assignment(job.url, job.ticket, job.visited), None
         with suppress(StoreFault):
-            old = await self._store.get(job.url)
+            old = await self._find(job.url)
             if old and old.has_snapshot and self._freshness.is_outdated(old) and first_round and not job.claim.refresh:
                 async with self._replays.slot(job.ticket):
                     if snapshot := await self._store.snapshot(job.url):
@@ -88,7 +90,8 @@ class Steps:
             record = replace(self._entries.written(job.url, decision.record), revision=0)
             ends_claim = job.is_promised and decision.outcome is not None
             write = Write(job.url, _revision(old), record, decision.snapshot, decision.retry, ends_claim, source)
-            if stored := await self._store.commit(write):
+            is_new = isinstance(result, NewCopy | Reextracted) and not decision.failure
+            if stored := await self._store.commit(write._replace(copy="new") if is_new else write):
                 return replace(decision, record=stored, snapshot=None)
             if source:
                 return Decision(None)
@@ -99,8 +102,8 @@ class Steps:
         with suppress(StoreFault):
             old = await self._store.get(key)
             if key not in self._running and replaces_target(old, copy.record, started):
-                record = self._entries.written(key, copy.record)
-                await self._store.commit(Write(key, _revision(old), record, copy.snapshot))
+                record = self._entries.written(key, replace(copy.record, accepted_at=time.time()))
+                await self._store.commit(Write(key, _revision(old), record, copy.snapshot, copy="new"))
 
 
 def _revision(record: Record | None) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pagetext_common.errors import Failure
+from pagetext_retriever.model.kinds import KINDS
 from pagetext_retriever.model.validators import Validators
 
 
@@ -34,6 +35,10 @@ class Record:
     validators: Validators = field(default_factory=Validators)
     checked_at: float = 0
     """When the site last sent or confirmed the copy."""
+    accepted_at: float = 0
+    """When a job made this copy the record's. A purge from before that does not cover it."""
+    forced_at: float = 0
+    """The last time that a refresh, or two visits that agreed, overruled the rule against worse copies."""
     last_error: Failure | None = None
     failed_at: float = 0
     failing_since: float = 0
@@ -51,3 +56,8 @@ class Record:
     """Set by the store. In a write, whether the stored snapshot stays."""
     revision: int = field(default=0, compare=False)
     """Set by the store, and different after each write. 0 stands for no row."""
+
+    @property
+    def is_lasting(self) -> bool:
+        """Whether it belongs in the object store. Failures and feeds do not."""
+        return bool(self.payload) and not KINDS[self.kind].is_polled

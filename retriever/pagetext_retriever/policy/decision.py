@@ -69,19 +69,32 @@ def replaces_target(old: Record | None, new: Record, started: float) -> bool:
     return max(old.checked_at, old.failed_at) <= started and not (old.payload and _objection(old, new))
 
 
+def replaces_object(other: Record, own: Record) -> bool:
+    """Whether a row replaces the object store's copy, perhaps unseen. The later visit wins, unless it is worse."""
+    older, newer = (other, own) if other.checked_at <= own.checked_at else (own, other)
+    stands = newer.forced_at > older.checked_at or not _objection(replace(older, shorter_text=None), newer)
+    # One visit, extracted again, may well be shorter.
+    return (newer is own) == stands or own.checked_at == other.checked_at
+
+
 def _keep_better(old: Record | None, new: NewCopy, attempt: Attempt) -> Decision:
     refresh = attempt.claim.refresh
     if old and not refresh and (worse := _objection(old, new.record)):
         checksum = entry.unpack(new.record.payload).text_checksum
         return _note_failure(old, worse, attempt, new.interruption, checksum)
+    is_forced = refresh or (
+        old and old.shorter_text is not None and _objection(replace(old, shorter_text=None), new.record)
+    )
+    forced_at = attempt.now if is_forced else old.forced_at if old else 0
+    record = replace(new.record, accepted_at=attempt.now, forced_at=forced_at)
     if not new.interruption:
-        return Decision("ok", new.record, new.snapshot)
+        return Decision("ok", record, new.snapshot)
     # The missing pages are fetched with no client asking, and never as a refresh, which could make the copy worse.
     # Once the retries have run out, each later visit is a single try.
     has_given_up = old and old.retry_at and not attempt.is_promised and not refresh
     claim = replace(attempt.claim, refresh=False, retries=MOST_RETRIES if has_given_up else attempt.claim.retries)
     retry_at, retry = _back_off(claim, new.interruption, attempt)
-    return Decision("ok", replace(new.record, retry_at=retry_at), new.snapshot, retry=retry)
+    return Decision("ok", replace(record, retry_at=retry_at), new.snapshot, retry=retry)
 
 
 def _objection(old: Record, new: Record) -> Failure | None:

@@ -65,6 +65,8 @@ class Store:
     def __init__(self, folder: Path, budget: int, on_change: OnChange | None = None) -> None:
         self._tables, self._on_change = Tables(folder, budget), on_change
         self._housekeeping = Housekeeping(self._tables)
+        self.copies = self._housekeeping.copies
+        """Use it through `call`."""
         self._thread = StoreThread(self._housekeep, self._take_changes)
         # What the disk did not take is kept a while, or a handed-off link could never be collected.
         self._held: LRUCache[str, _Held] = LRUCache(_HELD_BYTES, lambda held: len(held.record.payload) + 1000)
@@ -78,7 +80,7 @@ class Store:
         self._housekeeping.keep_snapshots, self._housekeeping.keep_days = keep_snapshots, keep_days
         for from_damaged in (True, False):
             with suppress(StoreFault):
-                claims: list[Claim] = await self._call(partial(self._tables.claims, from_damaged))
+                claims: list[Claim] = await self.call(partial(self._tables.claims, from_damaged))
                 return claims
         return []
 
@@ -91,7 +93,7 @@ class Store:
 
     def snapshot(self, url: str) -> asyncio.Future[Snapshot | None]:
         """Raises StoreFault."""
-        return self._call(lambda: self._tables.snapshot(url) if self.is_saved(url) else None)
+        return self.call(lambda: self._tables.snapshot(url) if self.is_saved(url) else None)
 
     def commit(self, write: Write) -> asyncio.Future[Record | None]:
         """Gives the record as stored or, if the disk refuses it, as held in memory.
@@ -100,7 +102,7 @@ class Store:
         or if a purge began while it waited for room.
         """
         purges_before = cache(lambda: self._purges_begun)
-        return self._call(lambda: self._commit(write) if purges_before() == self._purges_begun else None)
+        return self.call(lambda: self._commit(write) if purges_before() == self._purges_begun else None)
 
     def claim(self, claim: Claim) -> asyncio.Future[bool]:
         return self._thread.ask(self._claim, claim)
@@ -126,7 +128,7 @@ class Store:
             blocked = {self._housekeeping.purge, self._housekeeping.salvage} & self._paused_until.keys()
             return StoreFault() if blocked else LATER
 
-        return self._call(result)
+        return self.call(result)
 
     def close(self) -> None:
         """Housekeeping that is under way goes on at the next start."""
@@ -161,6 +163,7 @@ class Store:
                 return None
         url = write.url
         over = self._held[url].over if url in self._held else write.revision
+        write = write._replace(copy="new") if url in self._held else write
         refused = isinstance(present, StoreFault)
         if (result := None if refused else self._attempt(lambda: self._save(write, over))) is LATER:
             return LATER
@@ -198,7 +201,8 @@ class Store:
     def _release(self, urls: list[str]) -> list[bool]:
         return [self._attempt(lambda: self._tables.release(urls)) is None] * len(urls)
 
-    def _call(self, call: Callable[[], object]) -> asyncio.Future[Any]:
+    def call(self, call: Callable[[], object]) -> asyncio.Future[Any]:
+        """Runs it on the store's thread. Raises StoreFault."""
         return self._thread.ask(lambda _: [self._attempt(call)], None)
 
     def _housekeep(self) -> bool:

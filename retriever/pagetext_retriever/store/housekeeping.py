@@ -6,6 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
+from prometheus_client import Gauge
+
+from pagetext_retriever.store.copies import Copies
 from pagetext_retriever.store.damaged_file import DamagedFile
 from pagetext_retriever.store.salvage import Salvage
 from pagetext_retriever.store.tables import Tables, delete, slots
@@ -17,6 +20,9 @@ _USES_EVERY_SECONDS = 10
 _REPORT_EVERY_SECONDS = 10
 # About what the deletion of one page adds to the write-ahead log.
 _LOG_BYTES_PER_ROW = 64 * 1024
+_MOST_SEARCHED = 5000
+_BYTES = Gauge("pagetext_store_bytes", "The size of the store's file.")
+_ROWS = Gauge("pagetext_store_rows", "Pages in the store, with feeds and failures.")
 
 Chore = Callable[[], bool]
 """Does one slice, and says whether there was anything to do."""
@@ -24,7 +30,7 @@ Chore = Callable[[], bool]
 
 class Housekeeping:
     def __init__(self, tables: Tables) -> None:
-        self._tables, self._database = tables, tables.database
+        self._tables, self._database, self.copies = tables, tables.database, Copies(tables)
         self.keep_snapshots, self.keep_days = True, 0
         self._slice_rows = max(1, min(100, self._database.log_bytes // _LOG_BYTES_PER_ROW))
         self._slice_bytes = self._database.log_bytes // 8
@@ -32,12 +38,20 @@ class Housekeeping:
         self._salvage: tuple[DamagedFile, Iterator[None]] | None = None
         self._uses_due = time.monotonic() + _USES_EVERY_SECONDS
         self._removed: Counter[str] = Counter()
-        self._report_due = 0.0
+        self._report_due = self._measure_due = 0.0
 
     @property
     def chores(self) -> list[Chore]:
-        removals = [self.purge, self._evict_ahead, self._expire, self._drop_snapshots]
-        return [self.salvage, *removals, self._write_uses_when_due, self._shrink, self._report_when_due]
+        removals = [self.purge, self.copies.purge, self._evict_ahead, self._expire, self._drop_snapshots]
+        return [
+            self.salvage,
+            self.copies.sweep,
+            *removals,
+            self._measure_when_due,
+            self._write_uses_when_due,
+            self._shrink,
+            self._report_when_due,
+        ]
 
     def has_room(self, needed: int) -> bool:
         """A file that is still over a lowered budget may be written to, as long as it does not grow."""
@@ -45,10 +59,20 @@ class Housekeeping:
         return space.used + needed <= max(self._tables.budget, space.size)
 
     def evict(self, pages_too: bool = True) -> bool:
-        """Snapshots go first, oldest first. Then the pages that were least recently asked for. Claims never go."""
-        if self._remove_oldest_snapshots("snapshots evicted to keep the disk budget"):
+        """Snapshots go first, oldest first. Then the pages that were least recently asked for. Claims never go.
+
+        With an object store, all that it holds goes before anything that it lacks.
+        """
+        reason = "evicted to keep the disk budget"
+        if self._tables.copy_target:
+            if self._remove_oldest_snapshots(f"snapshots {reason}", copied=True):
+                return True
+            if self._remove_least_used(f"pages {reason}", float("inf"), copied=True):
+                return True
+            reason += ", before they could be written to the object store"
+        if self._remove_oldest_snapshots(f"snapshots {reason}"):
             return True
-        return pages_too and self._remove_least_used("pages evicted to keep the disk budget", float("inf"))
+        return pages_too and self._remove_least_used(f"pages {reason}", float("inf"))
 
     def salvage(self) -> bool:
         if not self._tables.damaged:
@@ -95,7 +119,8 @@ class Housekeeping:
 
     def _expire(self) -> bool:
         before = self._tables.expires() - self.keep_days * _DAY
-        return self.keep_days > 0 and self._remove_least_used(f"pages expired after {self.keep_days} days", before)
+        reason = f"pages expired after {self.keep_days} days"
+        return self.keep_days > 0 and self._remove_least_used(reason, before, copied=bool(self._tables.copy_target))
 
     def _drop_snapshots(self) -> bool:
         return not self.keep_snapshots and self._remove_oldest_snapshots("snapshots removed: PAGETEXT_SNAPSHOTS is off")
@@ -117,35 +142,47 @@ class Housekeeping:
         self._database.shrink(min(spare, self._slice_bytes))
         return self._database.space().size < space.size
 
+    def _measure_when_due(self) -> bool:
+        """Counting reads a whole index, so a large store is counted less often."""
+        if (now := time.monotonic()) > self._measure_due:
+            _BYTES.set(self._database.space().size)
+            _ROWS.set(self._database.run("SELECT count(*) FROM pages")[0][0])
+            self._measure_due = now + min(300, 200 * (time.monotonic() - now))
+        return False
+
     def _report_when_due(self) -> bool:
         if self._removed and time.monotonic() > self._report_due:
             self._report_due = time.monotonic() + _REPORT_EVERY_SECONDS
             self.report()
         return False
 
-    def _remove_oldest_snapshots(self, reason: str) -> bool:
-        oldest = self._database.run("SELECT key FROM snapshots ORDER BY rowid LIMIT ?", self._slice_rows)
-        if keys := self._one_slice("snapshots", [key for (key,) in oldest]):
+    def _remove_oldest_snapshots(self, reason: str, copied: bool = False) -> bool:
+        if keys := self._one_slice("snapshots", self._first("SELECT key FROM snapshots ORDER BY rowid", copied)):
             with self._database.transaction() as connection:
                 delete(connection, ["snapshots"], keys)
             self._removed[reason] += len(keys)
         return bool(keys)
 
-    def _remove_least_used(self, reason: str, before: float) -> bool:
-        query = "SELECT key FROM pages WHERE expires < ? ORDER BY expires LIMIT ?"
-        keys = [key for (key,) in self._database.run(query, before, self._slice_rows)]
+    def _remove_least_used(self, reason: str, before: float, copied: bool = False) -> bool:
+        keys = self._first("SELECT key FROM pages WHERE expires < ? ORDER BY expires", copied, before)
         if unused := [key for key in keys if key not in self._tables.uses]:
             self._removed[reason] += len(self._remove_pages(unused))
         else:
             self._write_uses(self._one_slice("pages", keys))
         return bool(keys)
 
+    def _first(self, query: str, copied: bool, *values: object) -> list[str]:
+        """A slice's worth of the query's keys. With `copied`, only those that the object store has."""
+        if copied:
+            marked = "EXISTS (SELECT 1 FROM copied WHERE key = found.key AND target = ?)"
+            query = f"SELECT key FROM ({query} LIMIT {_MOST_SEARCHED}) AS found WHERE {marked}"
+            values = (*values, self._tables.copy_target)
+        return [key for (key,) in self._database.run(f"{query} LIMIT ?", *values, self._slice_rows)]
+
     def _remove_pages(self, keys: Sequence[str]) -> Sequence[str]:
         """Removes as many as make one slice, and gives their keys."""
         keys = self._one_slice("snapshots", self._one_slice("pages", keys))
-        with self._database.transaction() as connection:
-            delete(connection, ["pages", "names", "snapshots"], keys)
-        self._tables.changed += keys
+        self._tables.remove(keys)
         return keys
 
     def _write_uses(self, keys: Sequence[str]) -> None:

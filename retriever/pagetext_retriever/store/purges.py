@@ -6,6 +6,7 @@ from typing import Self
 
 from pagetext_common.exchange import Purge
 from pagetext_common.urls import digest
+from pagetext_retriever.model.records import Record
 
 
 @dataclass(eq=False)
@@ -19,12 +20,34 @@ class PurgeMark:
 
     @classmethod
     def of(cls, purge: Purge, last_rowid: int) -> Self:
-        if purge.url:
-            return cls(digest(purge.url), digest(purge.url), last_rowid)
-        return cls(_host_name(purge.host), f"{_host_name(purge.host)}\x7f", last_rowid)
+        return cls.of_name(digest(purge.url) if purge.url else _host_name(purge.host), last_rowid)
+
+    @classmethod
+    def of_name(cls, name: str, last_rowid: int) -> Self:
+        return cls(name, f"{name}\x7f" if name.startswith(".") else name, last_rowid)
 
     def covers(self, key: str, rowid: int, names: Iterable[str]) -> bool:
         return rowid <= self.last_rowid and any(self.low <= name <= self.high for name in (key, *names))
+
+
+class DatedPurges:
+    """The purges that have left a mark in the object store. Each covers the copies from before its date."""
+
+    def __init__(self) -> None:
+        self.dates: dict[str, float] = {}
+
+    def add(self, name: str, at: float) -> bool:
+        """False if it is known."""
+        if is_new := at > self.dates.get(name, 0):
+            self.dates[name] = at
+        return is_new
+
+    def covers(self, key: str, record: Record) -> bool:
+        if not self.dates:
+            return False
+        domains = (host.split(".", start)[-1] for host in record.hosts for start in range(host.count(".") + 1))
+        made_at = record.accepted_at or record.checked_at or record.failed_at
+        return any(self.dates.get(name, 0) >= made_at > 0 for name in (key, *names_of(record.addresses, domains)))
 
 
 def names_of(addresses: Iterable[str], hosts: Iterable[str]) -> set[str]:

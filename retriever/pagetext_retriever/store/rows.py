@@ -53,20 +53,28 @@ def encode_record(url: str, key: str, record: Record) -> bytes:
 
 
 def decode_record(url: str, key: str, value: object, has_snapshot: bool) -> Record:
+    return peek_record(key, value, url, has_snapshot)[1]
+
+
+def peek_record(
+    key: str, value: object, url: str | None = None, has_snapshot: bool = False
+) -> tuple[str | None, Record]:
+    """With its URL. Rows of 0.2 hold none, and without it their payload's checksum cannot be checked."""
     header, body = unseal(key, value)
+    url = url or header.get("url")
     if header.get("kind") not in KINDS:
-        header["kind"] = kind_of_key(url).name
-    if header.get("is_feed") and body:
+        header["kind"] = "feed" if header.get("is_feed") else kind_of_key(url or "").name
+    if header.get("is_feed") and body and url:
         body = from_old_shape(url, body)
     layout = entry if KINDS[header["kind"]].is_article else envelope
-    if not (layout.is_whole(url, body) if header["checked_at"] else not body):
+    if not (not url or layout.is_whole(url, body) if header["checked_at"] else not body):
         raise DamagedEntry
     header["validators"] = Validators(**_known(Validators, header["validators"]))
     header["last_error"] = _decode_failure(header["last_error"])
     if not (body or header["last_error"]):  # A failure alone, whose code this release does not know.
         raise DamagedEntry
     header.setdefault("revision", _FIRST_REVISION)
-    return Record(**_known(Record, header | {"payload": body, "has_snapshot": has_snapshot}))
+    return url, Record(**_known(Record, header | {"payload": body, "has_snapshot": has_snapshot}))
 
 
 def decode_claim(key: str, value: object) -> Claim:

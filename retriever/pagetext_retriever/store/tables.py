@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pagetext_common.exchange import KEEP_SECONDS, Purge
 from pagetext_common.urls import digest
@@ -16,7 +16,7 @@ from pagetext_retriever.model.snapshot import Snapshot
 from pagetext_retriever.store import rows
 from pagetext_retriever.store.damaged_file import DamagedFile, NotCopiedYet
 from pagetext_retriever.store.database import Database
-from pagetext_retriever.store.purges import PurgeMark, names_of
+from pagetext_retriever.store.purges import DatedPurges, PurgeMark, names_of
 
 FILE_NAME = "store.sqlite"
 EVERY_PAGE = "*"
@@ -39,6 +39,8 @@ class Write(NamedTuple):
     ends_claim: bool = False
     source: tuple[str, int] | None = None
     """The URL and revision of another page that the record was copied from."""
+    copy: Literal["same", "new", "restored"] = "same"
+    """Whether the payload is a new one, which the object store lacks, or came from there."""
 
 
 class Tables:
@@ -54,6 +56,10 @@ class Tables:
         """The new `expires` of pages that were read. Housekeeping writes them, so that a read stays quick."""
         self.released: set[str] = set()
         """Claims that have ended during a salvage, which must not copy them."""
+        self.copy_target = ""
+        """Stands for the object store, if there is one. See `copies.py`."""
+        self.uncopied: dict[str, None] = {}
+        self.dated_purges = DatedPurges()
 
     def expires(self) -> float:
         """For a page that is used now. It is always KEEP_SECONDS ahead, whatever PAGETEXT_KEEP_DAYS says."""
@@ -90,7 +96,10 @@ class Tables:
                 has_snapshot = has_snapshot or (rowid < 0 and self._may_have_uncopied_snapshot(key))
                 with suppress(*rows.BAD_ROW):
                     record = rows.decode_record(url, key, value, bool(has_snapshot))
-                    if not any(mark.covers(key, rowid, names_of(record.addresses, record.hosts)) for mark in purges):
+                    is_purged = any(
+                        mark.covers(key, rowid, names_of(record.addresses, record.hosts)) for mark in purges
+                    )
+                    if not (is_purged or self.dated_purges.covers(key, record)):
                         records[index], self.uses[key] = record, expires
         return records
 
@@ -120,6 +129,12 @@ class Tables:
                 delete(connection, ["snapshots"], [key])
             if snapshot:
                 connection.execute("INSERT OR IGNORE INTO snapshots VALUES (?, ?)", (key, snapshot))
+            if self.copy_target and (write.copy == "restored" or not record.is_lasting):
+                connection.execute("INSERT OR REPLACE INTO copied VALUES (?, ?)", (key, self.copy_target))
+            elif write.copy == "new":
+                delete(connection, ["copied"], [key])
+                if self.copy_target:
+                    self.uncopied[key] = None
             if write.claim:
                 connection.execute("INSERT OR REPLACE INTO claims VALUES (?, ?)", (key, rows.seal(key, write.claim)))
             elif write.ends_claim:
@@ -128,6 +143,12 @@ class Tables:
         self.changed.append(key)
         self.uses.pop(key, None)
         return replace(record, has_snapshot=bool(has_snapshot))
+
+    def remove(self, keys: Sequence[str]) -> None:
+        if keys:
+            with self.database.transaction() as connection:
+                delete(connection, ["pages", "names", "snapshots", "copied"], keys)
+            self.changed += keys
 
     def holds(self, key: str) -> bool:
         return bool(self.database.run("SELECT 1 FROM pages WHERE key = ?", key))

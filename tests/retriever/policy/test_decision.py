@@ -8,7 +8,7 @@ from pagetext_common.errors import Code, Failure
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Unchanged
 from pagetext_retriever.model.validators import Validators
-from pagetext_retriever.policy.decision import Attempt, decide, replaces_target
+from pagetext_retriever.policy.decision import Attempt, decide, replaces_object, replaces_target
 from pagetext_retriever.policy.freshness import has_usable_copy
 from pagetext_retriever.settings import RetrieverSettings
 
@@ -117,3 +117,25 @@ def test_a_feed_stands_in_for_a_day_from_its_first_failure():
 )
 def test_a_redirects_target_takes_a_copy_that_is_newer_and_no_worse(old, replaced):
     assert replaces_target(old, GOOD, started=NOW) == replaced
+
+
+@pytest.mark.parametrize(
+    ("other", "own", "replaced"),
+    [
+        (GOOD, copy(900, checked_at=NOW), True),
+        (GOOD, copy(100, checked_at=NOW), False),
+        (GOOD, copy(100, checked_at=NOW, forced_at=NOW), True),
+        (GOOD, copy(100, checked_at=NOW, forced_at=NOW - DAY), False),
+        (GOOD, SHORT, True),
+        (copy(900, checked_at=NOW), GOOD, False),
+        (copy(100, checked_at=NOW), GOOD, True),
+        (copy(100, checked_at=NOW, forced_at=NOW), GOOD, False),
+    ],
+)
+def test_the_later_of_a_row_and_an_object_wins_unless_it_is_worse(other, own, replaced):
+    assert replaces_object(other, own) == replaced
+
+
+def test_only_a_refresh_or_a_second_visit_forces_a_copy():
+    decisions = (decided(GOOD, NewCopy(GOOD)), decided(REJECTED_ONCE, NewCopy(SHORT)), decided(None, CUT, refresh=True))
+    assert [decision.record.forced_at for decision in decisions] == [0, NOW, NOW]

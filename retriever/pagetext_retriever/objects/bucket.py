@@ -1,0 +1,126 @@
+"""The calls to an S3 bucket or a folder. Each has a time limit, and each fault comes out as ObjectFault."""
+
+import asyncio
+import os
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from datetime import timedelta
+from typing import NamedTuple
+
+import obstore
+from obstore import exceptions
+from obstore.store import LocalStore, S3Store
+from prometheus_client import Counter
+
+ANSWER_SECONDS = 2
+_CALL_SECONDS = 10
+_SLOWEST_BYTES_A_SECOND = 1 << 20
+_MISSING = (FileNotFoundError, exceptions.NotFoundError)
+
+_CALLS = Counter("pagetext_object_store_calls", "Calls to the object store.", ["call"])
+_FAULTS = Counter("pagetext_object_store_faults", "Calls to the object store that failed.")
+
+
+class ObjectFault(Exception):
+    """Its message is safe to log. The library's may quote a key or a signature."""
+
+    def __init__(self, error: BaseException) -> None:
+        code = re.search(r"<Code>(\w{1,60})</Code>|status code: (\d{3})(?!.*<Code>)", str(error), re.DOTALL)
+        self.is_refusal = bool(re.search(r"status code: (?!408|429)4\d\d|redirect without", str(error))) or isinstance(
+            error, exceptions.PermissionDeniedError | exceptions.UnauthenticatedError | PermissionError
+        )
+        """Whether the store answered, and waiting will not help."""
+        from_system = re.search(r"([A-Z][\w -]{1,40}) \(os error", str(error))
+        super().__init__(code[1] or f"HTTP {code[2]}" if code else from_system[1] if from_system else "no answer")
+
+
+class Conflict(Exception):
+    """Another retriever has written the object since it was read."""
+
+
+class StoredObject(NamedTuple):
+    content: bytes
+    etag: str | None
+
+
+class Bucket:
+    def __init__(self, address: str) -> None:
+        """`address` has passed the check in the settings."""
+        self.is_folder = not address.startswith("s3://")
+        # An operator who wrote an http:// endpoint has asked for plain HTTP.
+        is_plain = any(
+            value.lower().startswith("http://") for name, value in os.environ.items() if name.startswith("AWS_ENDPOINT")
+        )
+        self._store = (
+            LocalStore(address, mkdir=True, automatic_cleanup=False)
+            if self.is_folder
+            else S3Store.from_url(
+                address,
+                client_options={"timeout": timedelta(minutes=5), **({"allow_http": True} if is_plain else {})},
+                retry_config={"max_retries": 1},
+            )
+        )
+
+    async def get(self, path: str, seconds: float = _CALL_SECONDS) -> StoredObject | None:
+        """`seconds` is for the answer to begin."""
+        async with _call("get", seconds) as limit:
+            with suppress(*_MISSING):
+                found = await obstore.get_async(self._store, path)
+                meta = found.meta
+                limit.reschedule(asyncio.get_running_loop().time() + seconds + meta["size"] / _SLOWEST_BYTES_A_SECOND)
+                return StoredObject(bytes(await found.bytes_async()), meta["e_tag"])
+        return None
+
+    async def put(self, path: str, content: bytes = b"") -> None:
+        await self._put(path, content, "overwrite")
+
+    async def replace(self, path: str, content: bytes, old: StoredObject | None) -> None:
+        """Raises Conflict unless `old` is still there. A folder can only check that for a new object."""
+        if old is None:
+            await self._put(path, content, "create")
+        else:
+            await self._put(path, content, {"e_tag": old.etag} if old.etag and not self.is_folder else "overwrite")
+
+    async def list(
+        self, folder: str, after: str | None = None, seconds: float = _CALL_SECONDS
+    ) -> AsyncIterator[Sequence[str]]:
+        """The paths under a folder, some at a time."""
+        chunks = obstore.list(self._store, folder, offset=after, chunk_size=1000)
+        while True:
+            async with _call("list", seconds):
+                chunk = await anext(chunks, None)
+            if chunk:
+                yield [each["path"] for each in chunk]
+            if not chunk or len(chunk) < 1000:
+                return
+
+    async def delete(self, paths: Sequence[str]) -> None:
+        """A folder stops at a path that is missing, so there each is a call of its own."""
+        for some in [[path] for path in paths] if self.is_folder else filter(None, [paths]):
+            async with _call("delete", _CALL_SECONDS + len(some) / 20):
+                with suppress(*_MISSING):
+                    await obstore.delete_async(self._store, some)
+
+    async def _put(self, path: str, content: bytes, mode: "obstore.PutMode") -> None:
+        async with _call("put", _CALL_SECONDS + len(content) / _SLOWEST_BYTES_A_SECOND):
+            try:
+                await obstore.put_async(self._store, path, content, mode=mode, use_multipart=False)
+            except (exceptions.AlreadyExistsError, exceptions.PreconditionError, FileExistsError):
+                raise Conflict from None
+            except exceptions.BaseError as error:
+                if mode == "overwrite" or "NotImplemented" not in str(error):
+                    raise
+                # Some stores that speak S3 have no conditional writes.
+                await obstore.put_async(self._store, path, content, use_multipart=False)
+
+
+@asynccontextmanager
+async def _call(name: str, seconds: float) -> AsyncIterator[asyncio.Timeout]:
+    _CALLS.labels(name).inc()
+    try:
+        async with asyncio.timeout(seconds) as limit:
+            yield limit
+    except (exceptions.BaseError, OSError) as error:
+        _FAULTS.inc()
+        raise ObjectFault(error) from None
