@@ -7,6 +7,7 @@ import pickle
 import signal
 import socket
 from contextlib import suppress
+from functools import cached_property
 from multiprocessing.process import BaseProcess
 from typing import Self, cast
 
@@ -45,9 +46,10 @@ class Extractor:
     def cpu_seconds(self, running_children: bool = False) -> float:
         """With that of children that have ended. Finding the others is slow, and is done only if it sleeps."""
         with suppress(psutil.Error):
-            process = psutil.Process(self._process.pid)
-            children = self._children() if running_children and process.status() == psutil.STATUS_SLEEPING else []
-            return float(sum(sum(each.cpu_times()[:4]) for each in (process, *children)))
+            with self._watched.oneshot():
+                own = sum(self._watched.cpu_times()[:4])
+                children = self._children() if running_children and self._watched.status() == "sleeping" else []
+            return float(own + sum(sum(child.cpu_times()[:4]) for child in children))
         return 0
 
     async def run(self, task: Task, seconds: float) -> Extracted:
@@ -88,9 +90,13 @@ class Extractor:
             self._writer.write(piece)
             await self._writer.drain()
 
+    @cached_property
+    def _watched(self) -> psutil.Process:
+        return psutil.Process(self._process.pid)
+
     def _children(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
-            return psutil.Process(self._process.pid).children(recursive=True)
+            return self._watched.children(recursive=True)
         return []
 
 

@@ -8,7 +8,8 @@ from trafilatura.settings import Document
 from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.blocks import Layout
 
-_DOUBTFUL = 0.5
+# Where the model is any surer than this, cross-validation finds no gain.
+_DOUBTFUL = 0.9
 _FOR, _AGAINST = 0.4, 0.7
 """What the opinion adds to a block's log-odds, or takes from them."""
 _SHORTEST = 25
