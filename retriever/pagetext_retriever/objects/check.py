@@ -1,6 +1,7 @@
 """Tries the object store with a write, a read and a delete, at the start and for `doctor`."""
 
 import asyncio
+import os
 import secrets
 import subprocess
 import sys
@@ -48,4 +49,6 @@ async def _try(address: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(_try(sys.argv[1])))
+    status = asyncio.run(_try(sys.argv[1]))
+    sys.stdout.flush()
+    os._exit(status)  # One of obstore's threads can crash an interpreter that is shutting down.
