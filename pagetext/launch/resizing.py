@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pagetext.launch.data_dir import ANSWERS, retired_folders, upgrade
+from pagetext_retriever.objects.drain import drain
 from pagetext_retriever.settings import RetrieverSettings
 
 log = logging.getLogger(__name__)
@@ -13,11 +14,15 @@ log = logging.getLogger(__name__)
 
 def resize(data_dir: Path, ring: list[str], settings: RetrieverSettings) -> None:
     """Call it with the data dir locked, before any retriever's folder is made."""
-    _warn_of_change(data_dir, len(ring), has_object_store="object_store" in settings.model_fields_set)
+    _warn_of_change(data_dir, len(ring), has_object_store=bool(settings.object_store))
     for folder in retired_folders(data_dir, ring):
         upgrade(data_dir, folder.name, settings.cache_bytes, settings)  # A purge reaches only the store.
         shutil.rmtree(folder / ANSWERS, ignore_errors=True)
         _hand_over(folder, ring)
+        if settings.object_store:
+            log.info("writing what the object store lacks of %s, which has left the ring", folder.name)
+            if not drain(folder, settings.object_store, settings.snapshots):
+                log.warning("%s may hold pages that the object store lacks. Keep it until the next start.", folder.name)
 
 
 def _hand_over(folder: Path, ring: list[str]) -> None:

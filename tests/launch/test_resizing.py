@@ -3,10 +3,10 @@
 import shutil
 import threading
 
-from pagetext_retriever.model.records import Claim
+from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.store.retired import move_claims
-from pagetext_retriever.store.tables import Tables
-from tests.support.origin import Page
+from pagetext_retriever.store.tables import Tables, Write
+from tests.support.origin import Page, free_port
 from tests.support.pages import story
 from tests.support.server import code, until
 
@@ -51,6 +51,31 @@ def test_a_retriever_that_comes_back_has_its_pages_but_not_those_purged_meanwhil
     fewer.http.delete("/1.0/articles", params={"host": "a.localhost"}).raise_for_status()
     fewer.kill()
     assert list(map(code, full.start().batch(purged + kept))) == ["not_found"] * 16 + ["ok"] * 16
+
+
+def test_pages_that_the_object_store_lacks_are_written_from_a_retired_folder(launch, mode, origin, tmp_path):
+    full, urls = launch("cluster", retrievers=2), [origin.add(f"/{n}", story(n)) for n in range(20)]
+    assert set(map(code, full.batch(urls))) == {"ok"}
+    full.kill()
+    fewer = launch(mode, retrievers=1, object_store=tmp_path / "objects")
+    assert {result["cache"] for result in fewer.batch(urls)} == {"retriever"}
+    assert len(origin.seen) == 20
+    assert not warnings(fewer)
+    assert "Keep it" not in fewer.log.read_text()
+
+
+def test_an_unreachable_object_store_leaves_a_retired_folder_for_later(launch):
+    env = {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{free_port()}",
+        "AWS_ACCESS_KEY_ID": "a",
+        "AWS_SECRET_ACCESS_KEY": "b",
+    }
+    server = launch("serve", started=False, env=env, object_store="s3://pages")
+    server.data_dir.mkdir()
+    tables = Tables(server.data_dir / "retriever-2", 1 << 30)
+    tables.save("key", Write("https://example.com/", 0, Record()))
+    tables.database.close()
+    assert "retriever-2 may hold pages that the object store lacks" in server.start().log.read_text()
 
 
 def test_a_move_that_failed_or_was_cut_short_is_made_up_for(tmp_path):

@@ -70,6 +70,10 @@ class LastingCopies:
         await asyncio.wait([self._restoring[url]])
         return record if digest(url) in self._absent else await self._store.get(url)
 
+    @property
+    def is_down(self) -> bool:
+        return self._is_down
+
     def is_unseen(self, url: str) -> bool:
         """Whether the object store was passed by, and may hold a better answer."""
         return digest(url) in self._unseen
