@@ -37,4 +37,5 @@ async def _write_all(folder: Path, address: str, keep_snapshots: bool, launcher:
 
 
 if __name__ == "__main__":
-    sys.exit(not asyncio.run(_write_all(Path(sys.argv[1]), sys.argv[2], sys.argv[3] == "True", os.getppid())))
+    # obstore's threads can abort the process while the interpreter shuts down.
+    os._exit(not asyncio.run(_write_all(Path(sys.argv[1]), sys.argv[2], sys.argv[3] == "True", os.getppid())))
