@@ -46,7 +46,7 @@ class LastingCopies:
         # Both by digest: what had no object just now, and what was fetched without a look.
         self._absent: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, 30)
         self._unseen: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, 24 * 3600)
-        self._is_down, self._marks_read_at = False, 0.0
+        self._is_down, self._writes_fail, self._marks_read_at = False, False, 0.0
         self._task: asyncio.Task[None] | None = None
         _WAITING.set_function(self._copies.count_waiting)
 
@@ -128,12 +128,15 @@ class LastingCopies:
 
     async def _run(self) -> None:
         while True:
-            await asyncio.sleep(_RETRY_SECONDS if self._is_down else _WRITE_EVERY_SECONDS)
-            while True:
-                if self._is_down or not 0 <= time.time() - self._marks_read_at < _MARKS_EVERY_SECONDS:
-                    await self._try(self._read_marks)
-                if self._is_down or not (self._copies.waiting and await self._try(self._write_some)):
+            await asyncio.sleep(_RETRY_SECONDS if self._is_down or self._writes_fail else _WRITE_EVERY_SECONDS)
+            while await self._has_read_marks() and (self._copies.waiting or self._writes_fail):
+                if not await self._try(self._write_some) or self._writes_fail:
                     break
+
+    async def _has_read_marks(self) -> bool:
+        """They are read every minute, and after any fault."""
+        is_recent = 0 <= time.time() - self._marks_read_at < _MARKS_EVERY_SECONDS
+        return (is_recent and not (self._is_down or self._writes_fail)) or await self._try(self._read_marks)
 
     async def _try(self, step: Callable[[], Awaitable[None]]) -> bool:
         try:
@@ -174,6 +177,9 @@ class LastingCopies:
             await self._store.call(partial(self._copies.settle, done))
         for key in done:
             self._unseen.pop(key, None)
-        for error in results.values():
-            if isinstance(error, BaseException):
-                raise error
+        # A store that is full, or that refuses one object, is still read.
+        errors = [result for result in results.values() if isinstance(result, BaseException)]
+        if errors and not self._writes_fail:
+            trace = None if isinstance(errors[0], ObjectFault) else errors[0]
+            log.warning("a write to the object store failed, and will be tried again: %s", errors[0], exc_info=trace)
+        self._writes_fail = bool(errors)

@@ -11,13 +11,15 @@ from pagetext_retriever.store.copies import RawRow
 from pagetext_retriever.store.purges import DatedPurges
 from pagetext_retriever.store.rows import BAD_ROW, peek_record
 
+_MOST_CONFLICTS = 3
+
 
 class Writer:
     def __init__(self, bucket: Bucket, purges: DatedPurges, keep_snapshots: bool) -> None:
         self._bucket, self._purges, self._keep_snapshots = bucket, purges, keep_snapshots
 
     async def write(self, row: RawRow, is_new: bool) -> bool:
-        """False if the object is better. `is_new` says that there was none a moment ago. Raises ObjectFault."""
+        """False if the object is better. `is_new`: there was none a moment ago. Raises ObjectFault or Conflict."""
         url, record = peek_record(row.key, row.value)
         # A row of 0.2 does not say which of its hosts is its own, so it is written under each.
         homes = [host_of(url)] if url else record.hosts
@@ -30,7 +32,7 @@ class Writer:
         return is_kept
 
     async def _write_at(self, path: str, row: RawRow, url: str | None, record: Record, is_new: bool) -> bool:
-        while True:
+        for _ in range(_MOST_CONFLICTS):
             old, content = None if is_new else await self._bucket.get(path), row
             if other := old and self._read(row.key, url, old):
                 if other[1].payload != record.payload and not replaces_object(other[1], record):
@@ -43,6 +45,7 @@ class Writer:
                 return True
             except Conflict:
                 is_new = False
+        raise Conflict
 
     def _read(self, key: str, url: str | None, old: StoredObject) -> tuple[RawRow, Record] | None:
         """None if it is damaged or purged."""
