@@ -13,6 +13,7 @@ from tests.support.namespace import INSIDE, isolated
 BENCHMARKS = [
     "warm",
     "cold",
+    "objects",
     "growth",
     "footprint",
     "cold_batch",

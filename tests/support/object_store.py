@@ -91,7 +91,7 @@ class Bucket:
         return self.seaweedfs.filer.get(f"{self.prefix}/{name}").raise_for_status().content
 
     def take_down(self):
-        self.seaweedfs.kill()
+        self.seaweedfs.freeze()
 
     def bring_back(self):
         self.seaweedfs.start()
@@ -100,7 +100,7 @@ class Bucket:
 class Folder:
     def __init__(self, path):
         path.mkdir()
-        self.path, self.address = path, str(path)
+        self.path, self.address, self._folders = path, str(path), [path / "pages", path / "purges"]
         self.options = {"object_store": self.address, "env": aws_variables(port=9)}
 
     def names(self, under=""):
@@ -112,10 +112,23 @@ class Folder:
         return (self.path / name).read_bytes()
 
     def take_down(self):
-        """A file in the folder's place fails every call, as a lost mount does, and even for root."""
-        self.path.rename(self.path.with_suffix(".away"))
-        self.path.touch()
+        """A file in a folder's place fails every read and write below it, even for root."""
+        for folder in self._folders:
+            folder.mkdir(exist_ok=True)
+            folder.rename(folder.with_suffix(".away"))
+            folder.touch()
 
     def bring_back(self):
-        self.path.unlink()
-        self.path.with_suffix(".away").rename(self.path)
+        for folder in self._folders:
+            folder.unlink()
+            folder.with_suffix(".away").rename(folder)
+
+
+def until_written(server, objects, pages):
+    """After a fault, a retriever may wait 30 s before it tries again."""
+
+    def is_written():
+        digests = {Path(name).stem for name in objects.names("pages/")}
+        return len(digests) == pages and not server.metric("pagetext_object_store_waiting_rows")
+
+    until(is_written, 60, 0.2)
