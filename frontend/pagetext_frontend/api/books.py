@@ -1,0 +1,110 @@
+"""The route that gives a batch of articles as an EPUB book."""
+
+import asyncio
+import re
+import tempfile
+import unicodedata
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager
+from typing import IO
+from urllib.parse import quote
+
+import orjson
+from falcon.asgi import Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from pagetext_common.errors import Failure
+from pagetext_common.segments import as_plain
+from pagetext_frontend.access.authentication import Authenticator, bearer
+from pagetext_frontend.api import results
+from pagetext_frontend.api.requests import MOST_URLS, from_json
+from pagetext_frontend.api.routes import Route
+from pagetext_frontend.api.sending import send
+from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.model import schemas
+from pagetext_frontend.model.options import Options
+from pagetext_frontend.model.outcomes import Found, Outcome, Pending
+from pagetext_frontend.model.refusals import Refusal
+
+EPUB = "application/epub+zip"
+_BINDINGS_AT_ONCE, _SECONDS_IN_LINE = 2, 10
+_CHUNK = 256 << 10
+
+
+class BookRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    urls: list[str] = Field(min_length=1, max_length=MOST_URLS)
+    title: str | None = Field(None, max_length=500, description="By default, a lone article's title, or the date.")
+    wait: float = Field(20, ge=0, le=60, description="Seconds to wait for the articles and their pictures.")
+
+
+class Books:
+    def __init__(self, access: Authenticator, articles: Articles) -> None:
+        self._access, self._articles = access, articles
+        self._bindings = asyncio.Semaphore(_BINDINGS_AT_ONCE)
+
+    def routes(self) -> list[Route]:
+        answers = {200: {EPUB: bytes}, 202: schemas.Results, 422: schemas.Results}
+        return [Route("POST", "/1.0/books", self.book, answers, body=BookRequest)]
+
+    async def book(self, req: Request, resp: Response) -> None:
+        """An EPUB with a chapter for each article. It is 202 while work is pending, and 422 with no article."""
+        self._access.admit(req, bearer(req))
+        asked = await from_json(BookRequest, req)
+        outcomes = await self._articles.start(asked.urls, Options(wait=asked.wait)).complete()
+        found = [outcome for outcome in outcomes if isinstance(outcome, Found)]
+        pending = any(isinstance(outcome, Pending) for outcome in outcomes)
+        if pending or not found:
+            resp.status = 202 if pending else 422
+            send(req, resp, results.results(asked.urls, outcomes))
+            return
+        async with self._turn():
+            file, title = await asyncio.to_thread(_bind, asked, outcomes)
+        resp.content_type, resp.content_length, resp.stream = EPUB, file.tell(), _chunks(file)
+        resp.set_header("Content-Disposition", attachment(title))
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        try:
+            await asyncio.wait_for(self._bindings.acquire(), _SECONDS_IN_LINE)
+        except TimeoutError:
+            raise Refusal(503, "The server is busy with other books. Ask again shortly.", {"Retry-After": "5"}) from None
+        try:
+            yield
+        finally:
+            self._bindings.release()
+
+
+def _bind(asked: BookRequest, outcomes: list[Outcome]) -> tuple[IO[bytes], str]:
+    from pagetext_frontend.books.binding import bind  # noqa: PLC0415
+
+    def articles() -> Iterator[schemas.Article]:
+        return (orjson.loads(as_plain([outcome.article])) for outcome in outcomes if isinstance(outcome, Found))
+
+    failures = [(url, it.message) for url, it in zip(asked.urls, outcomes, strict=True) if isinstance(it, Failure)]
+    with ExitStack() as on_error:
+        file = on_error.enter_context(tempfile.TemporaryFile())
+        bound = bind(file, asked.title, articles(), failures, lambda _article, _address: None)
+        on_error.pop_all()
+    return file, bound.title
+
+
+async def _chunks(file: IO[bytes]) -> AsyncIterator[bytes]:
+    with file:
+        await asyncio.to_thread(file.seek, 0)
+        while chunk := await asyncio.to_thread(file.read, _CHUNK):
+            yield chunk
+
+
+def attachment(title: str) -> str:
+    """Content-Disposition, with a name that any file system takes, and one in ASCII for older clients."""
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
+    return f"attachment; filename=\"{_file_name(plain)}\"; filename*=UTF-8''{quote(_file_name(title))}"
+
+
+def _file_name(title: str) -> str:
+    kept = "".join(letter if unicodedata.category(letter)[0] in "LMN" or letter in "-_" else " " for letter in title)
+    stem = " ".join(kept.split()).encode()[:200].decode(errors="ignore").strip("- ") or "book"
+    is_windows_device = re.fullmatch(r"con|prn|aux|nul|(?:com|lpt)\d", stem, re.IGNORECASE)
+    return f"{stem} book.epub" if is_windows_device else f"{stem}.epub"

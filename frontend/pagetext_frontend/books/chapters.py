@@ -1,0 +1,122 @@
+"""A book's chapters, as XHTML."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lxml import etree
+from lxml.builder import E
+from lxml.etree import _Element as Element
+
+from pagetext_frontend.books import mathml
+from pagetext_frontend.books.links import mend_links, valid_url
+from pagetext_frontend.books.packing import PackedPictures
+from pagetext_frontend.model.schemas import Article
+
+_NOT_XML = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]")
+_LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z]{4})?(?:-(?:[a-zA-Z]{2}|[0-9]{3}))?(?![a-zA-Z0-9])")
+_PLAYERS = {"iframe": "Embedded media", "video": "Video", "audio": "Audio"}
+
+
+class Page(NamedTuple):
+    title: str
+    body: Element
+    language: str = "en"
+    direction: str = "ltr"
+    authors: Sequence[str] = ()
+
+
+def one_line(text: str | None) -> str:
+    return " ".join(_xml_text(text or "").split())
+
+
+def of_article(article: Article, pictures: PackedPictures) -> Page:
+    title = one_line(article["title"]) or one_line(article["url"]) or "Untitled"
+    authors = [name for name in map(one_line, article["authors"]) if name]
+    parser = etree.HTMLParser(huge_tree=True, remove_comments=True, encoding="utf-8")
+    body = etree.fromstring(f"<body>{_xml_text(article['html'])}</body>".encode(), parser)[0]
+    _mend_math(body)
+    for player in list(body.iter(*_PLAYERS)):
+        _link_to_player(player)
+    for image in list(body.iter("img")):
+        _pack(image, article, pictures)
+    mend_links(body)
+    content = E.div(body.text or "", *body)
+    language = _LANGUAGE.match((article["language"] or "").replace("_", "-"))
+    page = E.body(E.h1(title), _byline(article, authors), content)
+    return Page(title, page, language[0] if language else "und", article["direction"], authors)
+
+
+def of_failures(failures: Sequence[tuple[str, str]]) -> Page:
+    items = [E.li(_link(url, url), E.br(), one_line(reason)) for url, reason in failures]
+    return _notice("Links that could not be read", E.ul(*items))
+
+
+def of_linked_pictures(count: int, most_bytes: int) -> Page:
+    text = (
+        f"This book reached {most_bytes / 1e6:g} MB, about as much as e-readers take. Pictures after that point are "
+        f"links to their sites: {count} in all. To have every picture, make books of fewer articles."
+    )
+    return _notice("Pictures that did not fit", E.p(text))
+
+
+def _notice(title: str, content: Element) -> Page:
+    return Page(title, E.body(E.h1(title), content))
+
+
+def _xml_text(text: str) -> str:
+    return _NOT_XML.sub("", text.replace("\f", " ").replace("\v", " "))
+
+
+def _link(address: str, text: str) -> Element:
+    url = valid_url(address)
+    return E.a(one_line(text), href=url) if url else E.span(one_line(text))
+
+
+def _byline(article: Article, authors: list[str]) -> Element:
+    byline = E.p({"class": "byline"})
+    for fact in filter(None, (", ".join(authors), one_line(article["published"])[:10], one_line(article["site_name"]))):
+        if len(byline):
+            byline[-1].tail = " · "
+        byline.append(E.bdi(fact))
+    if valid_url(article["url"]):
+        byline.extend([E.br()] if len(byline) else [])
+        byline.append(E.bdi(_link(article["url"], article["url"])))
+    return byline
+
+
+def _mend_math(body: Element) -> None:
+    for math in body.xpath(".//math[not(ancestor::math)]"):
+        valid = mathml.valid_math(math)
+        valid.tail = math.tail
+        math.getparent().replace(math, valid)
+    for stray in body.iter(*mathml.TAGS):
+        _become(stray, "span")
+
+
+def _link_to_player(player: Element) -> None:
+    address, label = player.get("src", ""), one_line(player.get("title")) or _PLAYERS[str(player.tag)]
+    _become(player, "span")
+    link = E.a(f"[{label}]", href=address)
+    link.tail, player.text = f" {player.text or ''}", None
+    player.insert(0, link)
+
+
+def _pack(image: Element, article: Article, pictures: PackedPictures) -> None:
+    address, alt = image.get("src", ""), one_line(image.get("alt"))
+    if name := pictures.pack(article, address):
+        image.attrib.update({"src": name, "alt": alt})
+    elif pictures.is_linked(address):
+        in_link = next(image.iterancestors("a"), None) is not None
+        _become(image, "span" if in_link else "a")
+        image.text = f"[{alt or 'Picture'}]"
+        image.attrib.update({} if in_link else {"href": address})
+    else:
+        _become(image, "span")
+        image.text = f"[{alt}]" if alt else ""
+
+
+def _become(element: Element, tag: str) -> None:
+    element.tag = tag
+    for name in set(element.keys()) - {"id"}:
+        del element.attrib[name]
