@@ -19,6 +19,7 @@ from pagetext_frontend.access.authentication import Authenticator
 from pagetext_frontend.access.callers import refuse_foreign_host
 from pagetext_frontend.access.clients import Client
 from pagetext_frontend.api import openapi
+from pagetext_frontend.api.books import Books
 from pagetext_frontend.api.feedbin import Feedbin
 from pagetext_frontend.api.feeds import Feeds
 from pagetext_frontend.api.golden_hill import GoldenHill
@@ -51,6 +52,7 @@ def create_app(
     protocols = (
         Native(access, articles),
         Feeds(settings, access, articles, ring),
+        Books(access, articles),
         Mercury(access, articles),
         Feedbin(access, articles),
         GoldenHill(access, articles),
@@ -62,7 +64,10 @@ def create_app(
     app.add_middleware([RequestLog(), _EveryRequest(ring, articles, check_host=on_loopback and not clients)])
     if origins := settings.cors_origins:
         app.add_middleware(
-            falcon.CORSMiddleware("*" if "*" in origins else origins, expose_headers=["Retry-After", REQUEST_ID_HEADER])
+            falcon.CORSMiddleware(
+                "*" if "*" in origins else origins,
+                expose_headers=["Content-Disposition", "Retry-After", REQUEST_ID_HEADER],
+            )
         )
     for kind in (Exception, falcon.HTTPError):
         app.add_error_handler(kind, partial(_refuse, {route.path: route.errors for route in routes}))

@@ -69,7 +69,9 @@ class Books:
         try:
             await asyncio.wait_for(self._bindings.acquire(), _SECONDS_IN_LINE)
         except TimeoutError:
-            raise Refusal(503, "The server is busy with other books. Ask again shortly.", {"Retry-After": "5"}) from None
+            raise Refusal(
+                503, "The server is busy with other books. Ask again shortly.", {"Retry-After": "5"}
+            ) from None
         try:
             yield
         finally:
@@ -77,7 +79,7 @@ class Books:
 
 
 def _bind(asked: BookRequest, outcomes: list[Outcome]) -> tuple[IO[bytes], str]:
-    from pagetext_frontend.books.binding import bind  # noqa: PLC0415
+    from pagetext_frontend.books.binding import bind
 
     def articles() -> Iterator[schemas.Article]:
         return (orjson.loads(as_plain([outcome.article])) for outcome in outcomes if isinstance(outcome, Found))

@@ -32,6 +32,7 @@ class ExtractionQuery(Formats):
 
 _EXPECTED = {
     "urls": f"a list of 1 to {MOST_URLS} strings",
+    "title": "a text of at most 500 characters",
     "url": "one URL",
     "formats": "a list of any of html, text and markdown",
     "host": "one host name",

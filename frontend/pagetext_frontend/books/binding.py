@@ -10,6 +10,7 @@ from pagetext_frontend.model.schemas import Article
 
 
 class Bound(NamedTuple):
+    title: str
     packed: int
     """Pictures in the book."""
     failed: int
@@ -47,4 +48,4 @@ def bind(
         if failures:
             add(chapters.of_failures(failures))
         package.finish(archive, title, contents, pictures.files)
-    return Bound(len(pictures.files), len(pictures.failed), len(pictures.linked))
+    return Bound(title, len(pictures.files), len(pictures.failed), len(pictures.linked))

@@ -95,25 +95,24 @@ def _mend_math(body: Element) -> None:
 
 
 def _link_to_player(player: Element) -> None:
-    address, label = player.get("src", ""), one_line(player.get("title")) or _PLAYERS[str(player.tag)]
-    _become(player, "span")
-    link = E.a(f"[{label}]", href=address)
+    label = one_line(player.get("title")) or _PLAYERS[str(player.tag)]
+    link = E.a(f"[{label}]", href=player.get("src", ""))
     link.tail, player.text = f" {player.text or ''}", None
-    player.insert(0, link)
+    player[:0] = [E.img(src=poster), E.br(), link] if (poster := player.get("poster")) else [link]
+    _become(player, "span")
 
 
 def _pack(image: Element, article: Article, pictures: PackedPictures) -> None:
+    """A picture that is not in the book leaves its alt text, as a link to it."""
     address, alt = image.get("src", ""), one_line(image.get("alt"))
     if name := pictures.pack(article, address):
         image.attrib.update({"src": name, "alt": alt})
-    elif pictures.is_linked(address):
-        in_link = next(image.iterancestors("a"), None) is not None
-        _become(image, "span" if in_link else "a")
-        image.text = f"[{alt or 'Picture'}]"
-        image.attrib.update({} if in_link else {"href": address})
-    else:
-        _become(image, "span")
-        image.text = f"[{alt}]" if alt else ""
+        return
+    _become(image, "span")
+    image.text = f"[{alt or 'Picture'}]"
+    if next(image.iterancestors("a"), None) is None:
+        image.tag = "a"
+        image.set("href", address)
 
 
 def _become(element: Element, tag: str) -> None:

@@ -15,7 +15,9 @@ def valid_url(address: str) -> str | None:
         parts = urlsplit(address.strip())
         if parts.scheme in ("mailto", "tel") and parts.path.strip("/"):
             start, path = f"{parts.scheme}:", parts.path.strip("/")
-        elif parts.scheme in ("http", "https") and _HOST.fullmatch(host := (parts.hostname or "").encode("idna").decode()):
+        elif parts.scheme in ("http", "https") and _HOST.fullmatch(
+            host := (parts.hostname or "").encode("idna").decode()
+        ):
             start = f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{f':{parts.port}' if parts.port else ''}"
             path = parts.path
         else:

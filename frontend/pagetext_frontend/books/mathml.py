@@ -8,10 +8,12 @@ from lxml.etree import _Element as Element
 
 NAMESPACE = "http://www.w3.org/1998/Math/MathML"
 _TOKENS = {"mi", "mn", "mo", "ms", "mtext"}
-_ROWS = {"mrow", "menclose", "merror", "mpadded", "mphantom", "msqrt", "mstyle"}
-_OPERANDS = {"mspace": 0, "msubsup": 3, "munderover": 3} | dict.fromkeys("mfrac mroot msub msup mover munder".split(), 2)
+_ROWS = {"mrow", "menclose", "merror", "mpadded", "mphantom", "msqrt", "mstyle", "mtd"}
+_OPERANDS = {"mspace": 0, "msubsup": 3, "munderover": 3} | dict.fromkeys(
+    "mfrac mroot msub msup mover munder".split(), 2
+)
 _PARTS = {"mtable": "mtr", "mtr": "mtd"}
-TAGS = {"math", "semantics", "mmultiscripts", "mprescripts", "mtd", *_TOKENS, *_ROWS, *_OPERANDS, *_PARTS}
+TAGS = {"math", "semantics", "mmultiscripts", "mprescripts", *_TOKENS, *_ROWS, *_OPERANDS, *_PARTS}
 
 _BOOLEAN, _ALIGN = "true|false", "(?:left|center|right)"
 _VARIANT = (
@@ -32,26 +34,25 @@ _ATTRIBUTES = {
 
 
 def valid_math(math: Element) -> Element:
-    return _built("math", math, list(_children(math)))
+    return _built("math", math, list(_children(math, "math")))
 
 
-def _children(source: Element) -> Iterator[Element]:
+def _children(source: Element, tag: str) -> Iterator[Element]:
     for node in (source.text, *(node for child in source for node in (child, child.tail))):
         if isinstance(node, str):
             if node.strip():
                 yield _built("mtext", None, [], node)
         elif node is not None:
-            yield _converted(node, str(source.tag))
+            yield _converted(node, tag)
 
 
 def _converted(source: Element, parent: str) -> Element:
     tag = str(source.tag)
     if tag in _TOKENS or not (len(source) or tag in TAGS):
         return _built(tag if tag in _TOKENS else "mtext", source, [], "".join(source.itertext()))
-    is_part = _PARTS.get(parent) == tag and (tag == "mtr" or next(source.iterancestors()).getparent().tag == "mtable")  # type: ignore[union-attr]
-    if tag == "mtr" and not is_part:
-        source.tag = tag = "mrow"
-    children = list(_children(source))
+    if tag in _PARTS.values() and _PARTS.get(parent) != tag:
+        tag = "mrow"
+    children = list(_children(source, tag))
     if tag in _PARTS:
         children = [_as_part(_PARTS[tag], child) for child in children]
     elif tag == "mmultiscripts" and _are_scripts(source, len(children)):
@@ -59,7 +60,7 @@ def _converted(source: Element, parent: str) -> Element:
             _built("mprescripts", None, []) if old.tag == "mprescripts" else new
             for old, new in zip(source, children, strict=True)
         ]
-    elif not (is_part or tag in _ROWS or _OPERANDS.get(tag) == len(children)):
+    elif not (tag in _ROWS or _OPERANDS.get(tag) == len(children)):
         tag = "mrow"
     return _built(tag, source, children)
 

@@ -43,9 +43,6 @@ class PackedPictures:
                 self.linked.add(key)
         return self._names.get(key)
 
-    def is_linked(self, address: str) -> bool:
-        return _digest(address) in self.linked
-
     def _read(self, article: Article, address: str) -> bytes:
         if not (inline := _INLINE.match(address)):
             return self._source(article, address) or b""

@@ -28,6 +28,8 @@ def valid_svg(content: bytes) -> bytes | None:
                 if value[1:] in names:
                     element.set(f"{{{_XLINK}}}href", f"#{names[value[1:]]}")
             elif "url(" in value:
-                element.set(attribute, _REFERENCE.sub(lambda m: f"url(#{names[m[1]]})" if m[1] in names else "none", value))
+                element.set(
+                    attribute, _REFERENCE.sub(lambda m: f"url(#{names[m[1]]})" if m[1] in names else "none", value)
+                )
     etree.cleanup_namespaces(root, top_nsmap={"xlink": _XLINK})
     return etree.tostring(root, encoding="utf-8")

@@ -1,0 +1,43 @@
+"""POST /1.0/books."""
+
+import threading
+
+from tests.support.articles import long_story
+from tests.support.books import Book, links_of, text_of
+from tests.support.origin import Page
+
+
+def ask(server, urls, wait=40, **fields):
+    return server.http.post("/1.0/books", json={"urls": urls, "wait": wait, **fields})
+
+
+def test_a_book_has_its_articles_in_order_and_then_the_links_that_failed(server, origin):
+    second, first, gone = origin.add("/b", long_story("b")), origin.add("/a", long_story("a")), origin.url("/gone")
+    answer = ask(server, [first, gone, second, "no <url>"], title="Week 9: Łódź")
+
+    assert (answer.status_code, answer.headers["Content-Type"]) == (200, "application/epub+zip")
+    assert answer.headers["Content-Disposition"].endswith("''Week%209%20%C5%81%C3%B3d%C5%BA.epub")
+    book = Book(answer.content)
+    assert book.package.findtext(".//{*}title") == "Week 9: Łódź"
+    assert book.titles == ["Story a", "Story b", "Links that could not be read"]
+    assert links_of(book.chapters[2]) == {gone: gone}
+    for url in (gone, "no <url>"):
+        assert url + server.one(url)["error"]["message"] in text_of(book.chapters[2])
+
+
+def test_with_no_article_or_a_pending_one_the_answer_is_the_batch(server, origin):
+    gone, slow = origin.url("/gone"), origin.add("/slow", Page(long_story("slow"), hold=(hold := threading.Event())))
+    answer = ask(server, [gone])
+    assert (answer.status_code, answer.json()["results"][0]["error"]["code"]) == (422, "not_found")
+
+    answer = ask(server, [gone, slow], wait=0.2)
+    assert (answer.status_code, answer.json()["results"][1]) == (202, {"url": slow, "status": "pending"})
+    hold.set()
+    assert 'filename="Story slow.epub"' in ask(server, [gone, slow]).headers["Content-Disposition"]
+
+
+def test_a_mistaken_request_is_refused_with_its_cause(server, origin):
+    url = origin.url("/a")
+    for urls, fields, cause in (([], {}, "urls"), ([url] * 101, {}, "urls"), ([url], {"title": "x" * 501}, "title")):
+        answer = ask(server, urls, **fields)
+        assert (answer.status_code, answer.json()["error"]["message"].partition(":")[0]) == (400, cause)
