@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Protocol, Self
 
 import orjson
 
+from pagetext_common.errors import Failure
 from pagetext_common.spool import Spool
 from pagetext_common.urls import address_of, host_of, is_within
 
@@ -148,6 +149,9 @@ class Retriever(Protocol):
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         """Requests them all with no wait. True for each that is `pending` with no last error."""
+
+    async def hand_off_pictures(self, pages: Sequence[str], keys: Sequence[str]) -> dict[str, Failure]:
+        """Starts a lasting job for each that is not stored, and gives the refusals. A purge of `pages` takes them."""
 
     async def retry(self, urls: Sequence[str]) -> None:
         """Has pages with a retryable failure tried again with back-off, as if they had been answered `pending`."""

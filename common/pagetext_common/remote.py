@@ -11,6 +11,7 @@ import orjson
 
 from pagetext_common.connections import Address, Connections, HttpResponse, TornResponse
 from pagetext_common.entry import DamagedEntry
+from pagetext_common.errors import Failure
 from pagetext_common.exchange import (
     CACHE_HEADER,
     CACHE_WORDS,
@@ -88,6 +89,10 @@ class RemoteRetriever:
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         return list(orjson.loads((await self._call("POST /1.0/claims", body="\n".join(urls).encode())).body))
+
+    async def hand_off_pictures(self, pages: Sequence[str], keys: Sequence[str]) -> dict[str, Failure]:
+        refused = orjson.loads((await self._call("POST /1.0/pictures", body=orjson.dumps([pages, keys]))).body)
+        return {key: Failure.from_fields(fields) for key, fields in refused.items()}
 
     async def retry(self, urls: Sequence[str]) -> None:
         await self._call("POST /1.0/retries", body="\n".join(urls).encode())

@@ -48,6 +48,7 @@ class SharedSettings(BaseSettings):
     max_url_bytes: int = Field(8000, ge=100, le=16000)
     max_html_bytes: Size = ByteSize(15 * MIB)
     max_pdf_bytes: Size = ByteSize(50 * MIB)
+    max_picture_bytes: Size = ByteSize(20 * MIB)
 
     @property
     def max_document_bytes(self) -> int:

@@ -54,6 +54,7 @@ def create_app(
     app.add_route("/1.0/articles", routes, suffix="article")
     app.add_route("/1.0/articles/{url:path}", routes, suffix="article")
     app.add_route("/1.0/claims", routes, suffix="claims")
+    app.add_route("/1.0/pictures", routes, suffix="pictures")
     app.add_route("/1.0/retries", routes, suffix="retries")
     app.add_route("/1.0/modified", routes, suffix="modified")
     app.add_route("/1.0/stored", routes, suffix="stored")
@@ -113,6 +114,10 @@ class _Routes:
             resp.data = orjson.dumps(await self._retriever.hand_off(list(map(self._key, urls))))
         except PageError:  # The frontend then asks for each, and is told which.
             resp.data = orjson.dumps([False] * len(urls))
+
+    async def on_post_pictures(self, req: Request, resp: Response) -> None:
+        refused = await self._retriever.hand_off_pictures(*orjson.loads(await req.stream.read()))
+        resp.data = orjson.dumps({key: failure.to_fields() for key, failure in refused.items()})
 
     async def on_post_retries(self, req: Request, _resp: Response) -> None:
         with suppress(PageError):

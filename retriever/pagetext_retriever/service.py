@@ -7,7 +7,7 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -35,12 +35,13 @@ from pagetext_common.spool import Spool
 from pagetext_common.urls import digest, host_of
 from pagetext_retriever.jobs.entries import Entries
 from pagetext_retriever.jobs.job import Job
+from pagetext_retriever.jobs.pictures import PictureJobs
 from pagetext_retriever.jobs.queue import Jobs
 from pagetext_retriever.jobs.sharing import Find
 from pagetext_retriever.jobs.steps import Steps
 from pagetext_retriever.jobs.waiting import refuse_longer_pause, wait_for
 from pagetext_retriever.model.document import Document
-from pagetext_retriever.model.kinds import KINDS
+from pagetext_retriever.model.kinds import KINDS, PICTURE, kind_of_key
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.objects.bucket import ObjectFault
 from pagetext_retriever.objects.lasting import LastingCopies
@@ -74,7 +75,7 @@ class LocalRetriever:
             log.warning("%s", posing)
         versions, tagger = Versions(rules), Tagger(Vocabulary(settings.vocabulary))
         self._settings, self._on_change = settings, on_change
-        self._store, self._freshness = Store(folder, budget, on_change), Freshness(settings, versions)
+        self._store, self._freshness = Store(folder, budget, self._changed), Freshness(settings, versions)
         self._reader, self._entries = Reader(settings, rules, versions, tagger), Entries(tagger)
         self._running: dict[str, Job] = {}
         address = settings.object_store
@@ -82,6 +83,7 @@ class LocalRetriever:
         self._find: Find = self._lasting.get if self._lasting else self._store.get
         steps = Steps(settings, self._reader, self._store, self._freshness, self._entries, self._running, self._find)
         self._jobs = Jobs(settings, self._store, self._running, steps.run)
+        self._pictures = PictureJobs(self._jobs, self._running, self._find, self._freshness)
         self._visited_for_edit: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, _EDIT_VISIT_SECONDS)
         self._feed_versions: LRUCache[str, tuple[str, int]] = LRUCache(_MOST_TRACKED)
         self._new_epoch()
@@ -103,6 +105,8 @@ class LocalRetriever:
         self._store.close()
 
     async def article(self, ask: Ask) -> Reply:
+        if kind_of_key(ask.url) is PICTURE:
+            return await self._pictures.answer(ask.url, ask.wait)
         epoch = self._epoch
         try:
             reply = await self._answer(ask)
@@ -129,6 +133,9 @@ class LocalRetriever:
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         replies = await asyncio.gather(*(self.article(Ask(url, 0)) for url in urls))
         return [reply.status is Status.PENDING and not reply.body for reply in replies]
+
+    async def hand_off_pictures(self, pages: Sequence[str], keys: Sequence[str]) -> dict[str, Failure]:
+        return await self._pictures.hand_off(pages, keys)
 
     async def retry(self, urls: Sequence[str]) -> None:
         for url, record in zip(urls, await self._records(urls), strict=True):
@@ -186,8 +193,14 @@ class LocalRetriever:
     async def probe(self) -> Policy:
         return Policy(self._settings.deny_hosts, self._epoch)
 
+    def _changed(self, digests: Collection[str] | None) -> None:
+        self._pictures.forget(digests)
+        if self._on_change:
+            self._on_change(digests)
+
     def _forget_all(self) -> None:
         """Makes the frontends empty their memory."""
+        self._pictures.forget(None)
         self._new_epoch()
         asyncio.get_running_loop().call_later(_SECOND_EPOCH_SECONDS, self._new_epoch)
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 from prometheus_client import Gauge
 from uhashring import HashRing
 
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import Rejected, Retriever, Unreachable
 from pagetext_common.logs import fields
 
@@ -22,6 +22,7 @@ T = TypeVar("T")
 _PROBE_EVERY = 0.5
 # A retriever that starts along with this frontend is not reported as down meanwhile.
 _START_SECONDS = 10
+NO_RETRIEVER = Failure(Code.UNAVAILABLE, "No retriever can be reached. Ask again shortly.", retry_after=2)
 _UP = Gauge("pagetext_retriever_up", "Whether the retriever answers this frontend.", ["retriever"])
 
 
@@ -95,7 +96,7 @@ class Ring:
                 return await ask(member.retriever)
             except Unreachable as error:
                 member.mark_down(error)
-        raise PageError(Code.UNAVAILABLE, "No retriever can be reached. Ask again shortly.", retry_after=2)
+        raise PageError(NO_RETRIEVER.code, NO_RETRIEVER.message, retry_after=NO_RETRIEVER.retry_after)
 
     def candidates(self, key: str) -> Iterator[Member]:
         owner = self.owner(key)

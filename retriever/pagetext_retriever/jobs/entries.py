@@ -4,6 +4,7 @@ from dataclasses import fields, replace
 
 from pagetext_common import entry
 from pagetext_common.article import Metadata
+from pagetext_common.picture import PRIVATE_MARK
 from pagetext_common.urls import digest
 from pagetext_retriever.model.kinds import KINDS
 from pagetext_retriever.model.records import Record
@@ -19,7 +20,7 @@ class Entries:
         """With an entry that has this key's checksum, today's fields, its tags' names and the last error."""
         if not _has_entry(record):
             return record
-        opened = entry.unpack(record.payload)._replace(hosts=record.hosts)
+        opened = entry.unpack(record.payload)._replace(hosts=[*record.hosts, *[PRIVATE_MARK] * record.is_private])
         opened.metadata.last_error = record.last_error.to_fields() if record.last_error else None
         opened.metadata.auto_tags = self._tagger.vocabulary.names(record.tag_ids, {digest(key), *record.addresses})
         return replace(record, payload=opened.pack(key), written_by=self._version)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import get_args
@@ -35,7 +35,7 @@ class Jobs:
             QUEUE_DEPTH.labels(state).set_function(partial(self._depth, state))
         RETRIES_WAITING.set_function(self._backing_off.__len__)
 
-    def join(self, url: str, refresh: bool = False, awaited: bool = False) -> Job:
+    def join(self, url: str, refresh: bool = False, awaited: bool = False, pages: Sequence[str] = ()) -> Job:
         """The page's job, which is started if there is none. Raises PageError if the queue has no room."""
         if job := self._running.get(url):
             if refresh and not job.claim.refresh:
@@ -46,7 +46,7 @@ class Jobs:
             return job
         if url in self._backing_off:
             return self._retry(url, refresh)
-        self._capacity.check(claim := Claim(url, refresh, client=client_name.get()), awaited)
+        self._capacity.check(claim := Claim(url, refresh, client=client_name.get(), pages=pages), awaited)
         return self._start(Job(claim, is_promised=False))
 
     async def hand_off(self, job: Job) -> bool:
@@ -78,11 +78,11 @@ class Jobs:
 
     def cancel(self, purge: Purge) -> list[str]:
         """Ends the jobs that a purge covers, and gives their URLs."""
-        urls = [url for url in self._backing_off if purge.covers(url)]
+        urls = [url for url, (claim, _) in self._backing_off.items() if any(map(purge.covers, [url, *claim.pages]))]
         for url in urls:
             self._end_back_off(url)
         for url, job in list(self._running.items()):
-            if purge.covers(url) or any(purge.covers(key_of(address)) for address in job.visited):
+            if any(map(purge.covers, [url, *job.claim.pages, *map(key_of, job.visited)])):
                 job.task.cancel()
                 self._notify(job, Decision("purged", failure=_PURGED))
                 urls.append(url)

@@ -67,8 +67,9 @@ class Steps:
         is_conditional = old and not job.claim.refresh and not self._freshness.is_outdated(old)
         asked = replace(
             asked,
+            pages=job.claim.pages,
             validators=old.validators if old and is_conditional else Validators(),
-            previous=old.payload if old and not kind.is_article else b"",
+            previous=old.payload if old and kind.is_polled else b"",
         )
         if kind.is_article and first_round and not (job.claim.refresh or job.is_for_edit):
             asked = replace(asked, find_stored=partial(self._sharing.find_stored, job))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from pagetext_common import feed
+from pagetext_common import feed, picture
 
 Test = Callable[[bytes, str], object]
 """Of a document's first bytes and its media type."""
@@ -43,7 +43,9 @@ class Kind:
     size_setting: str = "max_html_bytes"
     cpu_setting: str = "extract_html_seconds"
     is_slow: bool = False
-    """Whether it often takes an extractor seconds."""
+    """Whether it often takes an extractor seconds, or comes in crowds. Such work never holds every extractor."""
+    has_own_extractors: bool = False
+    """Whether its libraries take so much address space that no other kind may run in the same process."""
     has_snapshot: bool = True
     key_prefix: str = ""
     """Only for a kind that is no article. It is asked for under this prefix, and stored as an envelope."""
@@ -76,6 +78,16 @@ FEED = Kind(
     accept="application/rss+xml,application/atom+xml,application/feed+json,application/xml;q=0.9,*/*;q=0.8",
     is_polled=True,
 )
+PICTURE = Kind(
+    name="picture",
+    reader="picture",
+    size_setting="max_picture_bytes",
+    is_slow=True,
+    has_own_extractors=True,
+    has_snapshot=False,
+    key_prefix=picture.KEY_PREFIX,
+    accept="image/jpeg,image/png,image/gif,image/svg+xml,image/*;q=0.8,*/*;q=0.5",
+)
 _ROWS = (
     HTML,
     Kind(
@@ -96,6 +108,7 @@ _ROWS = (
         is_labelled=lambda _, media: media in _TEXT_TYPES or media in _VAGUE_TYPES,
     ),
     Kind(name="post", reader="post"),
+    PICTURE,
     FEED,
     replace(
         FEED,

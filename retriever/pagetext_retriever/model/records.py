@@ -18,6 +18,8 @@ class Claim:
     not_before: float = 0
     client: str = ""
     """Whose share of the queue it uses."""
+    pages: Sequence[str] = ()
+    """For a picture, the keys of the page that it is fetched for."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,6 +34,8 @@ class Record:
     hosts: Sequence[str] = ()
     addresses: Sequence[str] = ()
     """Digests of the URLs that were visited for it. A purge of any of these, or of a host, removes the record."""
+    is_private: bool = False
+    """Whether every page of it came from a non-public address. Only then may its pictures come from one."""
     validators: Validators = field(default_factory=Validators)
     checked_at: float = 0
     """When the site last sent or confirmed the copy."""

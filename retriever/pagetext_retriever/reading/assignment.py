@@ -1,6 +1,6 @@
 """What a job asks of its read step."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from pagetext_retriever.model.results import NewCopy
@@ -14,6 +14,8 @@ class Assignment:
     ticket: Ticket
     visited: list[str] = field(default_factory=list)
     """Grows by each address as it is reached, so that a purge can tell which jobs it covers."""
+    pages: Sequence[str] = ()
+    """The page that a picture is fetched for. Its record names them, so that their purge takes it."""
     validators: Validators = field(default_factory=Validators)
     previous: bytes = b""
     """The stored envelope, for a reader that carries something over from it."""

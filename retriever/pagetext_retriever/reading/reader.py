@@ -7,9 +7,10 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from pagetext_common.entry import DamagedEntry
+from pagetext_common.picture import Referrer
 from pagetext_common.urls import address_of, digest, host_of, key_of
 from pagetext_retriever.model.document import Document
-from pagetext_retriever.model.kinds import KINDS, kind_of_key
+from pagetext_retriever.model.kinds import KINDS, PICTURE, kind_of_key
 from pagetext_retriever.model.records import Record
 from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Result, Unchanged
 from pagetext_retriever.model.snapshot import Snapshot
@@ -38,9 +39,10 @@ class Reader:
 
     async def from_site(self, asked: Assignment, until_committed: AsyncExitStack) -> Result:
         kind, address = kind_of_key(asked.key), address_of(asked.key)
+        referrer = Referrer.of_key(asked.key) if kind is PICTURE else None
         try:
-            with self._fetcher.visit(asked.ticket) as visit:
-                web = Web(visit, self._rules, asked.validators, kind)
+            with self._fetcher.visit(asked.ticket, public_only=bool(referrer and not referrer.is_private)) as visit:
+                web = Web(visit, self._rules, asked.validators, kind, referrer)
                 found = await self._pages.read(asked, web)
                 if isinstance(found, NewCopy):
                     return self._borrowed(found, asked.visited, web)
@@ -48,7 +50,8 @@ class Reader:
         except NotModified:
             return Unchanged()
         except Exception as error:
-            return Failed(failure_of(error, self._settings), self._visited(kind.name, asked.visited or [address]))
+            record = self._visited(kind.name, [*asked.pages, *(asked.visited or [address])])
+            return Failed(failure_of(error, self._settings), record)
 
     async def from_snapshot(self, asked: Assignment, snapshot: Snapshot, old: Record) -> Reextracted:
         try:
@@ -75,8 +78,8 @@ class Reader:
             snapshot = await asyncio.to_thread(Snapshot.of, first, web.steps)
 
         def record(visited: Sequence[str]) -> Record:
-            filled = self._filled(self._visited(kind.name, visited), found.finished)
-            return replace(filled, validators=web.validators, checked_at=time.time())
+            filled = self._filled(self._visited(kind.name, [*asked.pages, *visited]), found.finished)
+            return replace(filled, validators=web.validators, is_private=web.is_private, checked_at=time.time())
 
         copy = NewCopy(record(asked.visited), snapshot, found.interruption)
         if not (kind.is_article and web.plain and not found.interruption and asked.key != first == key_of(first)):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from pagetext_common.async_spool import AsyncSpool
+from pagetext_retriever.model.kinds import Kind
 
 _ASCII = bytes(range(32, 127))
 
@@ -11,11 +12,13 @@ _ASCII = bytes(range(32, 127))
 @dataclass(slots=True)
 class Allowance:
     bytes_left: int
+    kind: Kind | None = None
+    """Whose limit it is."""
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A request for a feed, or by a page's script. Its response may be of any type, up to the allowance."""
+    """A request for a feed or picture, or by a page's script. Its response may be of any type, up to the allowance."""
 
     method: str
     body: bytes

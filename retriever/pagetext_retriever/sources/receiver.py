@@ -98,7 +98,7 @@ class Receiver:
         if self._allowance:
             self._allowance.bytes_left -= len(chunk)
             if self._allowance.bytes_left < 0:
-                self.stopped = too_large(None, self._settings)
+                self.stopped = too_large(self._allowance.kind, self._settings)
         if self._allowance or not response.succeeded:
             return 0 if self.stopped else len(chunk)
         if before < SNIFF_BYTES:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagetext_common.errors import TRY_LATER, Code, PageError
+from pagetext_common.picture import Referrer
 from pagetext_common.urls import host_of, route_of
 from pagetext_retriever.model.admission import size_limit
 from pagetext_retriever.model.document import Document, Redirect
@@ -26,7 +27,12 @@ class NotModified(Exception):
 
 
 class Web:
-    def __init__(self, visit: Visit, rules: SiteRules, stored: Validators, kind: Kind = HTML) -> None:
+    def __init__(
+        self, visit: Visit, rules: SiteRules, stored: Validators, kind: Kind = HTML, referrer: Referrer | None = None
+    ) -> None:
+        """`referrer` is given for a picture."""
+        self._referrer = referrer
+        self._were_public: set[bool] = set()
         self._visit, self._rules, self._stored, self._kind = visit, rules, stored, kind
         self.settings = visit.settings
         self._first_page = self._from_public = True
@@ -36,8 +42,13 @@ class Web:
         self.plain = False
         """Whether the first page was asked for just as a visit of its own would ask."""
 
+    @property
+    def is_private(self) -> bool:
+        """Whether every document came from a non-public address."""
+        return self._were_public == {False}
+
     async def get(self, url: str) -> Document | Redirect:
-        request = oembed_request(url, self._visit.settings.x_oembed_url)
+        request = None if self._referrer else oembed_request(url, self._visit.settings.x_oembed_url)
         if self._first_page:
             self.validators, self.plain = Validators(), not (request or self._visit.has_cookie_for(url))
         self.steps.pop(url, None)
@@ -48,6 +59,8 @@ class Web:
                 self.steps[url] = None
             raise
         self.steps[url] = found
+        if request:
+            self._were_public.add(True)
         return found
 
     def turn_page(self) -> None:
@@ -102,12 +115,15 @@ class Web:
         return found
 
     async def _request(self, url: str, conditions: Sequence[str]) -> Response:
-        ruled = self._rules.for_host(host_of(url)).headers
+        ruled: Sequence[str] = self._rules.for_host(host_of(url)).headers
+        if self._referrer:
+            is_own_site = host_of(url) == host_of(self._referrer.origin)
+            ruled = [*(ruled if is_own_site else ()), f"Referer: {self._referrer.origin}"]
         headers = [f"User-Agent: {self.user_agent}", *ruled, *conditions]
         if self._kind.is_article:
             response = await self._visit.request(url, headers)
         else:
-            any_type = Request("GET", b"", Allowance(size_limit(self._kind, self.settings)))
+            any_type = Request("GET", b"", Allowance(size_limit(self._kind, self.settings), self._kind))
             response = await self._visit.request(url, [f"Accept: {self._kind.accept}", *headers], any_type)
         is_operators = "user_agent" in self.settings.model_fields_set or any(h.startswith("User-Agent:") for h in ruled)
         if is_operators or self.user_agent == PLAIN_USER_AGENT or not is_proof_of_work(response):
@@ -121,6 +137,7 @@ class Web:
         if response.location is not None:
             return Redirect(response.location + ("" if "#" in response.location else route_of(url)))
         self._from_public = response.is_public
+        self._were_public.add(response.is_public)
         if error := challenge(response):
             raise error
         if not response.succeeded:
@@ -128,7 +145,8 @@ class Web:
         document = Document.spooled(url, response.content_type, response.body, response.address_header("refresh"))
         if self._kind.is_article:
             return replace(document, cut_short=response.cut_short)
-        # Cut XML would be mended, and lose entries unnoticed. Cut JSON does not parse.
-        if response.cut_short and not document.body.removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
+        # Cut XML would be mended, and lose entries unnoticed. Cut JSON does not parse, nor does a cut picture.
+        is_xml_feed = self._kind.is_polled and not document.body.removeprefix(BOM_UTF8).lstrip().startswith(b"{")
+        if response.cut_short and is_xml_feed:
             raise PageError(Code.UNREACHABLE, f"{host_of(url)} broke off before the end of the feed. {TRY_LATER}")
         return replace(document, kind=self._kind.name)

@@ -5,8 +5,10 @@ outlasts its trial it needs a slow slot, and with none free it is stopped, and s
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
+from itertools import chain
 
 from pagetext_common.errors import Code, PageError
 from pagetext_retriever.metrics import EXTRACT_SECONDS
@@ -33,7 +35,8 @@ class Extractors:
         self._settings = settings
         self._all = Gate(settings.extractors, "extractor")
         self._slow, self._suspects = (Gate(max(1, settings.extractors - 1), "extractor") for _ in range(2))
-        self._idle: list[Extractor] = []
+        self._idle: defaultdict[str, list[Extractor]] = defaultdict(list)
+        """By the kind that they are kept for, or under "" for all others."""
         self._busy: set[Extractor] = set()
 
     async def run(self, task: Task, ticket: Ticket, on_start: OnStart = None) -> Extracted:
@@ -51,7 +54,7 @@ class Extractors:
             return await self._run(task, ticket, on_start, None)
 
     def close(self) -> None:
-        for extractor in (*self._idle, *self._busy):
+        for extractor in chain(*self._idle.values(), self._busy):
             extractor.kill()
 
     async def _run(self, task: Task, ticket: Ticket, on_start: OnStart, trial: float | None) -> Extracted:
@@ -74,7 +77,8 @@ class Extractors:
             raise PageError(Code.UNREADABLE, message)
 
     async def _attempt(self, task: Task, ticket: Ticket, trial: float | None, seconds: float) -> Extracted:
-        extractor = await self._take()
+        idle = self._idle[task.kind.name if task.kind.has_own_extractors else ""]
+        extractor = await self._take(idle)
         work = asyncio.create_task(extractor.run(task, seconds))
         try:
             await self._watch(work, extractor, ticket, trial, seconds)
@@ -82,16 +86,16 @@ class Extractors:
         finally:
             self._busy.discard(extractor)
             if work.done() and isinstance(work.exception(), PageError | None):
-                self._idle.append(extractor)
+                idle.append(extractor)
             else:
                 work.cancel()
                 extractor.kill()
 
-    async def _take(self) -> Extractor:
-        while self._idle and not self._idle[-1].is_alive:
-            self._idle.pop().kill()
+    async def _take(self, idle: list[Extractor]) -> Extractor:
+        while idle and not idle[-1].is_alive:
+            idle.pop().kill()
         memory = int(self._settings.extractor_memory_bytes)
-        self._busy.add(extractor := self._idle.pop() if self._idle else await Extractor.start(memory))
+        self._busy.add(extractor := idle.pop() if idle else await Extractor.start(memory))
         return extractor
 
     async def _watch(

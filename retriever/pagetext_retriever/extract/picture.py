@@ -1,0 +1,115 @@
+"""A picture, recognised by its bytes: turned upright, shrunk, and stripped of its metadata."""
+
+import ctypes
+import re
+from base64 import b64decode, b64encode
+from functools import cache
+from typing import Any
+
+from pagetext_common.errors import OPEN_IT, Code, PageError
+from pagetext_common.picture import SVG, Rendition, pack
+from pagetext_retriever.extract.draft import Reading
+from pagetext_retriever.extract.finish.svg import PREFIX, clean_svg
+
+_WIDTH, _MOST_PIXELS, _SMALL_BYTES = 1600, 50_000_000, 200_000
+_JPEG, _PNG, _GIF, _WEBP, _AVIF = (f"image/{name}" for name in ("jpeg", "png", "gif", "webp", "avif"))
+_SIGNATURES = {
+    _JPEG: rb"\xff\xd8\xff",
+    _PNG: rb"\x89PNG\r\n\x1a\n",
+    _GIF: rb"GIF8[79]a",
+    _WEBP: rb"RIFF....WEBP",
+    _AVIF: rb"....ftyp(?:avi[fs]|mif1)",
+}
+_SVG_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>)*+(?=<svg[\s>])", re.DOTALL
+)
+_METADATA = re.compile(r"exif-data|xmp-data|iptc-data|png-comment-")
+_LONGEST_JPEG_SIDE = 65_500
+_M_ARENA_MAX = -8
+
+
+def read(reading: Reading) -> bytes:
+    body = reading.document.body
+    if start := _SVG_START.match(body[: 1 << 16]):
+        return pack(_cleaned(body[start.end() :]))
+    media_type = next((name for name, start in _SIGNATURES.items() if re.match(start, body, re.DOTALL)), None)
+    if media_type is None:
+        raise PageError(Code.UNSUPPORTED_TYPE, f"The picture is not JPEG, PNG, GIF, WebP, AVIF or SVG. {OPEN_IT}")
+    try:
+        return pack(*_renditions(Rendition(media_type, body)))
+    except _vips().Error:
+        raise _damaged() from None
+
+
+def _renditions(original: Rendition) -> tuple[Rendition, Rendition | None]:
+    """The usual one and, if an e-reader could not show that, one for books."""
+    media_type, body = original
+    header = _vips().Image.new_from_buffer(body, "", access="sequential")
+    if header.width * header.height > _MOST_PIXELS:
+        size = f"{header.width:,} by {header.height:,}"
+        raise PageError(Code.TOO_LARGE, f"The picture is {size} pixels; the limit is 50 megapixels. {OPEN_IT}")
+    fields = header.get_fields()
+    # libvips reads an animated PNG as a still one.
+    is_animated = (media_type in (_GIF, _WEBP) and header.get_n_pages() > 1) or (
+        media_type == _PNG and b"acTL" in body[: body.find(b"IDAT")]
+    )
+    may_pass = header.width <= _WIDTH and media_type != _AVIF and not any(map(_METADATA.match, fields))
+    # Decoding also proves that a picture which is passed on is whole.
+    image = _shrunk(body)
+    is_transparent = image.hasalpha() and image[image.bands - 1].min() < 255
+    opaque = image.flatten(background=255) if image.hasalpha() else image
+    is_lossless = media_type in (_PNG, _GIF)
+    if is_animated or (may_pass and len(body) <= _SMALL_BYTES):
+        usual = original
+    else:
+        usual = _encoded(image, is_lossless=True) if is_transparent else _encoded(opaque, is_lossless)
+        usual = original if may_pass and len(body) <= len(usual.content) else usual
+    suits_book = not (is_animated or is_transparent or usual.media_type == _WEBP)
+    suits_book &= not (usual is original and (image.hasalpha() or header.interpretation == "cmyk"))
+    return usual, None if suits_book else _encoded(opaque, is_lossless)
+
+
+def _shrunk(body: bytes) -> Any:
+    """Upright, in 8-bit sRGB or grey. Of an animation, the first frame."""
+    image = _vips().Image.thumbnail_buffer(
+        body,
+        _WIDTH,
+        height=_LONGEST_JPEG_SIDE,
+        size="down",
+        option_string="fail_on=truncated",
+        fail_on="truncated",
+    )
+    if image.get_typeof("icc-profile-data") and image.interpretation in ("srgb", "cmyk"):
+        image = image.icc_transform("srgb")
+    return image.colourspace("b-w" if image.bands < 3 else "srgb").copy_memory()
+
+
+def _encoded(image: Any, is_lossless: bool) -> Rendition:
+    if is_lossless:
+        return Rendition(_PNG, image.pngsave_buffer(keep="none", compression=4, filter="up"))
+    return Rendition(_JPEG, image.jpegsave_buffer(keep="none", Q=82))
+
+
+def _cleaned(svg: bytes) -> Rendition:
+    if not (address := clean_svg(PREFIX + b64encode(svg).decode())):
+        raise _damaged()
+    return Rendition(SVG, b64decode(address.removeprefix(PREFIX)))
+
+
+def _damaged() -> PageError:
+    return PageError(Code.UNREADABLE, f"The picture is damaged or cut short. {OPEN_IT}")
+
+
+@cache
+def _vips() -> Any:
+    # glibc would reserve 64 MB of the process's limited address space for each of libvips's threads.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
+    import pyvips
+
+    pyvips.concurrency_set(1)
+    pyvips.cache_set_max(0)
+    pyvips.operation_block_set("VipsForeignLoad", True)
+    for loader in ("Jpeg", "Png", "Webp", "Nsgif", "Heif"):
+        pyvips.operation_block_set(f"VipsForeignLoad{loader}", False)
+    return pyvips
