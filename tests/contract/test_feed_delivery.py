@@ -99,7 +99,8 @@ def test_a_worse_copy_of_an_edited_entry_is_set_aside(polled, origin):
     links = [origin.add("/a", story("old"))]
     before = contents(poll(polled, url := origin.add("/feed", served(rss(links)))))
     origin.add("/a", Page(f"<html><title>Parked</title><body><p>{PARAGRAPHS[0]}</p></body></html>"))
-    origin.add("/feed", served(rss(links, item="<updated>2099-01-01T00:00:00Z</updated>")))
+    edited = "<description>A teaser.</description><updated>2099-01-01T00:00:00Z</updated>"
+    origin.add("/feed", served(rss(links, item=edited)))
     assert contents(after_a_fetch(origin, lambda: poll(polled, url))) == before
     assert origin.hits("/a") == 2
 
