@@ -99,6 +99,7 @@ def _parser() -> argparse.ArgumentParser:
         "--follow", type=str.lower, choices=["outbound"], help="read the page that each entry links out to"
     )
     feed.add_argument("--items", metavar="SELECTOR", help="for a page with no feed: a CSS selector for its links")
+    feed.add_argument("--pictures", type=str.lower, choices=["original", "stored"], help="with stored, keep the pictures on the server")
     reached = "as the reader reaches it, with the key in PAGETEXT_KEY (default: %(default)s)"
     feed.add_argument("--server", metavar="URL", default="http://127.0.0.1:8000", help=reached)
 
@@ -127,6 +128,7 @@ def _run(args: argparse.Namespace) -> int:
         from pagetext.commands.feed import feed
 
         options = {"max": args.max, "auto_tags": args.auto_tags, "follow": args.follow, "items": args.items}
+        options["pictures"] = args.pictures
         given = {name: value for name, value in options.items() if value is not None}
         return asyncio.run(feed(args.urls, args.opml, args.server, given))
     if args.command == "explain":

@@ -3,13 +3,14 @@
 import ipaddress
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from pagetext_common.errors import PageError, SetupError
 from pagetext_common.urls import host_of, normalise
 
 MIB = 1024 * 1024
+_SHORTEST_SECRET = 16
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 
@@ -31,10 +32,18 @@ def host_name(typed: str) -> str:
     return host_of(url)
 
 
+def checked_secret(typed: SecretStr) -> SecretStr:
+    secret = typed.get_secret_value().strip()
+    if len(secret) < _SHORTEST_SECRET or not (secret.isascii() and secret.isprintable()):
+        raise ValueError(f"must be {_SHORTEST_SECRET} or more printable ASCII characters. Try: openssl rand -hex 24")
+    return SecretStr(secret)
+
+
 CommaSeparated = BeforeValidator(_split)
 Hosts = Annotated[frozenset[Annotated[str, AfterValidator(host_name)]], NoDecode, CommaSeparated]
 Networks = Annotated[tuple[Annotated[Network, BeforeValidator(_network)], ...], NoDecode, CommaSeparated]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Secret = Annotated[SecretStr, AfterValidator(checked_secret)]
 Switch = Annotated[bool, BeforeValidator(lambda value: str(value).strip())]
 Size = Annotated[ByteSize, Field(gt=0)]
 

@@ -26,12 +26,17 @@ from pagetext_frontend.api.golden_hill import GoldenHill
 from pagetext_frontend.api.mercury import Mercury
 from pagetext_frontend.api.native import Native
 from pagetext_frontend.api.operations import Operations
+from pagetext_frontend.api.pictures import PATH as PICTURE_PATH
+from pagetext_frontend.api.pictures import PictureRoute
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.stored import StoredPages
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.memory import Memory
+from pagetext_frontend.lookup.pictures import Pictures
 from pagetext_frontend.lookup.ring import Ring
 from pagetext_frontend.model.refusals import ErrorShape, Refusal, Refused
+from pagetext_frontend.pictures.signing import PREFIX as PICTURE_PREFIX
+from pagetext_frontend.pictures.stored import StoredPictures
 from pagetext_frontend.request_log import RequestLog
 from pagetext_frontend.settings import FrontendSettings
 
@@ -49,9 +54,12 @@ def create_app(
 ) -> App[Request, Response]:
     """`programs` are the metrics sockets of this host."""
     access, articles = Authenticator(settings, clients), Articles(settings, ring, memory)
+    secret = settings.signing_secret.get_secret_value() if settings.signing_secret else ""
+    pictures = StoredPictures(secret, Pictures(settings, ring))
     protocols = (
-        Native(access, articles),
-        Feeds(settings, access, articles, ring),
+        Native(settings, access, articles, pictures),
+        PictureRoute(settings, pictures),
+        Feeds(settings, access, articles, ring, pictures),
         Books(access, articles),
         Mercury(access, articles),
         Feedbin(access, articles),
@@ -86,7 +94,7 @@ def _add_routes(app: App[Request, Response], routes: list[Route], keyed: bool) -
     responders: defaultdict[str, dict[str, object]] = defaultdict(dict)
     for route in routes:
         responders[route.path][f"on_{route.method.lower()}"] = route.respond
-        if route.path in ("/healthz", "/readyz", "/1.0/feeds"):
+        if route.path in ("/healthz", "/readyz", "/1.0/feeds", PICTURE_PATH):
             responders[route.path]["on_head"] = route.respond
     for path, methods in responders.items():
         app.add_route(path, SimpleNamespace(**methods))
@@ -105,7 +113,8 @@ class _EveryRequest:
     async def process_request(self, req: Request, resp: Response) -> None:
         resp.set_header("X-Content-Type-Options", "nosniff")
         resp.set_header("Vary", "Origin")
-        if self._check_host:
+        # A picture's address is signed, so a page that rebinds its name learns nothing there.
+        if self._check_host and not req.path.startswith(PICTURE_PREFIX):
             refuse_foreign_host(req)
 
 

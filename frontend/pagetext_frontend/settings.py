@@ -3,11 +3,12 @@
 import re
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote
 
 from pydantic import AfterValidator, ByteSize, Field
 from pydantic_settings import NoDecode
 
-from pagetext_common.settings import MIB, CommaSeparated, Networks, SharedSettings, Size
+from pagetext_common.settings import MIB, CommaSeparated, Networks, Secret, SharedSettings, Size
 from pagetext_common.urls import resolve
 
 
@@ -20,11 +21,21 @@ def _origin(typed: str) -> str:
     return url.removesuffix("/") or typed
 
 
+def _public_url(typed: str) -> str:
+    """Spelled so that it needs no escaping in HTML or Markdown."""
+    parts = re.fullmatch(r"(https?://[\w.:\[\]-]+)(/[^?#]*)", resolve("about:blank", typed) or "")
+    if not parts:
+        raise ValueError("must be an address such as https://read.example or https://example.com/pagetext")
+    return parts[1] + quote(parts[2].rstrip("/"), safe="/%")
+
+
 class FrontendSettings(SharedSettings):
     clients_file: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     trusted_proxies: Networks = ()
     cors_origins: Annotated[frozenset[Annotated[str, AfterValidator(_origin)]], NoDecode, CommaSeparated] = frozenset()
     memory_cache_bytes: Size = Field(ByteSize(64 * MIB), ge=16 * MIB)
+    signing_secret: Secret | None = None
+    public_url: Annotated[str, AfterValidator(_public_url)] | None = None
 
     @property
     def memory_cache_seconds(self) -> int:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 import tempfile
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
@@ -11,6 +12,7 @@ from typing import Any, cast
 
 import httpx
 import orjson
+from pydantic import SecretStr
 
 from pagetext_common.errors import SetupError
 from pagetext_common.settings import load
@@ -133,6 +135,7 @@ async def _in_process() -> AsyncIterator[httpx.ASGITransport]:
     from pagetext_retriever.settings import RetrieverSettings
 
     frontend, retriever = load(FrontendSettings), load(RetrieverSettings)
+    frontend = frontend.model_copy(update={"signing_secret": SecretStr(secrets.token_hex()), "public_url": None})
     retriever = retriever.model_copy(update={"snapshots": False, "object_store": ""})
     with (
         tempfile.TemporaryDirectory() as folder,

@@ -62,7 +62,7 @@ async def _addresses(api: Api, urls: Sequence[str], options: dict[str, object]) 
 def _unwrapped(url: str) -> tuple[str, dict[str, object]]:
     """The feed's URL and options within a pagetext address, so that it can be signed for a new secret or server."""
     fields = _parameters(url)
-    options: dict[str, object] = {name: fields[name] for name in ("follow", "items") if name in fields}
+    options: dict[str, object] = {name: fields[name] for name in ("follow", "items", "pictures") if name in fields}
     if fields.get("max", "").isdecimal():
         options["max"] = int(fields["max"])
     if fields.get("auto_tags", "").lower() in ("true", "1", "yes", "on"):

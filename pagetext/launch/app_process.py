@@ -19,15 +19,17 @@ def frontend(
     peers: list[str],
     retrievers: dict[str, str],
     on_loopback: bool,
+    signing_file: str | None,
 ) -> object:
     from pagetext.launch.settings import HostSettings
+    from pagetext.launch.signing_secret import with_secret
     from pagetext_frontend.access.clients import load_clients
     from pagetext_frontend.app import create_app
     from pagetext_frontend.lookup.memory import Memcached
     from pagetext_frontend.lookup.ring import Ring
     from pagetext_frontend.settings import FrontendSettings
 
-    settings = load(FrontendSettings)
+    settings = with_secret(load(FrontendSettings), signing_file)
     local = {name: RemoteRetriever(Address(socket)) for name, socket in retrievers.items()}
     ring = Ring(local or load(HostSettings).remote_retrievers())
     memory = Memcached(memcached, peers, settings.memory_cache_bytes, settings.memory_cache_seconds)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pagetext.launch.data_dir import ANSWERS, FIRST_RETRIEVER, retired_folders, upgrade
 from pagetext.launch.listening import Listen
+from pagetext.launch.signing_secret import secret_file
 from pagetext_common.errors import SetupError
 from pagetext_common.exchange import TOKEN_USER
 from pagetext_common.settings import MIB
@@ -79,6 +80,8 @@ class Host:
         """`ring` names this host's own retrievers. With none, a frontend reads PAGETEXT_RETRIEVERS."""
         caches = {name: name.replace("frontend", "memcached") for name in names}
         programs = [self._gateway(names, listen)]
+        # A secret of this host alone would not be shared with the frontends of other hosts.
+        signing_file = secret_file(settings, self.data_dir) if ring else None
         for name, cache in caches.items():
             app = self._app(
                 name,
@@ -87,6 +90,7 @@ class Host:
                 peers=[self.socket(peer) for peer in caches.values() if peer != cache],
                 retrievers={member: self.socket(f"{member}-nginx") for member in ring},
                 on_loopback=listen.on_loopback,
+                signing_file=signing_file,
             )
             memcached = [find("memcached"), "-s", self.socket(cache), "-t", "1"]
             memcached += ["-m", str(settings.memory_cache_bytes // MIB), *(["-u", "root"] if os.geteuid() == 0 else [])]

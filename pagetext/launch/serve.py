@@ -11,6 +11,7 @@ from pagetext.launch.data_dir import FIRST_RETRIEVER, upgrade
 from pagetext.launch.listening import Listen, admit_clients, claim, raise_open_files, refuse_other_hosts
 from pagetext.launch.resizing import resize
 from pagetext.launch.settings import HostSettings
+from pagetext.launch.signing_secret import secret_file, with_secret
 from pagetext_common.settings import load
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.settings import RetrieverSettings
@@ -25,6 +26,7 @@ def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
     clients = admit_clients(listen, frontend.clients_file)
     refuse_other_hosts(wiring)
     claim(listen, data_dir)
+    frontend = with_secret(frontend, secret_file(frontend, data_dir))
     resize(data_dir, [FIRST_RETRIEVER], retriever)
     upgrade(data_dir, FIRST_RETRIEVER, retriever.cache_bytes, retriever)
     raise_open_files()

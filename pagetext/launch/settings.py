@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import ada_url
-from pydantic import AfterValidator, BeforeValidator, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 from pydantic_settings import BaseSettings, NoDecode
 
 from pagetext_common.connections import Address
 from pagetext_common.remote import RemoteRetriever
-from pagetext_common.settings import SharedSettings
+from pagetext_common.settings import Secret, SharedSettings
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.settings import RetrieverSettings
 
-_SHORTEST_TOKEN = 16
 _ENTRY = re.compile(r"([a-z0-9][\w.-]*)=(https?://[^/?#@]+)/?", re.ASCII)
 
 
@@ -37,13 +36,6 @@ def _authorities(path: Path) -> Path:
     except ssl.SSLError:
         raise ValueError(f"{path} holds no PEM certificate.") from None
     return path
-
-
-def _token(typed: SecretStr) -> SecretStr:
-    token = typed.get_secret_value().strip()
-    if len(token) < _SHORTEST_TOKEN or not (token.isascii() and token.isprintable()):
-        raise ValueError(f"must be {_SHORTEST_TOKEN} or more printable ASCII characters. Try: openssl rand -hex 24")
-    return SecretStr(token)
 
 
 def _retrievers(typed: object) -> object:
@@ -81,7 +73,7 @@ class HostSettings(BaseSettings):
 
     tls_cert_file: File | None = None
     tls_key_file: File | None = None
-    tier_token: Annotated[SecretStr, AfterValidator(_token)] | None = None
+    tier_token: Secret | None = None
     tier_ca_file: Annotated[File, AfterValidator(_authorities)] | None = None
     retrievers: Annotated[dict[str, str], NoDecode, BeforeValidator(_retrievers)] = {}
 

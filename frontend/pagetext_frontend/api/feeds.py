@@ -22,6 +22,7 @@ from pagetext_common.urls import normalise
 from pagetext_frontend.access.authentication import Authenticator, bearer, matches, unauthorized
 from pagetext_frontend.access.callers import refuse_cross_site
 from pagetext_frontend.api.native import send_one
+from pagetext_frontend.api.pictures import base_of
 from pagetext_frontend.api.requests import MOST_URLS, from_json, from_query
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.sending import send
@@ -31,8 +32,10 @@ from pagetext_frontend.feeds.writing import MEDIA_TYPES
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.ring import Ring
 from pagetext_frontend.model import schemas
+from pagetext_frontend.model.options import PictureSource
 from pagetext_frontend.model.outcomes import Found, Pending
 from pagetext_frontend.model.refusals import Refusal
+from pagetext_frontend.pictures.stored import StoredPictures
 from pagetext_frontend.settings import FrontendSettings
 
 # This is a stranger's XML, on this server's origin.
@@ -75,6 +78,7 @@ class FeedOptions(BaseModel):
     items: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_valid_selector)] = (
         Field("", description="For a page with no feed: a CSS selector for its links, or for elements that hold them.")
     )
+    pictures: PictureSource = "original"
 
 
 class FeedQuery(FeedOptions):
@@ -89,9 +93,9 @@ class AddressRequest(FeedOptions):
 
 
 class Feeds:
-    def __init__(self, settings: FrontendSettings, access: Authenticator, articles: Articles, ring: Ring) -> None:
-        self._settings, self._access, self._articles, self._filler = settings, access, articles, Filler(articles)
-        self._dates = ModifiedDates(ring)
+    def __init__(self, settings: FrontendSettings, access: Authenticator, articles: Articles, ring: Ring, pictures: StoredPictures) -> None:
+        self._settings, self._access, self._articles = settings, access, articles
+        self._filler, self._dates = Filler(articles, pictures), ModifiedDates(ring)
 
     def routes(self) -> list[Route]:
         feeds = {media.partition(";")[0]: dict if dialect == "json" else str for dialect, media in MEDIA_TYPES.items()}
@@ -105,6 +109,7 @@ class Feeds:
         """The feed, with each entry's article as its content. The key may also be HTTP Basic's password."""
         with _asking_for_basic():
             asked = self._admit(req)
+        base = base_of(req, self._settings) if asked.pictures == "stored" else None
         deadline = time.monotonic() + asked.wait
         stored = await self._articles.feed(_as_http(asked.url), asked.wait, asked.items)
         if not isinstance(stored, Found):
@@ -114,11 +119,11 @@ class Feeds:
                 failure = stored.last_error if isinstance(stored, Pending) else stored
                 resp.status, resp.retry_after = 503, (failure and failure.retry_after) or _RETRY_SECONDS
             return
-        answer = await self._filler.fill(
-            stored.article, asked.max, max(0, deadline - time.monotonic()), asked.auto_tags, asked.follow == "outbound"
-        )
+        wait, outbound = max(0, deadline - time.monotonic()), asked.follow == "outbound"
+        answer = await self._filler.fill(stored.article, asked.max, wait, asked.auto_tags, outbound, base)
         since = _if_modified_since(req)
-        modified = await self._dates.of(asked.model_dump_json(exclude={"wait", "signature"}), answer.etag, since)
+        subscription = asked.model_dump_json(exclude={"wait", "signature", "pictures"}) + (base or "")
+        modified = await self._dates.of(subscription, answer.etag, since)
         resp.set_headers(
             _HEADERS | {"ETag": f'W/"{answer.etag}"', "Last-Modified": formatdate(modified.at, usegmt=True)}
         )
@@ -137,13 +142,15 @@ class Feeds:
         # A client that is let in by its network has shown no secret, so it is given nothing that works elsewhere.
         client = self._access.admit(req, secret := bearer(req))
         asked, results = await from_json(AddressRequest, req), list[dict[str, object]]()
+        if asked.pictures == "stored":
+            base_of(req, self._settings)  # Refuse now what the feed would refuse.
         for typed in asked.urls:
             try:
                 url = normalise(_as_http(typed), self._settings.max_url_bytes)
             except PageError as error:
                 results.append({"url": typed, "error": error.failure.to_fields()})
                 continue
-            query = {"url": url} | asked.model_dump(include={"max", "follow", "items"}, exclude_defaults=True)
+            query = {"url": url} | asked.model_dump(include={"max", "follow", "items", "pictures"}, exclude_defaults=True)
             query |= {"auto_tags": "true"} if asked.auto_tags else {}
             if client and secret:
                 query |= {
@@ -173,7 +180,7 @@ class Feeds:
 
 def sign(secret: str, client: str, url: str, options: FeedOptions) -> str:
     """The last line is either a number or a query string, so no text can be moved from one field to another."""
-    optional = urlencode(options.model_dump(include={"follow", "items"}, exclude_defaults=True))
+    optional = urlencode(options.model_dump(include={"follow", "items", "pictures"}, exclude_defaults=True))
     message = f"feed\n{client}\n{url}\n{options.max}" + (optional and f"\n{optional}")
     return hmac.new(secret.encode(), message.encode(), "sha256").hexdigest()
 

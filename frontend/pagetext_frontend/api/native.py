@@ -1,6 +1,6 @@
 """pagetext's own API."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ from pagetext_common.segments import Part, as_plain
 from pagetext_frontend.access.authentication import Authenticator, bearer
 from pagetext_frontend.api import results
 from pagetext_frontend.api.bodies import read_body
+from pagetext_frontend.api.pictures import base_of
 from pagetext_frontend.api.requests import (
     ArticleQuery,
     BatchRequest,
@@ -27,18 +28,22 @@ from pagetext_frontend.api.sending import send, stream
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.batch import Batch
 from pagetext_frontend.model import schemas
-from pagetext_frontend.model.options import Options
+from pagetext_frontend.model.options import ArticleOptions, Options
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
+from pagetext_frontend.pictures.stored import Rewritten, StoredPictures
+from pagetext_frontend.settings import FrontendSettings
 
 Q = TypeVar("Q", ArticleQuery, ExtractionQuery)
+Finish = Callable[[list[str], list[Outcome]], Awaitable[list[Outcome]]]
+"""Takes URLs and their outcomes, and returns the outcomes to send."""
 
 NDJSON, MARKDOWN = "application/x-ndjson", "text/markdown"
 _STATUSES = {Code.UNAVAILABLE: 503, Code.INTERNAL: 500}
 
 
 class Native:
-    def __init__(self, access: Authenticator, articles: Articles) -> None:
-        self._access, self._articles = access, articles
+    def __init__(self, settings: FrontendSettings, access: Authenticator, articles: Articles, pictures: StoredPictures) -> None:
+        self._settings, self._access, self._articles, self._pictures = settings, access, articles, pictures
 
     def routes(self) -> list[Route]:
         one = {200: {MEDIA_JSON: schemas.Result, MARKDOWN: str}, **dict.fromkeys((202, 422, 500, 503), schemas.Result)}
@@ -46,7 +51,7 @@ class Native:
         return [
             Route("POST", "/1.0/articles", self.batch, many, body=BatchRequest),
             Route("GET", "/1.0/articles", self.article, one, query=ArticleQuery),
-            Route("GET", "/1.0/articles/{url:path}", self.article, one, query=Options),
+            Route("GET", "/1.0/articles/{url:path}", self.article, one, query=ArticleOptions),
             Route("POST", "/1.0/extractions", self.extraction, one, query=ExtractionQuery, body=bytes),
         ]
 
@@ -54,20 +59,23 @@ class Native:
         """One result for each URL, in order. As NDJSON, each comes with its index as soon as it is ready."""
         self._access.admit(req, bearer(req))
         asked = await from_json(BatchRequest, req)
-        batch = self._articles.start(asked.urls, asked)
+        options, finish = self._plan(req, asked)
+        batch = self._articles.start(asked.urls, options)
         if NDJSON in req.accept.lower():
             resp.content_type = NDJSON
             resp.set_header("X-Accel-Buffering", "no")
-            stream(req, resp, _lines(asked.urls, batch))
+            stream(req, resp, _lines(asked.urls, batch, finish))
         else:
-            send(req, resp, results.results(asked.urls, await batch.complete()))
+            send(req, resp, results.results(asked.urls, await finish(asked.urls, await batch.complete())))
 
     async def article(self, req: Request, resp: Response, url: str = "") -> None:
         """The result for one percent-encoded URL."""
         self._access.admit(req, bearer(req))
         asked = from_query(ArticleQuery, req, url)
         asked, answer = _negotiated(req, resp, asked)
-        answer(req, resp, asked.url, await self._articles.one(asked.url, asked))
+        options, finish = self._plan(req, asked)
+        (outcome,) = await finish([asked.url], [await self._articles.one(asked.url, options)])
+        answer(req, resp, asked.url, outcome)
 
     async def extraction(self, req: Request, resp: Response) -> None:
         """The result for the document in the body. Nothing is fetched or cached."""
@@ -77,10 +85,28 @@ class Native:
         outcome = await self._articles.extract(asked.url, (req.content_type or "")[:200], body, asked.wanted)
         answer(req, resp, asked.url, outcome)
 
+    def _plan(self, req: Request, asked: ArticleOptions) -> tuple[Options, Finish]:
+        """Stored pictures are listed from `html`, so that every format has the same ones."""
+        if asked.pictures == "original":
+            return asked, _unchanged
+        base = base_of(req, self._settings)
 
-async def _lines(urls: list[str], batch: Batch) -> AsyncIterator[list[Part]]:
+        async def finish(urls: list[str], outcomes: list[Outcome]) -> list[Outcome]:
+            rewritten = await self._pictures.rewrite(urls, outcomes, asked.wanted, base)
+            return [each.found if isinstance(each, Rewritten) else each for each in rewritten]
+
+        return Options(formats=["html", *asked.formats], wait=asked.wait, refresh=asked.refresh), finish
+
+
+async def _unchanged(_urls: list[str], outcomes: list[Outcome]) -> list[Outcome]:
+    return outcomes
+
+
+async def _lines(urls: list[str], batch: Batch, finish: Finish) -> AsyncIterator[list[Part]]:
     async for indexes in batch.as_ready():
-        yield [part for index in indexes for part in results.line(index, urls[index], batch.outcomes[index])]
+        ready = [urls[index] for index in indexes]
+        outcomes = await finish(ready, [batch.outcomes[index] for index in indexes])
+        yield [part for line in map(results.line, indexes, ready, outcomes) for part in line]
 
 
 def _negotiated(req: Request, resp: Response, asked: Q) -> tuple[Q, Callable[[Request, Response, str, Outcome], None]]:

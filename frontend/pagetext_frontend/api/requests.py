@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from pagetext_frontend.api.bodies import read_body
-from pagetext_frontend.model.options import Formats, Options
+from pagetext_frontend.model.options import ArticleOptions, Formats
 from pagetext_frontend.model.refusals import Refusal
 
 MOST_URLS = 100
@@ -18,11 +18,11 @@ MOST_JSON_BYTES = 4 * 1024 * 1024
 M = TypeVar("M", bound=BaseModel)
 
 
-class BatchRequest(Options):
+class BatchRequest(ArticleOptions):
     urls: list[str] = Field(min_length=1, max_length=MOST_URLS)
 
 
-class ArticleQuery(Options):
+class ArticleQuery(ArticleOptions):
     url: str = Field(description="The page's address.")
 
 
@@ -41,6 +41,7 @@ _EXPECTED = {
     "auto_tags": "true or false",
     "follow": "outbound, or leave it out",
     "items": "a CSS selector such as article h2 a",
+    "pictures": "original or stored",
     "refresh": "true or false",
 }
 

@@ -13,6 +13,10 @@ from pagetext_frontend.feeds.headings import with_headings
 from pagetext_frontend.feeds.merging import gives_more, merged
 from pagetext_frontend.feeds.writing import MEDIA_TYPES, write
 from pagetext_frontend.model.schemas import Article
+from pagetext_frontend.pictures.markup import in_html
+
+Addresses = Mapping[int, Mapping[str, str]]
+"""For an entry's index, the address of each stored picture by its own URL."""
 
 
 class Answer(NamedTuple):
@@ -22,7 +26,7 @@ class Answer(NamedTuple):
 
 
 def build_answer(
-    feed: Feed, links: Mapping[int, str], articles: Mapping[int, Segment], held: Collection[int], with_tags: bool
+    feed: Feed, links: Mapping[int, str], articles: Mapping[int, Segment], held: Collection[int], with_tags: bool, addresses: Addresses
 ) -> Answer:
     """`links` has the link that was followed for each article: the entry's own, or its outbound one."""
     contents, tags, used = {}, {}, {}
@@ -33,6 +37,9 @@ def build_answer(
         used[place] = article
         if gives_more(article, feed.entries[place]):
             contents[place] = merged(feed.entries[place], feed.dialect, article, links[place])
+            # After the merge, which knows a repeated picture by its own URL.
+            if addresses.get(place):
+                contents[place] = in_html(contents[place], addresses[place])
         if with_tags:
             tags[place] = article.get("auto_tags", [])
     body = write(with_headings(feed, used) if feed.from_links else feed, contents, tags, held)

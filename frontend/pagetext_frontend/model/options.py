@@ -1,7 +1,7 @@
 """The options that a client may give with a URL."""
 
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -13,6 +13,11 @@ def _tidy(name: object) -> object:
 
 
 TypedFormat = Annotated[Format, BeforeValidator(_tidy)]
+PictureSource = Annotated[
+    Literal["original", "stored"],
+    BeforeValidator(_tidy),
+    Field(description="With `stored`, pictures are kept on this server, and the article points at them there."),
+]
 
 
 class Formats(BaseModel):
@@ -28,3 +33,7 @@ class Formats(BaseModel):
 class Options(Formats):
     wait: float = Field(20, ge=0, le=60, description="Seconds to wait. What is not done by then is `pending`.")
     refresh: bool = Field(False, description="Fetch again, in full, before answering.")
+
+
+class ArticleOptions(Options):
+    pictures: PictureSource = "original"

@@ -1,0 +1,1 @@
+"""Stored pictures: finding them in an article, and pointing it at signed addresses on this server."""

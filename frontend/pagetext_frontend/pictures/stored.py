@@ -1,0 +1,120 @@
+"""Points articles at their stored pictures, and hands those pictures off."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import orjson
+
+from pagetext_common.article import Format
+from pagetext_common.errors import Failure, PageError
+from pagetext_common.segments import as_plain, deflate
+from pagetext_frontend.lookup.pictures import Picture, Pictures
+from pagetext_frontend.model.outcomes import Found, Outcome, Pending
+from pagetext_frontend.model.schemas import Article
+from pagetext_frontend.pictures.listing import list_pictures
+from pagetext_frontend.pictures.markup import with_addresses
+from pagetext_frontend.pictures.signing import key_of, path_of
+
+_CACHE_BYTES = 32 << 20
+# A picture may be evicted at any time, so hand-offs are repeated: as often as this rate over all cached articles
+# allows, within these bounds for each article.
+_REPEATS_PER_SECOND, _SHORTEST_REPEAT, _LONGEST_REPEAT = 25, 1, 60
+_MOST_MISSING = 1000
+
+_CacheKey = tuple[str, int, int, bytes, tuple[Format, ...], str]
+
+
+@dataclass(slots=True)
+class Rewritten:
+    """An article whose pictures have addresses on this server."""
+
+    found: Found
+    page_url: str
+    keys: list[str]
+    addresses: dict[str, str]
+    """By the picture's own URL."""
+    handed_off_at: float = float("-inf")
+
+    @property
+    def size(self) -> int:
+        return len(self.found.article.deflated) + 1000 + sum(300 + 4 * len(key) for key in self.keys)
+
+
+class StoredPictures:
+    def __init__(self, secret: str, pictures: Pictures) -> None:
+        self._secret, self._pictures = secret, pictures
+        self._cache: dict[_CacheKey, Rewritten] = {}
+        self._cached_bytes = 0
+        self._rewriting = asyncio.Lock()
+        self._missing: set[str] = set()
+        """Keys that were asked for in vain. The next request for their article hands them off at once."""
+
+    async def rewrite(
+        self, urls: Sequence[str], outcomes: Sequence[Outcome], wanted: tuple[Format, ...], base: str
+    ) -> list[Rewritten | Pending | Failure]:
+        """Each article must have its `html`, which is kept only if it is `wanted`. This is a hot path."""
+        results = cast(list[Rewritten | Pending | Failure], list(outcomes))
+        interval = min(max(len(self._cache) / _REPEATS_PER_SECOND, _SHORTEST_REPEAT), _LONGEST_REPEAT)
+        due, missing, rest = time.monotonic() - interval, self._missing, {}
+        for index, found in enumerate(outcomes):
+            if type(found) is Found:
+                key = (urls[index], found.article.crc, found.article.size, found.hosts, wanted, base)
+                known = self._cache.get(key)
+                # An article that is not from the memory cache may follow a purge, which took its pictures.
+                is_warm = known and found.cache == "frontend" and known.handed_off_at > due
+                if known and is_warm and (not missing or missing.isdisjoint(known.keys)):
+                    results[index] = known
+                else:
+                    rest[index] = self._hand_off(key, found, wanted, base)
+        for index, result in zip(rest, await asyncio.gather(*rest.values()), strict=True):
+            results[index] = result
+        return results
+
+    async def open(self, signature: str, name: str, wait: float) -> Picture | Failure | Pending | None:
+        """None if the address is not one that was signed here."""
+        if (key := key_of(self._secret, signature, name)) is None:
+            return None
+        picture = await self._pictures.get(key, wait)
+        if isinstance(picture, Failure):
+            if len(self._missing) >= _MOST_MISSING:
+                self._missing.pop()
+            self._missing.add(key)
+        return picture
+
+    async def _hand_off(
+        self, key: _CacheKey, found: Found, wanted: tuple[Format, ...], base: str
+    ) -> Rewritten | Failure:
+        if not (known := self._cache.get(key)):
+            async with self._rewriting:
+                known = self._cache.get(key) or self._remember(
+                    key, await asyncio.to_thread(self._rewritten, found, wanted, base)
+                )
+        if known.keys:
+            try:
+                await self._pictures.hand_off(known.page_url, found, known.keys)
+            except PageError as error:
+                return error.failure
+        self._missing.difference_update(known.keys)
+        known.handed_off_at = time.monotonic()
+        return Rewritten(found._replace(article=known.found.article), known.page_url, known.keys, known.addresses)
+
+    def _rewritten(self, found: Found, wanted: tuple[Format, ...], base: str) -> Rewritten:
+        article: Article = orjson.loads(as_plain([found.article]))
+        keys = list_pictures(article, found)
+        addresses = {url: base + path_of(self._secret, key) for url, key in keys.items()}
+        if "html" not in wanted:
+            del article["html"]
+        segment = deflate(orjson.dumps(with_addresses(article, addresses)))
+        unique = list(dict.fromkeys(keys.values()))
+        return Rewritten(Found("frontend", segment, found.hosts), article["url"], unique, addresses)
+
+    def _remember(self, key: _CacheKey, rewritten: Rewritten) -> Rewritten:
+        """The oldest go first. A plain dict is several times as fast to read as a library's cache."""
+        self._cache[key] = rewritten
+        self._cached_bytes += rewritten.size
+        while self._cached_bytes > _CACHE_BYTES:
+            self._cached_bytes -= self._cache.pop(next(iter(self._cache))).size
+        return rewritten
