@@ -99,7 +99,12 @@ def _parser() -> argparse.ArgumentParser:
         "--follow", type=str.lower, choices=["outbound"], help="read the page that each entry links out to"
     )
     feed.add_argument("--items", metavar="SELECTOR", help="for a page with no feed: a CSS selector for its links")
-    feed.add_argument("--pictures", type=str.lower, choices=["original", "stored"], help="with stored, keep the pictures on the server")
+    feed.add_argument(
+        "--pictures",
+        type=str.lower,
+        choices=["original", "stored"],
+        help="with stored, keep the pictures on the server",
+    )
     reached = "as the reader reaches it, with the key in PAGETEXT_KEY (default: %(default)s)"
     feed.add_argument("--server", metavar="URL", default="http://127.0.0.1:8000", help=reached)
 

@@ -74,7 +74,7 @@ def shown(source, html, outbound=False, url=None):
     feed = Feed.from_json(orjson.dumps(stored(source) if isinstance(source, str) else source))
     link = feed.entries[0].outbound if outbound else feed.entries[0].link
     article = {"url": url or link, "canonical_url": None, "html": html, "word_count": count_words(text_of(html))}
-    body = as_plain([build_answer(feed, {0: link}, {0: deflate(orjson.dumps(article))}, (), False).body])
+    body = as_plain([build_answer(feed, {0: link}, {0: deflate(orjson.dumps(article))}, (), False, {}).body])
     if feed.dialect == "json":
         return json.loads(body)["items"][0]["content_html"]
     entry = feedparser.parse(body, sanitize_html=False, resolve_relative_uris=False).entries[0]

@@ -93,7 +93,14 @@ class AddressRequest(FeedOptions):
 
 
 class Feeds:
-    def __init__(self, settings: FrontendSettings, access: Authenticator, articles: Articles, ring: Ring, pictures: StoredPictures) -> None:
+    def __init__(
+        self,
+        settings: FrontendSettings,
+        access: Authenticator,
+        articles: Articles,
+        ring: Ring,
+        pictures: StoredPictures,
+    ) -> None:
         self._settings, self._access, self._articles = settings, access, articles
         self._filler, self._dates = Filler(articles, pictures), ModifiedDates(ring)
 
@@ -150,7 +157,9 @@ class Feeds:
             except PageError as error:
                 results.append({"url": typed, "error": error.failure.to_fields()})
                 continue
-            query = {"url": url} | asked.model_dump(include={"max", "follow", "items", "pictures"}, exclude_defaults=True)
+            query = {"url": url} | asked.model_dump(
+                include={"max", "follow", "items", "pictures"}, exclude_defaults=True
+            )
             query |= {"auto_tags": "true"} if asked.auto_tags else {}
             if client and secret:
                 query |= {

@@ -42,7 +42,9 @@ _STATUSES = {Code.UNAVAILABLE: 503, Code.INTERNAL: 500}
 
 
 class Native:
-    def __init__(self, settings: FrontendSettings, access: Authenticator, articles: Articles, pictures: StoredPictures) -> None:
+    def __init__(
+        self, settings: FrontendSettings, access: Authenticator, articles: Articles, pictures: StoredPictures
+    ) -> None:
         self._settings, self._access, self._articles, self._pictures = settings, access, articles, pictures
 
     def routes(self) -> list[Route]:

@@ -26,7 +26,12 @@ class Answer(NamedTuple):
 
 
 def build_answer(
-    feed: Feed, links: Mapping[int, str], articles: Mapping[int, Segment], held: Collection[int], with_tags: bool, addresses: Addresses
+    feed: Feed,
+    links: Mapping[int, str],
+    articles: Mapping[int, Segment],
+    held: Collection[int],
+    with_tags: bool,
+    addresses: Addresses,
 ) -> Answer:
     """`links` has the link that was followed for each article: the entry's own, or its outbound one."""
     contents, tags, used = {}, {}, {}

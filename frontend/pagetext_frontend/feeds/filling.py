@@ -33,7 +33,9 @@ class Filler:
         self._feeds: LRUCache[Segment, tuple[Feed, int]] = LRUCache(_CACHE_BYTES, lambda pair: pair[1])
         self._answers: LRUCache[bytes, Answer] = LRUCache(_CACHE_BYTES, lambda answer: len(answer.body.deflated) + 500)
 
-    async def fill(self, stored: Segment, most: int, wait: float, with_tags: bool, outbound: bool = False, base: str | None = None) -> Answer:
+    async def fill(
+        self, stored: Segment, most: int, wait: float, with_tags: bool, outbound: bool = False, base: str | None = None
+    ) -> Answer:
         """With a `base`, the articles' pictures are stored, and get addresses that begin with it."""
         feed = await self._parsed(stored)
         links = links_to_fill(feed, most, outbound, time.time())
@@ -100,7 +102,12 @@ def _fetched_at(article: Segment) -> float:
 
 
 def _within_limit(
-    feed: Feed, links: Mapping[int, str], articles: Mapping[int, Segment], omitted: Collection[int], with_tags: bool, addresses: Addresses
+    feed: Feed,
+    links: Mapping[int, str],
+    articles: Mapping[int, Segment],
+    omitted: Collection[int],
+    with_tags: bool,
+    addresses: Addresses,
 ) -> Answer:
     """Articles are taken in order while they fit. Escaping makes them grow, so this may take a few tries."""
     room = MOST_ANSWER_BYTES

@@ -13,12 +13,15 @@ _HTML_LINK = re.compile(
     rf'(<a{_OTHERS}*?\shref=")(https?://[^"]*)(?="{_OTHERS}*>\s*<img{_OTHERS}*?\ssrc="\2"{_OTHERS}*\s?/?>\s*</a>)'
 )
 _DESTINATION = r"https?://(?:[^\s()]++|\([^\s()]*+\))++"
+_CONTAINERS = r"(?:[ >]|[-*]\ |\d+[.)]\ )*+"
+_CELL = re.compile(r"(?:\\\||[^|])++")
 # Code and escapes are matched so that they are skipped. A lone backtick pairs with none in another line or cell.
 _MARKDOWN = re.compile(
-    rf"""^[-*>\d.)\ ]*+(?P<fence>`{{3,}}+)[^`\n]*+\n(?s:.*?)(?P=fence)
+    rf"""^{_CONTAINERS}(?P<fence>`{{3,}}+)[^`\n]*+\n(?s:.*?)(?P=fence)
+    | (?P<row>^{_CONTAINERS}\|\ .*\ \|$)
     | \\.
     | (?P<ticks>`++)(?:(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?
-    | (?P<start>(?P<link>\[)?!\[(?:\\.|[^\\\]\n]|\](?!\())*+\]\()(?P<url>{_DESTINATION})
+    | (?P<start>(?P<link>\[)?!\[(?:\\.|[^\\\]\n`]|\](?!\())*+\]\()(?P<url>{_DESTINATION})
       (?P<end>(?:\ "(?:\\.|[^\\"])*+")?\))(?(link)(?P<same_target>\]\((?P=url)\))?)""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -58,6 +61,8 @@ def in_markdown(markdown: str, addresses: Mapping[str, str]) -> str:
     by_spelling = {url.translate(_PARENTHESES): address for url, address in addresses.items()}
 
     def replace(match: re.Match[str]) -> str:
+        if match["row"]:
+            return _CELL.sub(lambda cell: _MARKDOWN.sub(replace, cell[0]), match["row"])
         if not (address := match["url"] and by_spelling.get(match["url"].translate(_PARENTHESES))):
             return match[0]
         return match["start"] + address + match["end"] + (f"]({address})" if match["same_target"] else "")
