@@ -56,7 +56,7 @@ class PictureRoute:
         resp.set_headers(_HEADERS)
         picture = await self._stored.open(signature, name, _WAIT_SECONDS) if self._has_secret else None
         if picture is None:
-            raise Refusal(403, _NOT_SIGNED)
+            raise Refusal(404, _NOT_SIGNED, code=Code.NOT_FOUND)
         if isinstance(picture, Pending):
             waiting = Failure(Code.UNAVAILABLE, "This picture is still being fetched. Ask again shortly.")
             raise _refusal(picture.last_error or waiting)
