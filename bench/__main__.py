@@ -12,6 +12,7 @@ from tests.support.namespace import INSIDE, isolated
 
 BENCHMARKS = [
     "warm",
+    "warm_pictures",
     "cold",
     "objects",
     "growth",
