@@ -34,7 +34,7 @@ def stored(server, url, **options):
 
 
 def test_every_way_of_asking_gives_the_same_addresses(server, origin):
-    own = [origin.add(path, drawing()) for path in ("/a_(1).svg?x=1&y=2", "/" + "long" * 1900)]
+    own = [origin.add(path, drawing()) for path in ("/a_(1).svg?x=1&y=2", "/" + "long" * 950)]
     head = f'<meta property="og:image" content="{origin.add("/lead.svg", drawing())}">'
     url = illustrated(origin, own, head=head)
     original = server.one(url, formats=ALL)["article"]

@@ -86,6 +86,8 @@ def test_on_loopback_it_needs_no_token_and_a_retrievers_denied_host_is_not_serve
     front = launch("frontend", "f", retrievers={"r": retriever})
     [url] = stories(origin, [1])
     assert code(front.one(url)) == "ok"
+    refused = front.http.get("/1.0/articles", params={"url": url, "pictures": "stored"})
+    assert refused.status_code == 400 and "PAGETEXT_SIGNING_SECRET" in refused.text
     for header in ({"Host": "rebound.example"}, {"Sec-Fetch-Site": "cross-site"}, {"Origin": "https://a.example"}):
         assert retriever.http.get("/1.0/articles", params={"url": url}, headers=header).status_code == 403
     retriever.stop()
@@ -98,6 +100,8 @@ def test_on_loopback_it_needs_no_token_and_a_retrievers_denied_host_is_not_serve
 def test_the_public_port_takes_a_certificate(launch, mode, authority, origin):
     server = launch(mode, authority=authority)
     assert server.url.startswith("https:")
+    illustrated = origin.add("/illustrated", page(head='<meta property="og:image" content="/lead.png">'))
+    assert server.one(illustrated, pictures="stored")["article"]["image"].startswith(f"{server.url}/1.0/pictures/")
     assert_own_stories(server.batch(stories(origin, [1])))
 
 

@@ -62,9 +62,8 @@ class PictureRoute:
             raise _refusal(picture.last_error or waiting)
         if isinstance(picture, Failure):
             raise _refusal(picture)
-        etag = picture.etag.strip('"')
-        resp.set_headers({"Cache-Control": _A_YEAR, "ETag": f'"{etag}"'})
-        if {etag, "*"}.intersection(map(str, req.if_none_match or ())):
+        resp.set_headers({"Cache-Control": _A_YEAR, "ETag": picture.etag})
+        if {picture.etag.strip('"'), "*"}.intersection(map(str, req.if_none_match or ())):
             resp.status = 304
         else:
             resp.content_type, resp.data = picture.media_type, picture.content

@@ -4,12 +4,12 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
 
 import orjson
 
 from pagetext_common.article import Format
-from pagetext_common.errors import Failure, PageError
+from pagetext_common.errors import Code, Failure
 from pagetext_common.segments import as_plain, deflate
 from pagetext_frontend.lookup.pictures import Picture, Pictures
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
@@ -24,7 +24,16 @@ _CACHE_BYTES = 32 << 20
 _REPEATS_PER_SECOND, _SHORTEST_REPEAT, _LONGEST_REPEAT = 25, 1, 60
 _MOST_MISSING = 1000
 
-_CacheKey = tuple[str, int, int, bytes, tuple[Format, ...], str]
+
+class _Request(NamedTuple):
+    """All that a rewritten article depends on. The hot path looks it up as a plain tuple, which is quicker to make."""
+
+    url: str
+    crc: int
+    size: int
+    hosts: bytes
+    wanted: tuple[Format, ...]
+    base: str
 
 
 @dataclass(slots=True)
@@ -32,7 +41,6 @@ class Rewritten:
     """An article whose pictures have addresses on this server."""
 
     found: Found
-    page_url: str
     keys: list[str]
     addresses: dict[str, str]
     """By the picture's own URL."""
@@ -46,7 +54,7 @@ class Rewritten:
 class StoredPictures:
     def __init__(self, secret: str, pictures: Pictures) -> None:
         self._secret, self._pictures = secret, pictures
-        self._cache: dict[_CacheKey, Rewritten] = {}
+        self._cache: dict[tuple[object, ...], Rewritten] = {}
         self._cached_bytes = 0
         self._rewriting = asyncio.Lock()
         self._missing: set[str] = set()
@@ -68,7 +76,7 @@ class StoredPictures:
                 if known and is_warm and (not missing or missing.isdisjoint(known.keys)):
                     results[index] = known
                 else:
-                    rest[index] = self._hand_off(key, found, wanted, base)
+                    rest[index] = self._hand_off(_Request(*key), found)
         for index, result in zip(rest, await asyncio.gather(*rest.values()), strict=True):
             results[index] = result
         return results
@@ -84,22 +92,19 @@ class StoredPictures:
             self._missing.add(key)
         return picture
 
-    async def _hand_off(
-        self, key: _CacheKey, found: Found, wanted: tuple[Format, ...], base: str
-    ) -> Rewritten | Failure:
+    async def _hand_off(self, key: _Request, found: Found) -> Rewritten | Failure:
         if not (known := self._cache.get(key)):
             async with self._rewriting:
                 known = self._cache.get(key) or self._remember(
-                    key, await asyncio.to_thread(self._rewritten, found, wanted, base)
+                    key, await asyncio.to_thread(self._rewritten, found, key.wanted, key.base)
                 )
-        if known.keys:
-            try:
-                await self._pictures.hand_off(known.page_url, found, known.keys)
-            except PageError as error:
-                return error.failure
+        refused = await self._pictures.hand_off(key.url, found, known.keys)
+        # With no claim on disk, the addresses would open nothing, so the client must ask again.
+        if failure := next((each for each in refused.values() if each.code is Code.UNAVAILABLE), None):
+            return failure
         self._missing.difference_update(known.keys)
         known.handed_off_at = time.monotonic()
-        return Rewritten(found._replace(article=known.found.article), known.page_url, known.keys, known.addresses)
+        return Rewritten(found._replace(article=known.found.article), known.keys, known.addresses)
 
     def _rewritten(self, found: Found, wanted: tuple[Format, ...], base: str) -> Rewritten:
         article: Article = orjson.loads(as_plain([found.article]))
@@ -109,9 +114,9 @@ class StoredPictures:
             del article["html"]
         segment = deflate(orjson.dumps(with_addresses(article, addresses)))
         unique = list(dict.fromkeys(keys.values()))
-        return Rewritten(Found("frontend", segment, found.hosts), article["url"], unique, addresses)
+        return Rewritten(Found("frontend", segment, found.hosts), unique, addresses)
 
-    def _remember(self, key: _CacheKey, rewritten: Rewritten) -> Rewritten:
+    def _remember(self, key: _Request, rewritten: Rewritten) -> Rewritten:
         """The oldest go first. A plain dict is several times as fast to read as a library's cache."""
         self._cache[key] = rewritten
         self._cached_bytes += rewritten.size
