@@ -6,6 +6,7 @@ import trustme
 from tests.support.load import Load, assert_own_stories, stories
 from tests.support.namespace import Network, in_namespace
 from tests.support.origin import Origin, free_port
+from tests.support.pages import page
 from tests.support.server import certify, code, run, until
 
 TOKEN = 'a token; with "$any" text'
