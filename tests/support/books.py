@@ -5,9 +5,50 @@ import json
 import re
 import shutil
 import subprocess
+from base64 import b64decode, b64encode
+from dataclasses import asdict
 from zipfile import ZipFile, is_zipfile
 
-from lxml import etree, html
+from lxml import etree
+
+from pagetext_common.article import Metadata
+from pagetext_retriever.extract.finish.sanitise import sanitise
+
+PNG = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
+_ODD_URLS = [
+    *"https:// http://a.example:port/ http://[::1]:8/a http://[x/ https://bücher.example/ü?ä=[1]#a#b http://a..b/".split(),
+    *"mailto: tel: mailto:a@b.example?subject=%zz http://u:p@a.example/ http://a_b.example/ http://-a.example/".split(),
+    *"https:///a http://a.example,/ http://999.1.1.1/ http://a.1b/ http://a-.example/ https://a.example/\u3000|^".split(),
+    "tel:+1 (555) 0100",
+]
+_SVG = """<svg viewBox="0 0 9 9" width="9"><defs><path id="1 a" d="M0 0h9"/><g id="1 a"/></defs><use href="#1 a"/>
+<use href="#none"/><rect fill="url(#none)" style="clip-path:url(#gone)" x1="2"/>stray<text dx="1"><g>Lock</g></text>
+<circle/><stop/><linearGradient><stop/></linearGradient><path fill-rule="odd" visibility="no"/></svg>"""
+AWKWARD = {
+    "ids": """<p><a href="#1:é">one</a> <a href="#b%C3%A9 c">two</a> <a href="#gone">three</a> <a href="#">four</a></p>
+        <p id="1:é">First</p><p id="1:é">Again</p><p id="bé c">Second</p><p id="target-1">Third</p>""",
+    "urls": "".join(f'<p><a href="{url}">link {n}</a><img src="{url}"></p>' for n, url in enumerate(_ODD_URLS)),
+    "players": """<iframe src="https://www.youtube.com/embed/abcdefghijk" title="The regatta"></iframe>
+        <video src="https://a.example/v.mp4" poster="https://a.example/v.png" width="9">No video</video>
+        <audio src="https://a.example/a.mp3"><p>No sound</p></audio>""",
+    "math": """<p><math display="block" stretchy="true" dir="auto">bare<mfrac linethickness="fat"><mi>a</mi></mfrac>
+        <semantics><msup><mi mathvariant="odd">x<b>y</b></mi><mn accent="true">2</mn></msup></semantics>
+        <mspace>s</mspace>
+        <mtable columnalign="left up"><mi>c</mi><mtr><mi>d</mi><mtd columnalign="left right">e</mtd></mtr></mtable>
+        <mtr><mtd>f</mtd></mtr><mmultiscripts><mi>C</mi><none/><mn>6</mn><mprescripts/><mn>1</mn></mmultiscripts>
+        <mmultiscripts><mi>U</mi><mprescripts/><mn>92</mn><mn>238</mn></mmultiscripts><mprescripts/><mrow><math>g</math>
+        </mrow></math> after <mi>stray</mi></p><math></math>""",
+    "controls": "<p>a\x01 b\x0c c\ufffe d\x85 &#1; e&nbsp;f ]]&gt; <abbr title='<\x02&quot;'>g</abbr></p>",
+    "nesting": f"{'<blockquote>' * 300}deep{'</blockquote>' * 300} after <dl><dt><dl><dt>a<dd>b</dl><dd>c</dl>",
+    "ruby": "<ruby>漢<rp>(</rp><rt>kan</rt><rp>)</rp></ruby> <ruby>bare</ruby> <ruby>a<rp>(</rp><rt>b</rt>c</ruby>",
+    "tables": "<table></table><table><tr></tr><tr><td rowspan=0>a</td><th>b</th></tr></table><ul></ul><dl></dl>",
+    "svg": f'<img src="data:image/svg+xml;base64,{b64encode(_SVG.encode()).decode()}" alt="A plan">',
+    "empty": "",
+}
+
+
+def sanitised_article(body, **fields):
+    return asdict(Metadata(url="https://gazette.example/a", **fields)) | {"html": sanitise(body)}
 
 
 class Book:
@@ -47,7 +88,7 @@ def links_of(element):
 def lost_words(article, chapter):
     """The first word of the article that the chapter lacks, in order, and those after it."""
     text, at = text_of(chapter.find("{*}body/{*}div")), 0
-    source = html.fragment_fromstring(article["html"], "div")
+    source = etree.HTML(f"<div>{article['html']}</div>", etree.HTMLParser(huge_tree=True))
     words = re.findall(r"\w+", " ".join(source.itertext()))
     for index, word in enumerate(words):
         if (at := text.find(word, at)) < 0:
