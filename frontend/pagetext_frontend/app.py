@@ -55,12 +55,13 @@ def create_app(
     """`programs` are the metrics sockets of this host."""
     access, articles = Authenticator(settings, clients), Articles(settings, ring, memory)
     secret = settings.signing_secret.get_secret_value() if settings.signing_secret else ""
-    pictures = StoredPictures(secret, Pictures(settings, ring))
+    picture_lookup = Pictures(settings, ring)
+    pictures = StoredPictures(secret, picture_lookup)
     protocols = (
         Native(settings, access, articles, pictures),
         PictureRoute(settings, pictures),
         Feeds(settings, access, articles, ring, pictures),
-        Books(access, articles),
+        Books(access, articles, picture_lookup),
         Mercury(access, articles),
         Feedbin(access, articles),
         GoldenHill(access, articles),

@@ -1,10 +1,14 @@
 """POST /1.0/books."""
 
+import io
 import threading
+
+from PIL import Image
 
 from tests.support.articles import long_story
 from tests.support.books import Book, links_of, text_of
 from tests.support.origin import Page
+from tests.support.pages import PARAGRAPHS, page, paragraphs
 
 
 def ask(server, urls, wait=40, **fields):
@@ -41,3 +45,34 @@ def test_a_mistaken_request_is_refused_with_its_cause(server, origin):
     for urls, fields, cause in (([], {}, "urls"), ([url] * 101, {}, "urls"), ([url], {"title": "x" * 501}, "title")):
         answer = ask(server, urls, **fields)
         assert (answer.status_code, answer.json()["error"]["message"].partition(":")[0]) == (400, cause)
+
+
+def drawn(form, mode="RGB", colour="teal"):
+    Image.new(mode, (640, 400), colour).save(file := io.BytesIO(), form)
+    return file.getvalue()
+
+
+def test_a_book_waits_for_its_pictures_and_packs_them_in_kindles_formats(server, origin):
+    hold = threading.Event()
+    origin.add("/slow.jpg", Page(drawn("JPEG"), headers={}, hold=hold))
+    origin.add("/clear.webp", Page(drawn("WEBP", "RGBA", (200, 0, 0, 90)), headers={}))
+    origin.add("/damaged.png", Page(drawn("PNG")[:60], headers={}))
+    names = ["slow.jpg", "clear.webp", "damaged.png", "gone.png"]
+    figures = "".join(
+        f'<figure><img src="{name}" alt="View {n}"><figcaption>Caption {n}.</figcaption></figure><p>{PARAGRAPHS[n]}</p>'
+        for n, name in enumerate(names)
+    )
+    urls = [origin.add(f"/{mark}", page(mark, paragraphs() + figures)) for mark in ("One", "Two")]
+    server.batch(urls)
+
+    answer = ask(server, urls, wait=0.2)
+    assert (answer.status_code, [result["status"] for result in answer.json()["results"]]) == (202, ["ok", "ok"])
+    hold.set()
+    book = Book(ask(server, urls).content)
+
+    pictures = [Image.open(io.BytesIO(content)) for content in book.pictures]
+    assert [(it.format in ("JPEG", "PNG"), it.has_transparency_data) for it in pictures] == [(True, False)] * 2
+    assert [origin.hits(f"/{name}") for name in names] == [1] * 4
+    for chapter in book.chapters:
+        texts = [text_of(figure) for figure in chapter.iterfind(".//{*}figure")]
+        assert texts == ["Caption 0.", "Caption 1.", "[View 2]Caption 2.", "[View 3]Caption 3."]

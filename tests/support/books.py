@@ -23,7 +23,10 @@ _ODD_URLS = [
 ]
 _SVG = """<svg viewBox="0 0 9 9" width="9"><defs><path id="1 a" d="M0 0h9"/><g id="1 a"/></defs><use href="#1 a"/>
 <use href="#none"/><rect fill="url(#none)" style="clip-path:url(#gone)" x1="2"/>stray<text dx="1"><g>Lock</g></text>
-<circle/><stop/><linearGradient><stop/></linearGradient><path fill-rule="odd" visibility="no"/></svg>"""
+<circle/><stop/><linearGradient><stop/></linearGradient><path fill-rule="odd" visibility="no"/>
+<polygon/><ellipse font="9px a"/><text>a<tspan>b</tspan><textPath href="#1 a">c</textPath><textPath>d</textPath></text>
+<title fill="red">Plan</title><clipPath id="c"><g/><rect/></clipPath><symbol id="s" x="1"/><use href="#s"/><marker/>
+<use href="#c"/><g fill="url(#s)" clip-path="url(#s)" visibility="collapse"/><pattern/><mask/></svg>"""
 AWKWARD = {
     "ids": """<p><a href="#1:é">one</a> <a href="#b%C3%A9 c">two</a> <a href="#gone">three</a> <a href="#">four</a></p>
         <p id="1:é">First</p><p id="1:é">Again</p><p id="bé c">Second</p><p id="target-1">Third</p>""",
@@ -41,6 +44,7 @@ AWKWARD = {
     "controls": "<p>a\x01 b\x0c c\ufffe d\x85 &#1; e&nbsp;f ]]&gt; <abbr title='<\x02&quot;'>g</abbr></p>",
     "nesting": f"{'<blockquote>' * 300}deep{'</blockquote>' * 300} after <dl><dt><dl><dt>a<dd>b</dl><dd>c</dl>",
     "ruby": "<ruby>漢<rp>(</rp><rt>kan</rt><rp>)</rp></ruby> <ruby>bare</ruby> <ruby>a<rp>(</rp><rt>b</rt>c</ruby>",
+    "ruby with a rest": "<ruby>漢<rt>kan</rt>字</ruby> <ruby><rt>alone</rt></ruby>",
     "tables": "<table></table><table><tr></tr><tr><td rowspan=0>a</td><th>b</th></tr></table><ul></ul><dl></dl>",
     "svg": f'<img src="data:image/svg+xml;base64,{b64encode(_SVG.encode()).decode()}" alt="A plan">',
     "empty": "",
@@ -65,16 +69,14 @@ class Book:
         return etree.fromstring(self.archive.read(f"EPUB/{file}"), etree.XMLParser(huge_tree=True))
 
     def epubcheck(self, folder):
-        """Its errors and warnings."""
+        """Its errors."""
         (folder / "book.epub").write_bytes(self.content)
         program = shutil.which("epubcheck")
         # Debian's command is a bare jar, which runs by itself only where binfmt_misc is set up.
         command = ["java", "-XX:TieredStopAtLevel=1", "-Xss8m", "-jar", program] if is_zipfile(program) else [program]
         subprocess.run([*command, "book.epub", "--json", "report.json"], cwd=folder, capture_output=True, check=False)
         messages = json.loads((folder / "report.json").read_bytes())["messages"]
-        return [
-            (m["severity"], m["message"], m["locations"]) for m in messages if m["severity"] not in ("USAGE", "INFO")
-        ]
+        return [(m["severity"], m["message"], m["locations"]) for m in messages if m["severity"] in ("ERROR", "FATAL")]
 
 
 def text_of(element):

@@ -4,23 +4,23 @@ import asyncio
 import re
 import tempfile
 import unicodedata
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from typing import IO
 from urllib.parse import quote
 
-import orjson
 from falcon.asgi import Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from pagetext_common.errors import Failure
-from pagetext_common.segments import as_plain
 from pagetext_frontend.access.authentication import Authenticator, bearer
 from pagetext_frontend.api import results
 from pagetext_frontend.api.requests import MOST_URLS, from_json
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.sending import send
+from pagetext_frontend.books.gathering import BookPictures, article_of
 from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.lookup.pictures import Pictures
 from pagetext_frontend.model import schemas
 from pagetext_frontend.model.options import Options
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
@@ -40,8 +40,8 @@ class BookRequest(BaseModel):
 
 
 class Books:
-    def __init__(self, access: Authenticator, articles: Articles) -> None:
-        self._access, self._articles = access, articles
+    def __init__(self, access: Authenticator, articles: Articles, pictures: Pictures) -> None:
+        self._access, self._articles, self._pictures = access, articles, pictures
         self._bindings = asyncio.Semaphore(_BINDINGS_AT_ONCE)
 
     def routes(self) -> list[Route]:
@@ -52,15 +52,19 @@ class Books:
         """An EPUB with a chapter for each article. It is 202 while work is pending, and 422 with no article."""
         self._access.admit(req, bearer(req))
         asked = await from_json(BookRequest, req)
-        outcomes = await self._articles.start(asked.urls, Options(wait=asked.wait)).complete()
-        found = [outcome for outcome in outcomes if isinstance(outcome, Found)]
-        pending = any(isinstance(outcome, Pending) for outcome in outcomes)
-        if pending or not found:
+        batch, pictures = self._articles.start(asked.urls, Options(wait=asked.wait)), BookPictures(self._pictures)
+        async for indexes in batch.as_ready():
+            for index in indexes:
+                if isinstance(found := batch.outcomes[index], Found):
+                    await pictures.hand_off(asked.urls[index], found)
+        outcomes = batch.outcomes
+        pending = any(isinstance(it, Pending) for it in outcomes) or not await pictures.are_tried(batch.deadline)
+        if pending or not any(isinstance(it, Found) for it in outcomes):
             resp.status = 202 if pending else 422
             send(req, resp, results.results(asked.urls, outcomes))
             return
         async with self._turn():
-            file, title = await asyncio.to_thread(_bind, asked, outcomes)
+            file, title = await asyncio.to_thread(_bind, asked, outcomes, pictures)
         resp.content_type, resp.content_length, resp.stream = EPUB, file.tell(), _chunks(file)
         resp.set_header("Content-Disposition", attachment(title))
 
@@ -78,16 +82,14 @@ class Books:
             self._bindings.release()
 
 
-def _bind(asked: BookRequest, outcomes: list[Outcome]) -> tuple[IO[bytes], str]:
+def _bind(asked: BookRequest, outcomes: list[Outcome], pictures: BookPictures) -> tuple[IO[bytes], str]:
     from pagetext_frontend.books.binding import bind
 
-    def articles() -> Iterator[schemas.Article]:
-        return (orjson.loads(as_plain([outcome.article])) for outcome in outcomes if isinstance(outcome, Found))
-
+    articles = (article_of(it) for it in outcomes if isinstance(it, Found))
     failures = [(url, it.message) for url, it in zip(asked.urls, outcomes, strict=True) if isinstance(it, Failure)]
     with ExitStack() as on_error:
         file = on_error.enter_context(tempfile.TemporaryFile())
-        bound = bind(file, asked.title, articles(), failures, lambda _article, _address: None)
+        bound = bind(file, asked.title, articles, failures, pictures.read)
         on_error.pop_all()
     return file, bound.title
 

@@ -15,6 +15,7 @@ from pagetext_frontend.model.schemas import Article
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]")
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z]{4})?(?:-(?:[a-zA-Z]{2}|[0-9]{3}))?(?![a-zA-Z0-9])")
+_BLOCKS = "blockquote details dl figure h1 h2 h3 h4 h5 h6 header hr ol p pre table ul".split()
 _PLAYERS = {"iframe": "Embedded media", "video": "Video", "audio": "Audio"}
 
 
@@ -33,8 +34,7 @@ def one_line(text: str | None) -> str:
 def of_article(article: Article, pictures: PackedPictures) -> Page:
     title = one_line(article["title"]) or one_line(article["url"]) or "Untitled"
     authors = [name for name in map(one_line, article["authors"]) if name]
-    parser = etree.HTMLParser(huge_tree=True, remove_comments=True, encoding="utf-8")
-    body = etree.fromstring(f"<body>{_xml_text(article['html'])}</body>".encode(), parser)[0]
+    body = _parsed(article["html"])
     _mend_math(body)
     for player in list(body.iter(*_PLAYERS)):
         _link_to_player(player)
@@ -62,6 +62,15 @@ def of_linked_pictures(count: int, most_bytes: int) -> Page:
 
 def _notice(title: str, content: Element) -> Page:
     return Page(title, E.body(E.h1(title), content))
+
+
+def _parsed(html: str) -> Element:
+    # libxml2 ends a <dt> at a <dl> within it, as HTML 4 had it, so it is not told that it is one.
+    html = re.sub(r"(</?)dt\b", r"\1x-dt", _xml_text(html))
+    body = etree.fromstring(f"<body>{html}</body>".encode(), etree.HTMLParser(huge_tree=True, encoding="utf-8"))[0]
+    for term in body.findall(".//x-dt"):
+        term.tag = "dt"
+    return body
 
 
 def _xml_text(text: str) -> str:
@@ -99,7 +108,7 @@ def _link_to_player(player: Element) -> None:
     link = E.a(f"[{label}]", href=player.get("src", ""))
     link.tail, player.text = f" {player.text or ''}", None
     player[:0] = [E.img(src=poster), E.br(), link] if (poster := player.get("poster")) else [link]
-    _become(player, "span")
+    _become(player, "span" if next(player.iterdescendants(*_BLOCKS), None) is None else "div")
 
 
 def _pack(image: Element, article: Article, pictures: PackedPictures) -> None:

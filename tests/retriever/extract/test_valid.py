@@ -29,6 +29,8 @@ MENDS = {
         '<ol reversed=""><li>a</li><li>b<p>c</p></li></ol>'
     ),
     "<p>a\x9d\ufdd0b</p>": "<p>ab</p>",
+    "<ruby>a<rt>b</rt>c</ruby>": "<ruby>a<rt>b</rt>c<rt></rt></ruby>",
+    "<ruby>a<rp>(</rp><rt>b</rt></ruby>": "<span>a<span>(</span><span>b</span></span>",
     "<li>a</li>": "<p>a</p>",
     "<dl><dd>a</dd><dt><h3>b</h3></dt></dl>": "<dl><dt></dt><dd>a</dd><dt><p>b</p></dt><dd></dd></dl>",
     "<details><p>a</p><summary>b</summary></details>": "<p>a</p><p>b</p>",

@@ -14,6 +14,8 @@ _TOKEN = re.compile(
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff]")
 _ID = re.compile(r' id="[^"]*"')
 _ROWSPAN = re.compile(r'(?<= rowspan=")\d+')
+_RUBY = re.compile(r"(?:b*+(?:t++|p(?:tp)++))++")
+"""Base text, then `rt`s that are either all between `rp`s or not."""
 _VOID = frozenset(("br", "hr", "img"))
 _PLAYERS = frozenset(("iframe", "video", "audio"))
 _HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
@@ -104,6 +106,8 @@ def _close(element: _Element, parent: _Element) -> None:
         element.tag = _GROUP if tag in _BLOCKS else "span"
     if element.tag == _GROUP:
         _dissolve(element)
+    elif tag == "ruby" and not any(map(_is_block, element.children)):
+        _mend_ruby(element)
     elif tag in _MENDS:
         _MENDS[tag](element)
     elif tag == "img" or tag in _PLAYERS:
@@ -177,6 +181,16 @@ def _mend_details(element: _Element) -> None:
         _dissolve(summary)
     if not titled:
         _dissolve(element)
+
+
+def _mend_ruby(element: _Element) -> None:
+    parts = "".join({"rt": "t", "rp": "p"}.get(_tag(child), "b") for child in _filled(element.children))
+    if "t" in parts and parts.endswith("b") and _RUBY.fullmatch(parts + "t"):
+        element.children.append(_Element("rt"))
+    elif not _RUBY.fullmatch(parts):
+        for part in (element, *element.children):
+            if isinstance(part, _Element) and (part is element or part.tag in ("rt", "rp")):
+                part.tag = "span"
 
 
 def _mend_figure(element: _Element) -> None:
