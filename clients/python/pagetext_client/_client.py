@@ -9,12 +9,15 @@ from typing import Any, Self
 
 import httpx
 
-from pagetext_client._results import Format, Result, Snapshot, read_result
+from pagetext_client._results import Format, Pictures, Result, Snapshot, read_result
 
 _BATCH = 100
 # Handed off together: enough to keep a server busy, and well within its queue.
 _WINDOW = 2000
 _MOST_RETRIES = 3
+# Leaves the server a minute of the read timeout to bind the book.
+_BOOK_WAIT = 30
+_EPUB = "application/epub+zip"
 _CHECK = "Check the address, and that the server is running."
 
 
@@ -47,9 +50,11 @@ class Client:
         formats: Sequence[Format] = ("html",),
         refresh: bool = False,
         wait: float | None = None,
+        pictures: Pictures = "original",
     ) -> list[Result]:
         """One result for each URL, in order. With `wait`, what is not done in that many seconds is `pending`."""
-        return sorted(self.stream(urls, formats=formats, refresh=refresh, wait=wait), key=lambda result: result.index)
+        results = self.stream(urls, formats=formats, refresh=refresh, wait=wait, pictures=pictures)
+        return sorted(results, key=lambda result: result.index)
 
     def stream(
         self,
@@ -58,6 +63,7 @@ class Client:
         formats: Sequence[Format] = ("html",),
         refresh: bool = False,
         wait: float | None = None,
+        pictures: Pictures = "original",
     ) -> Iterator[Result]:
         """The same results as `articles`, each as soon as it is ready."""
         if isinstance(urls, str) or isinstance(formats, str):
@@ -66,8 +72,28 @@ class Client:
         deadline = math.inf if wait is None else time.monotonic() + wait
         # A refresh must be followed without a gap, or asking again would start another fetch.
         size = _BATCH if refresh else _WINDOW
+        options: dict[str, object] = {"formats": formats, "refresh": refresh}
+        if pictures != "original":  # An older server refuses an option that it does not know.
+            options["pictures"] = pictures
         for start in range(0, len(numbered), size):
-            yield from self._follow(numbered[start : start + size], {"formats": formats, "refresh": refresh}, deadline)
+            yield from self._follow(numbered[start : start + size], options, deadline)
+
+    def book(self, urls: Iterable[str], *, title: str | None = None, wait: float | None = None) -> bytes:
+        """An EPUB of up to 100 articles, with their pictures. Its last chapter names the links that failed."""
+        if isinstance(urls, str):
+            raise TypeError("urls is a list, even of one item")
+        asked = {"urls": list(urls)} | ({"title": title} if title else {})
+        deadline = math.inf if wait is None else time.monotonic() + wait
+        while True:
+            body = asked | {"wait": min(_BOOK_WAIT, max(0, deadline - time.monotonic()))}
+            with self._send("POST", "1.0/books", deadline, json=body, headers={"Accept": _EPUB}) as response:
+                if response.status_code == 200 and _EPUB in response.headers.get("Content-Type", ""):
+                    return response.read()
+                if response.status_code != 202:
+                    raise _refusal(response)
+            if time.monotonic() + 1 > deadline:
+                raise PagetextError("The book is not ready. The server goes on with it: ask again.", "pending", 202)
+            time.sleep(1)
 
     def extraction(
         self, url: str, document: bytes | str, *, content_type: str = "", formats: Sequence[Format] = ("html",)
@@ -160,8 +186,11 @@ def _results(response: httpx.Response, batch: list[tuple[int, str]]) -> Iterator
 
 def _refusal(response: httpx.Response) -> PagetextError:
     try:
-        error = json.loads(response.read())["error"]
-        return PagetextError(error["message"], error["code"], response.status_code)
+        answer = json.loads(response.read())
+        if response.status_code == 422 and "results" in answer:
+            reasons = (f"{result['url']}: {result['error']['message']}" for result in answer["results"])
+            return PagetextError("\n".join(["No link gave an article.", *reasons]), "no_articles", 422)
+        return PagetextError(answer["error"]["message"], answer["error"]["code"], response.status_code)
     except (ValueError, LookupError, TypeError):
         return PagetextError(
             f"{response.url} answered {response.status_code}. {_CHECK}", "no_answer", response.status_code

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeVar
 
 Format = Literal["html", "text", "markdown"]
+Pictures = Literal["original", "stored"]
 
 
 @dataclass(frozen=True, kw_only=True)

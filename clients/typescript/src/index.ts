@@ -6,6 +6,7 @@ const BATCH = 100;
 // Handed off together: enough to keep a server busy, and well within its queue.
 const WINDOW = 2000;
 const MOST_RETRIES = 3;
+const EPUB = "application/epub+zip";
 const CHECK = "Check the address, and that the server is running.";
 
 export interface Options {
@@ -13,7 +14,15 @@ export interface Options {
   refresh?: boolean;
   /** Seconds in all, after which what is not done is `pending`. By default there is no limit. */
   wait?: number;
+  /** `stored` points each picture at a copy on the server. */
+  pictures?: "original" | "stored";
   signal?: AbortSignal;
+}
+
+export interface BookOptions extends Pick<Options, "signal"> {
+  title?: string;
+  /** Seconds in all, after which the call throws `pending`. By default there is no limit. */
+  wait?: number;
 }
 
 export interface ExtractionOptions extends Pick<Options, "formats" | "signal"> {
@@ -54,6 +63,22 @@ export class Client {
     const numbered = urls.map((url, index) => ({ index, url }));
     // A refresh must be followed without a gap, or asking again would start another fetch.
     for (const window of split(numbered, options.refresh ? BATCH : WINDOW)) yield* this.#follow(window, options, deadline);
+  }
+
+  /** An EPUB of up to 100 articles, with their pictures. Its last chapter names the links that failed. */
+  async book(urls: readonly string[], { title, wait, signal }: BookOptions = {}): Promise<Blob> {
+    const [deadline, headers] = [now() + (wait ?? Infinity), { ...this.#headers, Accept: EPUB }];
+    for (;;) {
+      const body = JSON.stringify({ urls, title: title || undefined, wait: Math.min(30, Math.max(0, deadline - now())) });
+      const book = await this.#send("books", { method: "POST", headers, body, signal }, deadline, async (response) => {
+        if (response.status === 200 && response.headers.get("Content-Type")?.includes(EPUB)) return response.blob();
+        const answer = await response.json().catch(() => ({}));
+        if (response.status !== 202) throw refusal(response, answer);
+      });
+      if (book) return book;
+      if (now() + 1 > deadline) throw new PagetextError("The book is not ready. The server goes on with it: ask again.", "pending", 202);
+      await sleep(1, signal);
+    }
   }
 
   /** The result for a document that you hold. `url` only resolves its links: nothing is fetched or stored. */
@@ -100,8 +125,10 @@ export class Client {
     }
   }
 
-  async *#batch(batch: Asked[], { formats, refresh, wait, signal }: Options, deadline: number): AsyncGenerator<Result> {
-    const body = JSON.stringify({ urls: batch.map(({ url }) => url), formats, refresh, wait });
+  async *#batch(batch: Asked[], { formats, refresh, wait, pictures, signal }: Options, deadline: number): AsyncGenerator<Result> {
+    // An older server refuses an option that it does not know.
+    if (pictures === "original") pictures = undefined;
+    const body = JSON.stringify({ urls: batch.map(({ url }) => url), formats, refresh, wait, pictures });
     const response = await this.#send("articles", { method: "POST", body, signal }, deadline, async (response) => {
       if (response.status === 200 && response.headers.get("Content-Type")?.includes("ndjson")) return response;
       throw refusal(response, await response.json().catch(() => ({})));
@@ -136,7 +163,13 @@ export class Client {
   }
 }
 
-function refusal({ url, status }: Response, { error }: { error?: { message?: string; code?: string } }): PagetextError {
+type Refused = { error?: { message?: string; code?: string }; results?: Result[] };
+
+function refusal({ url, status }: Response, { error, results }: Refused): PagetextError {
+  if (status === 422 && results) {
+    const reasons = results.flatMap((result) => (result.status === "error" ? `${result.url}: ${result.error.message}` : []));
+    return new PagetextError(["No link gave an article.", ...reasons].join("\n"), "no_articles", status);
+  }
   return new PagetextError(error?.message ?? `${url} answered ${status}. ${CHECK}`, error?.code ?? "no_answer", status);
 }
 

@@ -1,6 +1,5 @@
 // Asks the server, and lists the results.
 const MOST_URLS = 100;
-const address = (path) => new URL(path, location.href).href;
 let results = [];
 let chosen = null;
 let reading = new AbortController();
@@ -40,6 +39,7 @@ function choose(index, options) {
 function reset(urls) {
   results = urls.map((url) => ({ url, status: "pending" }));
   byId("results").replaceChildren();
+  byId("book").hidden = true;
   for (const index of results.keys()) {
     byId("results").appendChild(element("li")).appendChild(element("button")).onclick = () => {
       choose(index, { focus: true });
@@ -54,6 +54,7 @@ const having = (status) => [...results.keys()].filter((index) => results[index].
 
 function sayTotal() {
   const failed = having("error").length;
+  byId("book").hidden = !having("ok").length;
   say(`${results.length - having("pending").length} of ${results.length} done${failed ? `, ${failed} failed` : ""}`);
 }
 
@@ -74,11 +75,13 @@ function typedKey() {
 async function post(path, body, key, signal) {
   const headers = { Accept: "application/x-ndjson", ...(key && { Authorization: `Bearer ${key}` }) };
   const response = await fetch(address(path), { method: "POST", headers, body: JSON.stringify(body), signal });
-  if (response.ok && response.headers.get("Content-Type")?.includes("json")) return response;
-  const { error } = await response.json().catch(() => ({}));
+  if (response.ok && /json|epub/.test(response.headers.get("Content-Type"))) return response;
+  const { error, results } = await response.json().catch(() => ({}));
+  if (results) throw new Error("None of these links gives an article now. Press Read to see why.");
   if (response.status === 401) {
     throw new Error(`${key ? "The key is wrong" : "This server needs a key"}. Put the one that you were given in the Key field.`);
   }
+  if (body.pictures && /pictures/i.test(error?.message)) throw new Error(`${error.message} Untick “Store pictures” to read without.`);
   const stranger = `Something in front of pagetext answered ${response.status}. Try again shortly, or tell the operator.`;
   throw new Error(error?.message ?? stranger);
 }
@@ -132,12 +135,17 @@ byId("form").onsubmit = async (event) => {
   const own = (newest = new AbortController());
   try {
     const [urls, key] = [typedUrls(), typedKey()];
-    const options = { formats: ["html", "markdown"], ...(byId("refresh").checked && { refresh: true }) };
+    const options = {
+      formats: ["html", "markdown"],
+      ...(byId("refresh").checked && { refresh: true }),
+      ...(byId("pictures").checked && { pictures: "stored" }),
+    };
     const ask = (urls) => post("1.0/articles", { urls, ...options }, key, own.signal);
     say("Reading…");
     const response = await ask(urls);
     reading.abort();
     reading = own;
+    picturesAreStored = Boolean(options.pictures);
     showCommand({ urls, ...options }, key);
     reset(urls);
     await follow(response, ask, own.signal);
@@ -169,6 +177,28 @@ byId("subscribe").onclick = async () => {
   } catch (error) {
     byId("feeds").replaceChildren();
     sayFailure(error);
+  }
+};
+
+byId("book").onclick = async () => {
+  const [button, urls] = [byId("book"), results.map(({ url }) => url)];
+  button.disabled = true;
+  try {
+    const key = typedKey();
+    const ask = () => post("1.0/books", { urls }, key);
+    say("Fetching the pictures, and making the book…");
+    let response;
+    while ((response = await ask()).status === 202) {
+      await response.body.cancel();
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+    const name = `articles-${new Date().toISOString().slice(0, 10)}.epub`;
+    download(await response.blob(), name);
+    say(`The book is in your downloads: ${name}.${having("error").length ? " Its last chapter names the links that failed." : ""}`);
+  } catch (error) {
+    sayFailure(error);
+  } finally {
+    button.disabled = false;
   }
 };
 

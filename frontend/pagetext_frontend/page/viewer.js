@@ -1,6 +1,8 @@
 // Shows one result. What comes from a page is only ever set as text, but for its HTML, which goes in the sandboxed frame.
 const byId = (id) => document.getElementById(id);
+const address = (path) => new URL(path, location.href).href;
 let viewed = null;
+let picturesAreStored = false;
 let view = "reader";
 
 function element(tag, text = "", within = document) {
@@ -17,10 +19,25 @@ function tagList(article, page) {
   return list;
 }
 
+// Leaves nothing that the browser would ask another host for. A picture that was not stored becomes a link.
+function keepToThisServer(page) {
+  for (const picture of page.querySelectorAll('img:not([src^="data:"])')) {
+    // The server's public address may not be the one at which this browser reaches it.
+    const [path] = picture.src.match(/(?<=\/)1\.0\/pictures\/[^#]+/) ?? [];
+    if (path && address(path).startsWith(address("1.0/pictures/"))) picture.src = address(path);
+    else picture.replaceWith(Object.assign(element("a", picture.alt || "Open the picture", page), { href: picture.src }));
+  }
+  for (const player of page.querySelectorAll("video, audio")) {
+    player.removeAttribute("poster");
+    player.preload = "none";
+  }
+}
+
 function readerDocument(article) {
   // A parsed document is inert: nothing in it loads or runs.
   const page = new DOMParser().parseFromString("<!doctype html><body tabindex=0></body>", "text/html");
   page.body.innerHTML = article.html;
+  if (picturesAreStored) keepToThisServer(page);
   for (const player of page.querySelectorAll("iframe")) {
     player.replaceWith(Object.assign(element("a", "Open the embedded player", page), { href: player.src }));
   }
@@ -77,6 +94,12 @@ function copy(source, button) {
   button.textContent = document.execCommand("copy") ? "Copied" : "Selected: copy it with the keyboard";
 }
 
+function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  Object.assign(element("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 for (const button of document.querySelectorAll("[data-view]")) {
   button.onclick = () => {
     view = button.dataset.view;
@@ -89,7 +112,5 @@ byId("copy-source").onclick = () => copy(byId("source"), byId("copy-source"));
 byId("download").onclick = () => {
   const name = viewed.article?.title?.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-").slice(0, 50) ?? "article";
   const [extension, type] = shownView() === "json" ? ["json", "application/json"] : ["md", "text/markdown"];
-  const href = URL.createObjectURL(new Blob([byId("source").textContent], { type }));
-  Object.assign(element("a"), { href, download: `${name}.${extension}` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  download(new Blob([byId("source").textContent], { type }), `${name}.${extension}`);
 };
