@@ -27,6 +27,10 @@ def _address(text: str) -> str:
         raise argparse.ArgumentTypeError("must be an IP address, such as 0.0.0.0 for every interface") from None
 
 
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
 def _server_options() -> argparse.ArgumentParser:
     options, home = argparse.ArgumentParser(add_help=False), os.environ.get("XDG_DATA_HOME", "").strip()
     options.add_argument("--host", type=_address, default="127.0.0.1", help="the address to bind (default: 127.0.0.1)")
@@ -76,15 +80,22 @@ def _parser() -> argparse.ArgumentParser:
     explain.add_argument("source", metavar="URL_OR_FILE")
     explain.add_argument("--report", type=Path, default="explain.html", metavar="FILE", help="default: explain.html")
 
-    get = commands.add_parser("get", parents=[remote, saved], help="print or save articles; needs no server")
-    get.add_argument("sources", nargs="*", metavar="URL_OR_FILE", help="with none, or -, URLs come from standard input")
-    get.add_argument("-i", "--input", action="append", default=[], metavar="FILE", help="a list of URLs, one a line")
+    many = argparse.ArgumentParser(add_help=False, parents=[remote, saved])
+    many.add_argument("sources", nargs="*", metavar="URL_OR_FILE", help="with none, or -, standard input lists URLs")
+    many.add_argument("-i", "--input", action="append", default=[], metavar="FILE", help="a list of URLs, one a line")
+
+    get = commands.add_parser("get", parents=[many], help="print or save articles; needs no server")
     formats = ("markdown", "text", "html", "json")
     get.add_argument("--format", type=str.lower, choices=formats, default="markdown", help="default: markdown")
-    get.add_argument("--output-dir", type=Path, metavar="DIR", help="write one file for each article")
+    get.add_argument("--output-dir", type=_path, metavar="DIR", help="write one file for each article")
     get.add_argument(
         "--front-matter", action="store_true", help="put title, URL, authors, date and tags above Markdown"
     )
+    get.add_argument("--pictures", action="store_true", help="with --output-dir: save each article's pictures too")
+
+    book = commands.add_parser("book", parents=[many], help="make an EPUB of articles and pictures; needs no server")
+    book.add_argument("-o", "--output", type=_path, required=True, metavar="FILE", help="such as week.epub")
+    book.add_argument("--title", default="", help="the book's title")
 
     feed = commands.add_parser("feed", help="print the address of a feed's full text, for a feed reader")
     feed.add_argument("urls", nargs="*", metavar="URL", help="a feed, or a site that names one")
@@ -128,7 +139,15 @@ def _run(args: argparse.Namespace) -> int:
         from pagetext.commands.inputs import check_url_option, gather
 
         check_url_option(inputs := gather(args.sources, args.input), args.url)
-        return asyncio.run(get(inputs, args.format, args.output_dir, args.server, args.url, args.front_matter))
+        return asyncio.run(
+            get(inputs, args.format, args.output_dir, args.server, args.url, args.front_matter, args.pictures)
+        )
+    if args.command == "book":
+        from pagetext.commands.book import book
+        from pagetext.commands.inputs import check_url_option, gather
+
+        check_url_option(inputs := gather(args.sources, args.input), args.url)
+        return asyncio.run(book(inputs, args.output, args.title, args.server, args.url))
     if args.command == "feed":
         from pagetext.commands.feed import feed
 

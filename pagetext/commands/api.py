@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import httpx
 import orjson
@@ -22,6 +22,13 @@ from pagetext_frontend.model.schemas import FeedAddress, Result
 
 _NDJSON = "application/x-ndjson"
 _LONGEST_PAUSE = 300
+# On each try the server waits half a minute for a picture that is still in its queue.
+_PICTURE_TRIES = 10
+
+
+class Download(NamedTuple):
+    media_type: str
+    content: bytes
 
 
 class Api:
@@ -29,15 +36,20 @@ class Api:
         self._http, self._refresh, self._together = http, refresh, together
         self.address = str(http.base_url).rstrip("/") + "/"
 
-    async def articles(self, urls: Sequence[str], formats: list[str]) -> AsyncIterator[tuple[int, Result]]:
+    async def articles(
+        self, urls: Sequence[str], formats: list[str], *, pictures: bool = False
+    ) -> AsyncIterator[tuple[int, Result]]:
         """Each URL's last result, with its index, as it is ready. Up to 100 are asked for at a time."""
+        options: dict[str, object] = {"formats": formats, "wait": 60, "refresh": self._refresh}
+        if pictures:  # An older server refuses an option that it does not know.
+            options["pictures"] = "stored"
         waiting = deque(range(len(urls)))
         ready: asyncio.Queue[tuple[int, Result] | Exception] = asyncio.Queue()
 
         async def ask() -> None:
             try:
                 while asked := [waiting.popleft() for _ in range(min(self._together, len(waiting)))]:
-                    async for result in self._batch([urls[index] for index in asked], formats):
+                    async for result in self._batch([urls[index] for index in asked], options):
                         index = asked[result.pop("index")]
                         if result["status"] == "pending":
                             waiting.appendleft(index)
@@ -57,8 +69,8 @@ class Api:
             for asker in askers:
                 asker.cancel()
 
-    async def _batch(self, urls: list[str], formats: list[str]) -> AsyncIterator[Result]:
-        body, rest = {"urls": urls, "formats": formats, "wait": 60, "refresh": self._refresh}, b""
+    async def _batch(self, urls: list[str], options: dict[str, object]) -> AsyncIterator[Result]:
+        body, rest = {"urls": urls, **options}, b""
         async for chunk in (await self._send("POST", "1.0/articles", _NDJSON, json=body)).aiter_bytes():
             *lines, rest = (rest + chunk).split(b"\n")
             for line in lines:
@@ -68,6 +80,23 @@ class Api:
         query, headers = {"url": url, "formats": formats}, {"Content-Type": content_type}
         response = await self._send("POST", "1.0/extractions", "json", headers=headers, params=query, content=document)
         return cast(Result, orjson.loads(await response.aread()))
+
+    async def picture(self, path: str) -> Download | str:
+        """A stored picture, or the reason why there is none."""
+        for _ in range(_PICTURE_TRIES):
+            response = await self._http.get(path, headers={"Accept": "image/*"})
+            media_type = response.headers.get("Content-Type", "").partition(";")[0]
+            if response.status_code == 200 and media_type.startswith("image/"):
+                return Download(media_type, response.content)
+            try:
+                error = response.json()["error"]
+                code, message = error["code"], error["message"]
+            except (ValueError, LookupError, TypeError):
+                return f"The server answered {response.status_code}."
+            if code != "unavailable":
+                break
+            await asyncio.sleep(1)
+        return f"{code}: {message}"
 
     async def feed_addresses(self, urls: Sequence[str], options: dict[str, object]) -> list[FeedAddress]:
         results = []
@@ -99,6 +128,8 @@ def _explain(response: httpx.Response) -> str:
     except (ValueError, LookupError, TypeError):
         message = "It does not seem to be pagetext. Check --server."
     hint = " This command reads the key from PAGETEXT_KEY." if response.status_code == 401 else ""
+    if str(message).startswith("pictures: unknown option"):
+        return "This server is too old to store pictures. Upgrade it, or leave out --server."
     return f"The server answered {response.status_code}: {message}{hint}"
 
 

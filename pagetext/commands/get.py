@@ -2,26 +2,26 @@
 
 import hashlib
 import html
-import mimetypes
 import re
 import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import orjson
 from tqdm import tqdm
 
 from pagetext.commands.api import Api, connect
-from pagetext.commands.inputs import address_of
+from pagetext.commands.files import replacing
+from pagetext.commands.pictures import download
+from pagetext.commands.results import report, results
 from pagetext.commands.terminal import as_line, as_text
 from pagetext_common.errors import SetupError
-from pagetext_common.files import read_bytes
 from pagetext_common.front_matter import with_front_matter
 from pagetext_common.markdown_text import heading
-from pagetext_frontend.model.schemas import Failed, Found, Result
+from pagetext_frontend.model.schemas import Found, Result
+from pagetext_frontend.pictures.markup import with_addresses
 
 _EXTENSIONS = {"markdown": "md", "front matter": "md", "text": "txt", "html": "html", "json": "json"}
-_URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+https?://\S++)++\s*", re.IGNORECASE)
 
 
 async def get(
@@ -31,16 +31,24 @@ async def get(
     server: str | None,
     url: str | None,
     front_matter: bool,
+    pictures: bool,
 ) -> int:
     if front_matter and form != "markdown":
         raise SetupError("--front-matter is for Markdown. Leave out --format.")
+    if pictures and not output_dir:
+        raise SetupError("--pictures saves pictures beside their articles. Name a folder with --output-dir.")
+    if pictures and form == "text":
+        raise SetupError("Plain text has no pictures. Leave out --pictures, or choose another --format.")
     formats = ["html", "text", "markdown"] if form == "json" else [form]
+    formats += ["html"] if pictures and form == "markdown" else []  # Pictures are listed from the HTML.
     form = "front matter" if front_matter else form
     early: dict[int, tuple[Result, Path | None]] = {}
     written = failures = 0
     async with connect(server) as api:
         with tqdm(total=len(inputs), unit="page", leave=False, disable=None) as progress:
-            async for index, result in _results(api, inputs, formats, url):
+            async for index, result in results(api, inputs, formats, url, pictures=pictures):
+                if pictures and output_dir and result["status"] == "ok":
+                    await _save_pictures(api, result, form, output_dir)
                 early[index] = (
                     result,
                     _save(result, form, output_dir) if output_dir and result["status"] == "ok" else None,
@@ -53,41 +61,12 @@ async def get(
     return 1 if failures else 0
 
 
-async def _results(
-    api: Api, inputs: Sequence[str | Path], formats: list[str], url: str | None
-) -> AsyncIterator[tuple[int, Result]]:
-    places = [index for index, source in enumerate(inputs) if isinstance(source, str)]
-    for index, source in enumerate(inputs):
-        if isinstance(source, Path):
-            yield index, await _from_file(api, source, formats, url)
-    async for number, result in api.articles([str(inputs[index]) for index in places], formats):
-        yield places[number], result
-
-
-async def _from_file(api: Api, path: Path, formats: list[str], url: str | None) -> Result:
-    try:
-        document = read_bytes(path)
-        if _URL_LIST.fullmatch(document):
-            raise SetupError("This is a list of URLs. Give it with --input.")
-        result = await api.extraction(address_of(path, url), mimetypes.guess_type(path)[0] or "", document, formats)
-    except SetupError as error:
-        result = Failed(
-            url="", status="error", cache="miss", error={"code": "not_read", "message": str(error), "retryable": False}
-        )
-    result["url"] = as_line(str(path))
-    return result
-
-
 def _deliver(result: Result, saved: Path | None, form: str, output_dir: Path | None) -> bool:
-    if result["status"] == "error":
-        print(as_line(f"{result['url']}: {result['error']['code']}: {result['error']['message']}"), file=sys.stderr)
+    report(result)
     if result["status"] != "ok":
         if form == "json" and not output_dir:
             _print(orjson.dumps(result).decode() + "\n")
         return False
-    if result["article"]["paywalled"] or result["article"]["incomplete"]:
-        reason = "it is behind a paywall" if result["article"]["paywalled"] else "later pages are missing"
-        print(as_line(f"{result['url']}: only part of the article: {reason}."), file=sys.stderr)
     if saved:
         _print(as_line(str(saved)) + "\n")
     else:
@@ -119,10 +98,18 @@ def _render(result: Found, form: str) -> str:
 def _save(result: Found, form: str, folder: Path) -> Path:
     """The title's letters and digits name the file. A hash of its source keeps equal titles apart."""
     words = "-".join(re.findall(r"[^\W_]+", (result["article"]["title"] or "").lower()))[:50].strip("-") or "article"
-    path = folder / f"{words}-{hashlib.blake2b(result['url'].encode(), digest_size=5).hexdigest()}.{_EXTENSIONS[form]}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_text(as_text(_render(result, form)), "utf-8")
-    except OSError as error:
-        raise SetupError(f"{folder} cannot be written to: {error.strerror}.") from None
+    path = folder / f"{words}-{_mark(result)}.{_EXTENSIONS[form]}"
+    with replacing(path) as file:
+        file.write(as_text(_render(result, form)).encode())
     return path
+
+
+async def _save_pictures(api: Api, result: Found, form: str, folder: Path) -> None:
+    """Points the article at the files. Their paths are plain ASCII, so the links need no escaping in any viewer."""
+    article, files = await download(api, result, folder / "pictures" / _mark(result), lead=form == "json")
+    links = {url: file.relative_to(folder).as_posix() for url, file in files.items()}
+    result["article"] = with_addresses(article, links)
+
+
+def _mark(result: Found) -> str:
+    return hashlib.blake2b(result["url"].encode(), digest_size=5).hexdigest()

@@ -1,6 +1,7 @@
 """The same behaviour is asked of both SDKs, each as it is packaged, today and in every release."""
 
 import ast
+import io
 import json
 import re
 import shutil
@@ -9,10 +10,12 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 from pagetext_frontend.model import schemas
+from tests.support.illustrated import publish_illustrated
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, story
 from tests.support.releases import RELEASES, check_out
@@ -21,6 +24,7 @@ from tests.support.server import CLIENTS, Server, key, until
 SOURCES = Path(__file__).parents[2] / "clients"
 pytestmark = pytest.mark.xdist_group("sdks")
 SDKS = [f"{language}-{version}" for version in ("today", *RELEASES) for language in ("python", "typescript")]
+EPUB = {"Content-Type": "application/epub+zip"}
 
 PYTHON = """
 import dataclasses, json, sys
@@ -32,6 +36,8 @@ try:
         if call == "snapshot":
             found = client.snapshot(*urls)
             sys.exit(print(json.dumps(found and [found.content_type.replace(" ", ""), found.body.decode()])))
+        if call == "book":
+            sys.exit(print(json.dumps(client.book(urls, **options).hex())))
         ask = getattr(client, call)
         for result in [ask(*urls, **options)] if call == "extraction" else ask(urls, **options):
             print(json.dumps(dataclasses.asdict(result)), flush=True)
@@ -48,7 +54,8 @@ try {
   if (call === "snapshot") {
     const found = await client.snapshot(...urls);
     print(found && [found.type.replace(" ", ""), await found.text()]);
-  } else if (call === "extraction") print(await client.extraction(...urls, options));
+  } else if (call === "book") print(Buffer.from(await (await client.book(urls, options)).arrayBuffer()).toString("hex"));
+  else if (call === "extraction") print(await client.extraction(...urls, options));
   else for await (const result of await client[call](urls, options)) print(result);
 } catch (error) {
   if (!(error instanceof PagetextError)) throw error;
@@ -99,6 +106,13 @@ def sdk(request, tmp_path_factory, reader):
 def sdk_since_0_2(sdk):
     if sdk.version == "0.1.0":
         pytest.skip("This call came with 0.2.0.")
+    return sdk
+
+
+@pytest.fixture
+def sdk_today(sdk):
+    if sdk.version != "today":
+        pytest.skip("No release has this call.")
     return sdk
 
 
@@ -159,6 +173,31 @@ def test_an_operator_reads_a_snapshot(sdk_since_0_2, origin):
     assert [result["status"] for result in sdk([url])] == ["ok"]
     assert list(sdk([url], "snapshot", operator)) == [["text/html;charset=utf-8", story("é")]]
     assert list(sdk([url], "snapshot")) == [{"raised": "forbidden", "status": 403}]
+
+
+def test_pictures_are_stored_only_on_request(sdk_today, reader, origin):
+    url = publish_illustrated(origin)
+    [stored] = sdk_today([url], pictures="stored")
+    assert stored["article"]["html"].count(f'src="{reader.url}/1.0/pictures/') == 3
+    origin.add("/1.0/articles", Page(status=400))
+    for options in ({}, {"pictures": "original"}):
+        list(sdk_today([url], url=origin.url(""), **options))
+        assert json.loads(origin.seen[-1].body).keys() <= {"urls", "formats", "refresh", "wait"}
+
+
+def test_a_book_is_followed_until_it_is_ready(sdk_today, origin):
+    hold, gone = threading.Event(), origin.url("/gone")
+    urls = [publish_illustrated(origin), origin.add("/slow", Page(story("slow"), hold=hold)), gone]
+    assert list(sdk_today(urls, "book", wait=0)) == [{"raised": "pending", "status": 202}]
+    hold.set()
+    [book] = sdk_today(urls, "book", title="Écluses")
+    with ZipFile(io.BytesIO(bytes.fromhex(book))) as archive:
+        everything = b"".join(map(archive.read, archive.namelist()))
+        assert sum("/pictures/" in name for name in archive.namelist()) == 3
+    assert all(words.encode() in everything for words in ("Écluses", "boat slow", gone))
+    assert list(sdk_today([gone], "book")) == [{"raised": "no_articles", "status": 422}]
+    origin.add("/1.0/books", lambda _: Page("{}", 202) if origin.hits("/1.0/books") == 1 else Page(b"PK", headers=EPUB))
+    assert list(sdk_today(urls, "book", url=origin.url(""))) == [b"PK".hex()]
 
 
 @pytest.mark.parametrize("name", ["Article", "Failure"])

@@ -1,13 +1,17 @@
 import json
+import re
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from zipfile import ZipFile
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from tests.support.browser import chromium
 from tests.support.feeds import rss, served
+from tests.support.illustrated import PICTURES, publish_illustrated
 from tests.support.origin import Page
 from tests.support.pages import PARAGRAPHS, page, paragraphs, story
 from tests.support.server import until
@@ -208,6 +212,79 @@ def test_a_refused_read_is_explained_and_leaves_the_screen_alone(browser, keyed,
         says(browser, words)
         assert texts(browser, "#results bdi") == ["Story a"]
         assert find(browser, "#reader").is_displayed()
+
+
+def shown_pictures(browser):
+    """The address and real width of each, once all have loaded or failed."""
+    until(lambda: browser.execute_script("return [...document.images].every((image) => image.complete)"))
+    return browser.execute_script("return [...document.images].map((image) => [image.src, image.naturalWidth])")
+
+
+def ask_with_pictures(browser, address, *urls, key=""):
+    browser.get(address)
+    find(browser, "#pictures").click()
+    ask_again(browser, *urls, key=key)
+
+
+def test_stored_pictures_outlast_a_site_that_refuses_hotlinks(browser, server, origin):
+    url = publish_illustrated(origin)
+    ask(browser, server, url)
+    says(browser, "1 of 1 done")
+    with in_reader(browser):
+        assert [width for _, width in shown_pictures(browser)] == [0, 0, 0]
+    origin.seen.clear()
+
+    with ThreadPoolExecutor(6) as readers:
+        for result in readers.map(lambda _: server.one(url, pictures="stored"), range(6)):
+            addresses = re.findall(r'src="([^"]+)', result["article"]["html"])
+            assert [answer.status_code for answer in readers.map(server.http.get, addresses)] == [200] * 3
+    assert sorted(seen.path for seen in origin.seen) == sorted(PICTURES)
+
+    # The site is gone, but its port still records who asks.
+    origin.routes, connections = {}, origin.connections
+    ask_with_pictures(browser, server.url, url)
+    says(browser, "1 of 1 done")
+    with in_reader(browser):
+        assert shown_pictures(browser) == [list(pair) for pair in zip(addresses, (900, 700, 640), strict=True)]
+    assert (len(origin.seen), origin.connections) == (3, connections)
+
+
+@pytest.mark.only_in("serve")
+def test_what_was_not_stored_is_not_asked_for_either(browser, server, origin):
+    many = "".join(f'<figure><img src="{n}.png" width="900" height="600" alt="Boat {n}"></figure>' for n in range(101))
+    video = '<video src="film.mp4" poster="poster.png" controls></video>'
+    ask_with_pictures(browser, server.url, origin.add("/a", page(body=paragraphs() + many + video + paragraphs())))
+    says(browser, "1 of 1 done")
+    with in_reader(browser):
+        assert len(shown_pictures(browser)) == 100
+        assert (texts(browser, "figure a"), len(texts(browser, "video"))) == (["Boat 100"], 1)
+    assert not [seen.path for seen in origin.seen if "HeadlessChrome" in seen.headers["User-Agent"]]
+
+
+@pytest.mark.only_in("serve")
+def test_the_results_download_as_a_book(browser, keyed, origin, tmp_path):
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    ask(browser, keyed, gone := origin.url("/gone"), key="secret")
+    says(browser, "1 failed")
+    assert not find(browser, "#book").is_displayed()
+    ask_again(browser, publish_illustrated(origin), gone, key="secret")
+    says(browser, "2 of 2 done")
+    find(browser, "#book").click()
+    says(browser, "names the links that failed")
+    with ZipFile(until(lambda: next(tmp_path.glob("articles-*.epub"), None))) as book:
+        assert sum("/pictures/" in name for name in book.namelist()) == 3
+        assert gone.encode() in b"".join(map(book.read, book.namelist()))
+    find(browser, "#key").send_keys("x")
+    find(browser, "#book").click()
+    says(browser, "The key is wrong")
+
+
+@pytest.mark.only_in("serve")
+def test_a_server_that_refuses_to_store_pictures_is_explained(browser, server, origin):
+    refusal = {"error": {"code": "bad_request", "message": "pictures: set PAGETEXT_SIGNING_SECRET."}}
+    origin.add("/1.0/articles", Page(json.dumps(refusal), 400, {"Content-Type": "application/json"}))
+    ask_with_pictures(browser, origin.add("/", server.http.get("/").text), origin.url("/a"))
+    says(browser, "set PAGETEXT_SIGNING_SECRET. Untick “Store pictures”")
 
 
 PENDING = Page(

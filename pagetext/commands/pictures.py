@@ -1,0 +1,54 @@
+"""Downloads an article's stored pictures, for a folder or a book."""
+
+import asyncio
+import re
+from base64 import urlsafe_b64decode
+from hashlib import blake2b
+from pathlib import Path
+
+from pagetext.commands.api import Api
+from pagetext.commands.files import replacing
+from pagetext.commands.results import warn
+from pagetext_frontend.model.schemas import Article, Found
+from pagetext_frontend.pictures.markup import picture_urls, with_addresses
+from pagetext_frontend.pictures.signing import PREFIX
+
+_AT_ONCE = 8
+_STORED = re.compile(rf"{re.escape(PREFIX)}[\w-]+/([\w-]+)$", re.ASCII)
+_EXTENSIONS = {"jpeg": "jpg", "svg+xml": "svg"} | {kind: kind for kind in ("png", "gif", "webp", "avif", "heic")}
+
+
+async def download(api: Api, result: Found, folder: Path, *, lead: bool) -> tuple[Article, dict[str, Path]]:
+    """The article with its pictures' own URLs, and the file for each URL. `lead` includes the article's `image`.
+
+    Pictures that could not be had are named on standard error.
+    """
+    article, turns = result["article"], asyncio.Semaphore(_AT_ONCE)
+    shown = dict.fromkeys(picture_urls(article["html"]))
+    urls = {address: url for address in (*shown, article["image"] or "") if (url := _own_url(address))}
+    files = {}
+
+    async def save(address: str) -> None:
+        async with turns:
+            # Only the path is used: the server's public address may not be the one that this command was given.
+            picture = await api.picture(address[address.rindex(PREFIX) :])
+        if isinstance(picture, str):
+            warn(f"{result['url']}: the picture {urls[address]} was not saved: {picture}")
+            return
+        extension = _EXTENSIONS.get(picture.media_type.removeprefix("image/"), "img")
+        files[urls[address]] = folder / f"{blake2b(picture.content, digest_size=8).hexdigest()}.{extension}"
+        with replacing(files[urls[address]]) as file:
+            file.write(picture.content)
+
+    await asyncio.gather(*(save(address) for address in urls if lead or address in shown))
+    if others := len(shown.keys() - urls.keys()):
+        warn(f"{result['url']}: {others} of its pictures stay on their site: only a URL's first 100 are fetched.")
+    return with_addresses(article, urls), files
+
+
+def _own_url(address: str) -> str | None:
+    """The URL from which a stored picture came. None for any other address."""
+    if not (stored := _STORED.search(address)) or len(stored[1]) % 4 == 1:
+        return None
+    url = re.search(r"https?://\S+$", urlsafe_b64decode(stored[1] + "==").decode(errors="replace"))
+    return url[0] if url else None
