@@ -81,10 +81,10 @@ class Api:
         response = await self._send("POST", "1.0/extractions", "json", headers=headers, params=query, content=document)
         return cast(Result, orjson.loads(await response.aread()))
 
-    async def picture(self, path: str) -> Download | str:
+    async def picture(self, path: str, for_book: bool) -> Download | str:
         """A stored picture, or the reason why there is none."""
         for _ in range(_PICTURE_TRIES):
-            response = await self._http.get(path, headers={"Accept": "image/*"})
+            response = await self._http.get(path, params={"form": "book"} if for_book else None)
             media_type = response.headers.get("Content-Type", "").partition(";")[0]
             if response.status_code == 200 and media_type.startswith("image/"):
                 return Download(media_type, response.content)

@@ -32,7 +32,7 @@ async def book(inputs: Sequence[str | Path], output: Path, title: str, server: s
                 async for index, result in results(api, inputs, ["html"], url, pictures=True):
                     report(result)
                     if result["status"] == "ok":
-                        articles[index], saved = await download(api, result, Path(folder), lead=False)
+                        articles[index], saved = await download(api, result, Path(folder), for_book=True)
                         files |= saved
                     elif result["status"] == "error":
                         failures[index] = result["url"], result["error"]["message"]

@@ -5,6 +5,7 @@ import re
 from base64 import urlsafe_b64decode
 from hashlib import blake2b
 from pathlib import Path
+from urllib.parse import quote
 
 from pagetext.commands.api import Api
 from pagetext.commands.files import replacing
@@ -15,10 +16,12 @@ from pagetext_frontend.pictures.signing import PREFIX
 
 _AT_ONCE = 8
 _STORED = re.compile(rf"{re.escape(PREFIX)}[\w-]+/([\w-]+)$", re.ASCII)
-_EXTENSIONS = {"jpeg": "jpg", "svg+xml": "svg"} | {kind: kind for kind in ("png", "gif", "webp", "avif", "heic")}
+_EXTENSIONS = {"jpeg": "jpg", "svg+xml": "svg"} | {kind: kind for kind in ("png", "gif", "webp")}
 
 
-async def download(api: Api, result: Found, folder: Path, *, lead: bool) -> tuple[Article, dict[str, Path]]:
+async def download(
+    api: Api, result: Found, folder: Path, *, lead: bool = False, for_book: bool = False
+) -> tuple[Article, dict[str, Path]]:
     """The article with its pictures' own URLs, and the file for each URL. `lead` includes the article's `image`.
 
     Pictures that could not be had are named on standard error.
@@ -31,7 +34,7 @@ async def download(api: Api, result: Found, folder: Path, *, lead: bool) -> tupl
     async def save(address: str) -> None:
         async with turns:
             # Only the path is used: the server's public address may not be the one that this command was given.
-            picture = await api.picture(address[address.rindex(PREFIX) :])
+            picture = await api.picture(address[address.rindex(PREFIX) :], for_book)
         if isinstance(picture, str):
             warn(f"{result['url']}: the picture {urls[address]} was not saved: {picture}")
             return
@@ -50,5 +53,6 @@ def _own_url(address: str) -> str | None:
     """The URL from which a stored picture came. None for any other address."""
     if not (stored := _STORED.search(address)) or len(stored[1]) % 4 == 1:
         return None
-    url = re.search(r"https?://\S+$", urlsafe_b64decode(stored[1] + "==").decode(errors="replace"))
-    return url[0] if url else None
+    url = urlsafe_b64decode(stored[1] + "==").partition(b":")[2]
+    # Parentheses and the like are encoded, since the URL may be written into Markdown.
+    return quote(url, safe="!#$%&'*+,/:;=?@[]") if url.startswith((b"http://", b"https://")) else None

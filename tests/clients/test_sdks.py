@@ -54,8 +54,9 @@ try {
   if (call === "snapshot") {
     const found = await client.snapshot(...urls);
     print(found && [found.type.replace(" ", ""), await found.text()]);
-  } else if (call === "book") print(Buffer.from(await (await client.book(urls, options)).arrayBuffer()).toString("hex"));
-  else if (call === "extraction") print(await client.extraction(...urls, options));
+  } else if (call === "book") {
+    print(Buffer.from(await (await client.book(urls, options)).arrayBuffer()).toString("hex"));
+  } else if (call === "extraction") print(await client.extraction(...urls, options));
   else for await (const result of await client[call](urls, options)) print(result);
 } catch (error) {
   if (!(error instanceof PagetextError)) throw error;
