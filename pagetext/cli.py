@@ -147,7 +147,7 @@ def _run(args: argparse.Namespace) -> int:
         from pagetext.commands.inputs import check_url_option, gather
 
         check_url_option(inputs := gather(args.sources, args.input), args.url)
-        return asyncio.run(book(inputs, args.output, args.title, args.server, args.url))
+        return book(inputs, args.output, args.title, args.server, args.url)
     if args.command == "feed":
         from pagetext.commands.feed import feed
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 import tempfile
-from collections import deque
+from collections import Counter, deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -22,7 +22,7 @@ from pagetext_frontend.model.schemas import FeedAddress, Result
 
 _NDJSON = "application/x-ndjson"
 _LONGEST_PAUSE = 300
-# On each try the server waits half a minute for a picture that is still in its queue.
+# For a picture that is still in the queue, and for an article whose pictures the queue cannot take yet.
 _PICTURE_TRIES = 10
 
 
@@ -43,18 +43,25 @@ class Api:
         options: dict[str, object] = {"formats": formats, "wait": 60, "refresh": self._refresh}
         if pictures:  # An older server refuses an option that it does not know.
             options["pictures"] = "stored"
-        waiting = deque(range(len(urls)))
+        waiting, refusals = deque(range(len(urls))), Counter[int]()
         ready: asyncio.Queue[tuple[int, Result] | Exception] = asyncio.Queue()
 
         async def ask() -> None:
             try:
                 while asked := [waiting.popleft() for _ in range(min(self._together, len(waiting)))]:
+                    pause = 0
                     async for result in self._batch([urls[index] for index in asked], options):
                         index = asked[result.pop("index")]
                         if result["status"] == "pending":
                             waiting.appendleft(index)
+                        elif pictures and (delay := _busy_for(result)) and refusals[index] < _PICTURE_TRIES:
+                            # A long list's pictures can fill the queue.
+                            refusals[index] += 1
+                            waiting.append(index)
+                            pause = max(pause, delay)
                         else:
                             ready.put_nowait((index, result))
+                    await asyncio.sleep(pause)
             except Exception as error:
                 ready.put_nowait(error)
 
@@ -120,6 +127,13 @@ class Api:
             if response.status_code != 429 or not pause.isdecimal() or int(pause) > _LONGEST_PAUSE:
                 raise SetupError(_explain(response))
             await asyncio.sleep(int(pause))
+
+
+def _busy_for(result: Result) -> int:
+    """Seconds, or 0 if the server was not too busy."""
+    if result["status"] == "error" and result["error"]["code"] == "unavailable":
+        return min(result["error"].get("retry_after", 1), _LONGEST_PAUSE)
+    return 0
 
 
 def _explain(response: httpx.Response) -> str:

@@ -1,8 +1,12 @@
 """`pagetext book`: articles and their pictures as an EPUB file."""
 
+import asyncio
 import os
+import signal
+import sys
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tqdm import tqdm
@@ -17,36 +21,55 @@ from pagetext_frontend.books.binding import bind
 from pagetext_frontend.model.schemas import Article
 
 
-async def book(inputs: Sequence[str | Path], output: Path, title: str, server: str | None, url: str | None) -> int:
+@dataclass
+class _Contents:
+    """Articles and failures are by their place among the inputs, and pictures by their URL."""
+
+    articles: dict[int, Article] = field(default_factory=dict)
+    failures: dict[int, tuple[str, str]] = field(default_factory=dict)
+    pictures: dict[str, Path] = field(default_factory=dict)
+
+    def picture(self, _article: Article, url: str) -> bytes | None:
+        return self.pictures[url].read_bytes() if url in self.pictures else None
+
+
+def book(inputs: Sequence[str | Path], output: Path, title: str, server: str | None, url: str | None) -> int:
     _check_output(output, inputs)
-    articles: dict[int, Article] = {}
-    failures: dict[int, tuple[str, str]] = {}
-    files: dict[str, Path] = {}
-
-    def picture(_article: Article, address: str) -> bytes | None:
-        return files[address].read_bytes() if address in files else None
-
     with tempfile.TemporaryDirectory() as folder:
-        async with connect(server) as api:
-            with tqdm(total=len(inputs), desc="Reading", unit="page", leave=False, disable=None) as progress:
-                async for index, result in results(api, inputs, ["html"], url, pictures=True):
-                    report(result)
-                    if result["status"] == "ok":
-                        articles[index], saved = await download(api, result, Path(folder), for_book=True)
-                        files |= saved
-                    elif result["status"] == "error":
-                        failures[index] = result["url"], result["error"]["message"]
-                    progress.update()
-        if not articles:
+        contents = asyncio.run(_read(inputs, server, url, Path(folder)))
+        if not contents.articles:
             warn(f"pagetext: no link gave an article, so {output} was not written.")
             return 1
-        chapters = [articles[index] for index in sorted(articles)]
+        chapters = [article for _, article in sorted(contents.articles.items())]
+        failures = [failure for _, failure in sorted(contents.failures.items())]
+        for stop in (signal.SIGTERM, signal.SIGHUP):  # An exception lets the unfinished file be removed.
+            if signal.getsignal(stop) != signal.SIG_IGN:
+                signal.signal(stop, lambda number, _: sys.exit(128 + number))
         with replacing(output) as file, tqdm(chapters, "Binding", unit="page", leave=False, disable=None) as in_turn:
-            bound = bind(file, title, in_turn, [failures[index] for index in sorted(failures)], picture)
+            bound = bind(file, title, in_turn, failures, contents.picture)
+    if bound.failed:
+        warn(f"{output}: the book lacks {bound.failed} of its pictures. Their captions and alt text stay.")
     if bound.linked:
         warn(f"{output}: the book is as large as e-readers take, so {bound.linked} of its pictures are links.")
     print(as_line(str(output)))
     return 1 if failures else 0
+
+
+async def _read(inputs: Sequence[str | Path], server: str | None, url: str | None, folder: Path) -> _Contents:
+    contents = _Contents()
+    async with connect(server) as api:
+        with tqdm(total=len(inputs), desc="Reading", unit="page", leave=False, disable=None) as progress:
+            async for index, result in results(api, inputs, ["html"], url, pictures=True):
+                report(result)
+                if result["status"] == "ok":
+                    if isinstance(source := inputs[index], Path) and not url:
+                        result["article"]["url"] = source.name  # Its assumed address would be a dead link.
+                    contents.articles[index], saved = await download(api, result, folder, for_book=True)
+                    contents.pictures |= saved
+                elif result["status"] == "error":
+                    contents.failures[index] = result["url"], result["error"]["message"]
+                progress.update()
+    return contents
 
 
 def _check_output(output: Path, inputs: Sequence[str | Path]) -> None:

@@ -45,7 +45,8 @@ async def download(
 
     await asyncio.gather(*(save(address) for address in urls if lead or address in shown))
     if others := len(shown.keys() - urls.keys()):
-        warn(f"{result['url']}: {others} of its pictures stay on their site: only a URL's first 100 are fetched.")
+        reason = "those of a saved file, and those after the first 100, are not fetched"
+        warn(f"{result['url']}: {others} of its pictures stayed on their site: {reason}.")
     return with_addresses(article, urls), files
 
 

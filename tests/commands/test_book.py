@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import threading
@@ -10,6 +11,7 @@ from tests.support.illustrated import publish_illustrated
 from tests.support.origin import Page
 from tests.support.pages import story
 from tests.support.server import LOOPBACK, PAGETEXT, environment, run, until
+from tests.support.terminal import on_a_terminal
 
 
 def read(path):
@@ -36,7 +38,8 @@ def test_a_book_needs_no_server_and_names_what_failed(origin, tmp_path):
     assert text.index("The lock on day 4") < text.index("boat file") < text.index(gone)
     assert "Locks &amp; &lt;weirs&gt;" in text
     assert f'href="{origin.url("/lost.png")}"' in text
-    assert (len(pictures), "/1.0/pictures" in text) == (3, False)
+    assert sorted(name.rpartition(".")[2] for name in pictures) == ["jpeg", "jpeg", "svg"]
+    assert not any(address in text for address in ("/1.0/pictures", "http://localhost"))
 
 
 @pytest.mark.only_in("cluster")
@@ -58,10 +61,24 @@ def test_an_earlier_book_outlasts_a_run_that_fails_or_is_stopped(server, origin,
     with subprocess.Popen([*command, slow], env=environment()) as stopped:
         until(lambda: origin.hits("/slow"))
         stopped.send_signal(signal.SIGINT)
-    with pytest.raises(KeyboardInterrupt), replacing(output) as file:  # noqa: PT012
+    with pytest.raises(KeyboardInterrupt), replacing(output) as file:
         file.write(b"half")
         raise KeyboardInterrupt
     assert (stopped.returncode, list(tmp_path.iterdir()), output.read_text()) == (130, [output], "earlier")
+
+
+def test_a_busy_server_is_waited_for_while_a_terminal_shows_progress(origin, tmp_path):
+    article = {"url": "http://a.example/", "title": "A", "authors": [], "html": "<p>At last.</p>", "direction": "ltr"}
+    article |= dict.fromkeys(["image", "language", "published", "site_name", "paywalled", "incomplete"])
+    answers = [
+        {"status": "pending"},
+        {"status": "error", "error": {"code": "unavailable", "message": "The queue is full.", "retry_after": 1}},
+        {"status": "ok", "article": article},
+    ]
+    lines = (json.dumps({"index": 0, "url": article["url"], **answer}) + "\n" for answer in answers)
+    origin.add("/1.0/articles", lambda _: Page(next(lines), headers={"Content-Type": "application/x-ndjson"}))
+    shown = on_a_terminal("book", "--server", origin.url(""), article["url"], "-o", tmp_path / "a.epub")
+    assert (b"Reading" in shown, b"Binding" in shown, "At last." in read(tmp_path / "a.epub")[0]) == (True, True, True)
 
 
 def test_an_output_that_cannot_be_used_is_refused_before_any_work(origin, tmp_path):

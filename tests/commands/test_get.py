@@ -1,10 +1,6 @@
 import json
-import os
-import pty
 import subprocess
-import termios
 import threading
-from contextlib import suppress
 
 import pytest
 
@@ -13,6 +9,7 @@ from pagetext_common.errors import SetupError
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, pdf, story
 from tests.support.server import LOOPBACK, PAGETEXT, environment, run, until
+from tests.support.terminal import on_a_terminal
 
 
 def test_urls_and_files_come_in_order_with_no_server_and_a_failure_is_told(origin, tmp_path):
@@ -54,17 +51,7 @@ def test_a_pages_text_reaches_neither_the_terminal_nor_a_file_name_raw(server, o
 
 
 def test_a_terminal_shows_progress(server, origin):
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 80))
-    command = [PAGETEXT, "get", "--server", server.url, origin.add("/a", story("a"))]
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, env=environment(), check=True)
-    os.close(theirs)
-    shown = b""
-    with suppress(OSError):
-        while chunk := os.read(ours, 4096):
-            shown += chunk
-    os.close(ours)
-    assert b"0/1" in shown
+    assert b"0/1" in on_a_terminal("get", "--server", server.url, origin.add("/a", story("a")))
 
 
 def test_a_server_that_is_not_there_is_named():

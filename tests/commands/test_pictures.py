@@ -14,9 +14,9 @@ from tests.support.server import LOOPBACK, run
 
 def assert_opens_offline(html, folder, lost):
     *links, failed = map(unescape, re.findall(r'<img[^>]* src="([^"]+)"', html))
-    assert [Path(link).suffix for link in links] == [".jpg", ".png", ".svg"]
+    assert [Path(link).suffix for link in links] == [".jpg", ".webp", ".svg"]
     assert not any(Path(link).is_absolute() for link in links)
-    for link, expected in zip(links, [("JPEG", 900), ("PNG", 700)], strict=False):
+    for link, expected in zip(links, [("JPEG", 900), ("WEBP", 700)], strict=False):
         with Image.open(folder / link) as picture:
             assert (picture.format, picture.width) == expected
     assert "<circle" in (folder / links[2]).read_text()

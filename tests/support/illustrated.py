@@ -16,7 +16,7 @@ def _drawn(width, form):
 
 PICTURES = {
     "/upper%20gate%20(1).png": _drawn(900, "JPEG"),
-    "/%E6%B0%B4%E9%96%80?size=large&v=2": _drawn(700, "PNG"),
+    "/%E6%B0%B4%E9%96%80?size=large&v=2": _drawn(700, "WEBP"),
     "/plan.svg": b'<svg xmlns="http://www.w3.org/2000/svg" width="640" height="400"><circle r="300"/></svg>',
 }
 """By path. The first has the wrong extension, and the second has none."""

@@ -52,9 +52,13 @@ class PictureRoute:
         return [Route("GET", PATH, self.picture, answers, key=None)]
 
     async def picture(self, req: Request, resp: Response, signature: str, name: str) -> None:
-        """A picture, at the address that `pictures=stored` gave. It needs no key, and starts no fetch."""
+        """A picture, at the address that `pictures=stored` gave. It needs no key, and starts no fetch.
+
+        With `?form=book` it comes in a type that e-readers show.
+        """
         resp.set_headers(_HEADERS)
-        picture = await self._stored.open(signature, name, _WAIT_SECONDS) if self._has_secret else None
+        for_book = req.get_param("form") == "book"
+        picture = await self._stored.open(signature, name, _WAIT_SECONDS, for_book) if self._has_secret else None
         if picture is None:
             raise Refusal(404, _NOT_SIGNED, code=Code.NOT_FOUND)
         if isinstance(picture, Pending):

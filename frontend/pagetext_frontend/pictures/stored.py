@@ -81,11 +81,11 @@ class StoredPictures:
             results[index] = result
         return results
 
-    async def open(self, signature: str, name: str, wait: float) -> Picture | Failure | Pending | None:
+    async def open(self, signature: str, name: str, wait: float, for_book: bool) -> Picture | Failure | Pending | None:
         """None if the address is not one that was signed here."""
         if (key := key_of(self._secret, signature, name)) is None:
             return None
-        picture = await self._pictures.get(key, wait)
+        picture = await self._pictures.get(key, wait, for_book)
         if isinstance(picture, Failure):
             if len(self._missing) >= _MOST_MISSING:
                 self._missing.pop()
