@@ -11,7 +11,6 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 import orjson
-from cachetools import TTLCache
 from zlib_ng import zlib_ng
 
 from pagetext_common import envelope, picture
@@ -24,13 +23,12 @@ from pagetext_common.urls import host_of, normalise, refuse_denied
 from pagetext_frontend.lookup.replies import ask_for
 from pagetext_frontend.lookup.ring import NO_RETRIEVER, Member, Ring
 from pagetext_frontend.model.options import Options
-from pagetext_frontend.model.outcomes import RECENT_URLS, Found, Pending
+from pagetext_frontend.model.outcomes import Found, Pending
 from pagetext_frontend.settings import FrontendSettings
 
 # The key travels in a signed address, which must fit in a request line.
 _LONGEST_URL = 4000
 _URL_FIELD = re.compile(rb'\{"url":("(?:[^"\\]|\\.)*+")')
-_HANDED_OFF_SECONDS = 2
 _NEIGHBOURS, _NEIGHBOUR_SECONDS = 2, 1
 
 
@@ -65,25 +63,18 @@ def _page_url(deflated: bytes) -> str:
 class Pictures:
     def __init__(self, settings: FrontendSettings, ring: Ring) -> None:
         self._settings, self._ring = settings, ring
-        self._handed_off: TTLCache[tuple[str, ...], bool] = TTLCache(RECENT_URLS, _HANDED_OFF_SECONDS)
 
     async def hand_off(self, page_url: str, found: Found, keys: Iterable[str]) -> dict[str, Failure]:
         """Starts a lasting job for each that is not stored. Gives those that were refused, as by a full queue.
 
-        `get` then gives the same failure. An article that is asked for again and again costs one call in two seconds.
+        `get` then gives the same failure.
         """
-        keys = tuple(keys)
-        if not keys or (found.cache == "frontend" and keys in self._handed_off):
-            return {}
         pages = set()
         for url in (page_url, _page_url(found.article.deflated)):
             with suppress(PageError):
                 pages.add(normalise(url, self._settings.max_url_bytes))
         allowed = [key for key in dict.fromkeys(keys) if not self._denial([host_of(key)])]
-        refused = await self._send(sorted(pages), allowed, len(self._ring.members))
-        if not refused:
-            self._handed_off[keys] = True
-        return refused
+        return await self._send(sorted(pages), allowed, len(self._ring.members))
 
     async def get(self, key: str, wait: float, for_book: bool = False) -> Picture | Failure | Pending:
         """Never starts a fetch: it gives what is stored, waits for a running job, or fails with `not_found`.

@@ -23,6 +23,7 @@ _CACHE_BYTES = 32 << 20
 # allows, within these bounds for each article.
 _REPEATS_PER_SECOND, _SHORTEST_REPEAT, _LONGEST_REPEAT = 25, 1, 60
 _MOST_MISSING = 1000
+_NEVER = float("-inf")
 
 
 class _Request(NamedTuple):
@@ -44,7 +45,7 @@ class Rewritten:
     keys: list[str]
     addresses: dict[str, str]
     """By the picture's own URL."""
-    handed_off_at: float = float("-inf")
+    handed_off_at: float = _NEVER
 
     @property
     def size(self) -> int:
@@ -98,9 +99,12 @@ class StoredPictures:
                 known = self._cache.get(key) or self._remember(
                     key, await asyncio.to_thread(self._rewritten, found, key.wanted, key.base)
                 )
+        if known.handed_off_at != _NEVER:
+            known.handed_off_at = time.monotonic()  # One repeat serves the requests that come meanwhile.
         refused = await self._pictures.hand_off(key.url, found, known.keys)
         # With no claim on disk, the addresses would open nothing, so the client must ask again.
         if failure := next((each for each in refused.values() if each.code is Code.UNAVAILABLE), None):
+            known.handed_off_at = _NEVER
             return failure
         self._missing.difference_update(known.keys)
         known.handed_off_at = time.monotonic()
