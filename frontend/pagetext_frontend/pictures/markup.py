@@ -14,6 +14,9 @@ _HTML_LINK = re.compile(
 )
 _DESTINATION = r"https?://(?:[^\s()]++|\([^\s()]*+\))++"
 _CONTAINERS = r"(?:[ >]|[-*]\ |\d+[.)]\ )*+"
+_IN_ALT_TEXT = r"\\.|[^\\\[\]\n`]"
+# Brackets that pair are not escaped. They may nest eight deep.
+_ALT_TEXT = rf"(?:{_IN_ALT_TEXT}|\[" * 8 + rf"(?:{_IN_ALT_TEXT})*+" + r"\])*+" * 8
 _CELL = re.compile(r"(?:\\\||[^|])++")
 # Code and escapes are matched so that they are skipped. A lone backtick pairs with none in another line or cell.
 _MARKDOWN = re.compile(
@@ -21,7 +24,7 @@ _MARKDOWN = re.compile(
     | (?P<row>^{_CONTAINERS}\|\ .*\ \|$)
     | \\.
     | (?P<ticks>`++)(?:(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?
-    | (?P<start>(?P<link>\[)?!\[(?:\\.|[^\\\]\n`]|\](?!\())*+\]\()(?P<url>{_DESTINATION})
+    | (?P<start>(?P<link>\[)?!\[{_ALT_TEXT}\]\()(?P<url>{_DESTINATION})
       (?P<end>(?:\ "(?:\\.|[^\\"])*+")?\))(?(link)(?P<same_target>\]\((?P=url)\))?)""",
     re.VERBOSE | re.MULTILINE,
 )

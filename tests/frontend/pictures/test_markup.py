@@ -19,6 +19,7 @@ PIECES = [
     '<a href="OLD"><img src="PICTURE"> and words</a>',
     '<a href="https://a.example/story"><img src="PICTURE"></a>',
     '<a href="OLD">words</a>',
+    '![a](b) ![ <a href="OLD">words</a> <a href="PICTURE"><img alt="[[a]]" src="PICTURE"></a>',
     '<video src="OLD" poster="PICTURE"></video>',
     '<img src="data:image/png;base64,AAAA">',
     "<code>![a](OLD)</code>",
