@@ -22,6 +22,7 @@ BENCHMARKS = [
     "isolation",
     "render",
     "feeds",
+    "pictures",
     "tags",
     "failures",
     "housekeeping",

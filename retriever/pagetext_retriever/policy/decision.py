@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from pagetext_common import entry
 from pagetext_common.errors import Code, Failure
-from pagetext_retriever.model.kinds import KINDS
+from pagetext_retriever.model.kinds import KINDS, PICTURE
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Result, Unchanged
 from pagetext_retriever.model.snapshot import Snapshot
@@ -44,6 +44,8 @@ class Decision:
 def decide(old: Record | None, result: Result, attempt: Attempt) -> Decision:
     copy = old if old and old.payload else None
     match result:
+        case NewCopy() if copy and copy.kind == PICTURE.name:
+            return Decision("unchanged", copy)
         case NewCopy():
             return _keep_better(copy, result, attempt)
         case Failed() | Unchanged() if attempt.store_failed:
@@ -71,6 +73,8 @@ def replaces_target(old: Record | None, new: Record, started: float) -> bool:
 
 def replaces_object(other: Record, own: Record) -> bool:
     """Whether a row replaces the object store's copy, perhaps unseen. The later visit wins, unless it is worse."""
+    if own.kind == PICTURE.name:  # The first copy stays, since a later one may be a notice against hotlinks.
+        return own.checked_at <= other.checked_at
     older, newer = (other, own) if other.checked_at <= own.checked_at else (own, other)
     stands = newer.forced_at > older.checked_at or not _objection(replace(older, shorter_text=None), newer)
     # One visit, extracted again, may well be shorter.

@@ -139,3 +139,10 @@ def test_the_later_of_a_row_and_an_object_wins_unless_it_is_worse(other, own, re
 def test_only_a_refresh_or_a_second_visit_forces_a_copy():
     decisions = (decided(GOOD, NewCopy(GOOD)), decided(REJECTED_ONCE, NewCopy(SHORT)), decided(None, CUT, refresh=True))
     assert [decision.record.forced_at for decision in decisions] == [0, NOW, NOW]
+
+
+def test_the_first_copy_of_a_picture_stays_in_the_store_and_in_the_object_store():
+    first = Record(kind="picture", payload=envelope.pack(URL, b"photo", []), checked_at=NOW - DAY)
+    later = replace(first, payload=envelope.pack(URL, b"no hotlinks", []), checked_at=NOW)
+    assert decided(first, NewCopy(later)).record == first
+    assert (replaces_object(first, later), replaces_object(later, first)) == (False, True)

@@ -1,0 +1,139 @@
+"""The frontend's picture lookup against a real retriever in this process."""
+
+import asyncio
+import threading
+from contextlib import asynccontextmanager
+
+import pytest
+import pyvips
+
+from pagetext_common.errors import Code
+from pagetext_common.exchange import Ask, Mode, Purge
+from pagetext_frontend.lookup.pictures import Pictures, picture_key
+from pagetext_frontend.lookup.replies import outcome_of
+from pagetext_frontend.lookup.ring import Ring
+from pagetext_frontend.model.outcomes import Pending
+from pagetext_frontend.settings import FrontendSettings
+from pagetext_retriever.service import LocalRetriever
+from pagetext_retriever.settings import RetrieverSettings
+from tests.support.origin import Page, redirect
+from tests.support.pages import story
+
+# pycurl takes a duplicate of each socket, and leaves the original to be collected.
+pytestmark = pytest.mark.filterwarnings("ignore:unclosed <socket:ResourceWarning")
+
+JPEG = pyvips.Image.black(40, 30, bands=3).jpegsave_buffer(keep="none")
+
+
+class Tiers:
+    def __init__(self, retriever):
+        self.retriever, self.pictures = retriever, Pictures(FrontendSettings(), Ring({"one": retriever}))
+
+    async def article(self, url, mode=Mode.USUAL):
+        return outcome_of(url, await self.retriever.article(Ask(url, 60, mode)), ("html",))
+
+    async def hand_off(self, page, *urls):
+        found = await self.article(page)
+        keys = [picture_key(url, found) for url in urls]
+        assert not await self.pictures.hand_off(page, found, keys)
+        return keys
+
+    async def fetch(self, page, url):
+        return await self.pictures.get(*await self.hand_off(page, url), 60)
+
+
+@asynccontextmanager
+async def running(folder, **options):
+    settings = RetrieverSettings(fetch_allow_networks="127.0.0.0/8, ::1", **options)
+    folder.mkdir(exist_ok=True)
+    retriever = LocalRetriever(settings, folder, 64 << 20)
+    await retriever.process_startup({}, {})
+    try:
+        yield Tiers(retriever)
+    finally:
+        await retriever.process_shutdown({}, {})
+        retriever.close()
+        await asyncio.sleep(0)
+
+
+def test_a_picture_is_fetched_once_and_only_by_a_hand_off_and_goes_with_its_page(origin, tmp_path):
+    page, other = origin.add("/a", story("One"), "a.localhost"), origin.add("/b", story("Two"), "a.localhost")
+    link, url = origin.add("/link", redirect(page), "link.localhost"), origin.add("/p", JPEG, "cdn.localhost")
+
+    async def scenes():
+        async with running(tmp_path) as tiers:
+            key = picture_key(url, await tiers.article(link))
+            assert (await tiers.pictures.get(key, 5)).code is Code.NOT_FOUND
+            assert not origin.hits("/p")
+            for purge in (Purge(url=link), Purge(url=page), Purge(host="a.localhost"), Purge(host="cdn.localhost")):
+                before = origin.hits("/p")
+                pictures = await asyncio.gather(*(tiers.fetch(link, url) for _ in range(5)))
+                assert {each[:2] for each in (*pictures, await tiers.fetch(other, url))} == {(JPEG, "image/jpeg")}
+                assert origin.hits("/p") == before + 1
+                await tiers.retriever.purge(purge)
+                assert (await tiers.pictures.get(key, 5)).code is Code.NOT_FOUND
+            referers = {seen.headers["Referer"] for seen in origin.seen if seen.path == "/p"}
+            assert referers == {f"http://a.localhost:{origin.port}/"}
+
+            await tiers.hand_off(page, origin.add("/held", Page(JPEG, hold=threading.Event())))
+            assert len(await tiers.retriever.jobs()) == 1
+            await tiers.retriever.purge(Purge(url=page))
+            assert not await tiers.retriever.jobs()
+
+    asyncio.run(scenes())
+
+
+def test_a_page_reaches_no_more_through_its_pictures_than_it_may(origin, tmp_path):
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules/paid.localhost.txt").write_text("http_header(cookie): member=1\n")
+    paid, free = origin.add("/a", story("One"), "paid.localhost"), origin.add("/b", story("Two"), "free.localhost")
+    url = origin.add("/p", lambda seen: Page(JPEG, 200 if seen.headers["Cookie"] else 403), "paid.localhost")
+    hop = origin.add("/hop", redirect(url), "free.localhost")
+
+    async def scenes():
+        async with running(tmp_path / "store", site_rules=tmp_path / "rules", deny_hosts="no.localhost") as tiers:
+            assert (await tiers.fetch(paid, url)).content == JPEG
+            assert [(await tiers.fetch(free, each)).origin_status for each in (url, hop)] == [403, 403]
+            denied = origin.add("/denied", redirect(origin.url("/p", "no.localhost")))
+            assert (await tiers.fetch(free, denied)).code is Code.FORBIDDEN_ADDRESS
+
+            public, hits = (await tiers.article(paid))._replace(hosts=b"paid.localhost"), origin.hits("/p")
+            await tiers.pictures.hand_off(paid, public, [key := picture_key(url, public)])
+            assert (await tiers.pictures.get(key, 60)).code is Code.FORBIDDEN_ADDRESS
+            assert origin.hits("/p") == hits
+            assert [picture_key(each, public) for each in ("data:image/png,", "/a.png", url + "x" * 4000)] == [None] * 3
+
+    asyncio.run(scenes())
+
+
+def test_failures_are_told_and_hand_offs_last(origin, tmp_path):
+    page, hold = origin.add("/a", story("One")), threading.Event()
+    held = [origin.add(f"/{n}", Page(JPEG, hold=hold)) for n in range(3)]
+    options = {"queue_size": 3, "max_picture_bytes": "10KiB", "object_store": str(tmp_path / "objects")}
+
+    async def scenes():
+        async with running(tmp_path / "store", **options) as tiers:
+            assert "MAX_PICTURE_BYTES" in (await tiers.fetch(page, origin.add("/big", JPEG * 99))).message
+            assert (await tiers.fetch(page, origin.add("/busy", Page(status=503)))).origin_status == 503
+            found = await tiers.article(page)
+            keys = [picture_key(url, found) for url in held]
+            [(refused, failure)] = (await tiers.pictures.hand_off(page, found, keys)).items()
+            assert failure.code is Code.UNAVAILABLE
+            assert await tiers.pictures.get(refused, 5) == failure
+            keys.remove(refused)
+            assert await tiers.pictures.get(keys[0], 0) == Pending()
+        async with running(tmp_path / "store", **options) as tiers:
+            while len(await tiers.retriever.jobs()) < 2:
+                await asyncio.sleep(0)
+            hold.set()
+            assert [(await tiers.pictures.get(key, 60)).content for key in keys] == [JPEG] * 2
+            while len(list(tmp_path.glob("objects/pages/**/*.page"))) < 3:
+                await asyncio.sleep(0.05)
+        origin.routes.clear()
+        async with running(tmp_path / "empty", **options) as tiers:
+            assert (await tiers.pictures.get(keys[0], 5)).content == JPEG
+            assert picture_key(held[0], await tiers.article(page)) == picture_key(held[0], found)
+            assert (await tiers.retriever.purge(Purge(url=page))).objects == 3
+            assert (await tiers.pictures.get(keys[1], 5)).code is Code.NOT_FOUND
+
+    asyncio.run(scenes())
