@@ -8,11 +8,11 @@ import pytest
 import pyvips
 
 from pagetext_common.errors import Code
-from pagetext_common.exchange import Ask, Mode, Purge
+from pagetext_common.exchange import Ask, Purge
 from pagetext_frontend.lookup.pictures import Pictures, picture_key
 from pagetext_frontend.lookup.replies import outcome_of
 from pagetext_frontend.lookup.ring import Ring
-from pagetext_frontend.model.outcomes import Pending
+from pagetext_frontend.model.outcomes import Found, Pending
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.service import LocalRetriever
 from pagetext_retriever.settings import RetrieverSettings
@@ -29,8 +29,8 @@ class Tiers:
     def __init__(self, retriever):
         self.retriever, self.pictures = retriever, Pictures(FrontendSettings(), Ring({"one": retriever}))
 
-    async def article(self, url, mode=Mode.USUAL):
-        return outcome_of(url, await self.retriever.article(Ask(url, 60, mode)), ("html",))
+    async def article(self, url):
+        return outcome_of(url, await self.retriever.article(Ask(url, 60)), ("html",))
 
     async def hand_off(self, page, *urls):
         found = await self.article(page)
@@ -75,8 +75,10 @@ def test_a_picture_is_fetched_once_and_only_by_a_hand_off_and_goes_with_its_page
             referers = {seen.headers["Referer"] for seen in origin.seen if seen.path == "/p"}
             assert referers == {f"http://a.localhost:{origin.port}/"}
 
-            await tiers.hand_off(page, origin.add("/held", Page(JPEG, hold=threading.Event())))
-            assert len(await tiers.retriever.jobs()) == 1
+            held = Page(JPEG, hold=threading.Event())
+            await tiers.hand_off(page, *(origin.add(f"/held{n}", held, "cdn.localhost") for n in range(8)))
+            assert isinstance(await tiers.article(origin.add("/c", story("Three"), "cdn.localhost")), Found)
+            assert [job.state for job in await tiers.retriever.jobs()].count("waiting") == 5
             await tiers.retriever.purge(Purge(url=page))
             assert not await tiers.retriever.jobs()
 

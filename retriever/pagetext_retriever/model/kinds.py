@@ -45,7 +45,7 @@ class Kind:
     is_slow: bool = False
     """Whether it often takes an extractor seconds, or comes in crowds. Such work never holds every extractor."""
     has_own_extractors: bool = False
-    """Whether its libraries take so much address space that no other kind may run in the same process."""
+    """Whether its libraries stay out of the other extractors, where they would take a large page's address space."""
     has_snapshot: bool = True
     key_prefix: str = ""
     """Only for a kind that is no article. It is asked for under this prefix, and stored as an envelope."""

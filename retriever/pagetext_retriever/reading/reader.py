@@ -17,7 +17,7 @@ from pagetext_retriever.model.snapshot import Snapshot
 from pagetext_retriever.reading.assignment import Assignment
 from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.reading.pages import Pages, Whole
-from pagetext_retriever.scheduling.gates import Ticket
+from pagetext_retriever.scheduling.gates import HostGates, Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.replay import Replay
@@ -34,12 +34,16 @@ class Reader:
     def __init__(self, settings: RetrieverSettings, rules: SiteRules, versions: Versions, tagger: Tagger) -> None:
         self._settings, self._rules, self._versions, self._tagger = settings, rules, versions, tagger
         self._pages, self._fetcher = Pages(settings, rules, tagger.packed), Fetcher(settings)
+        # Pictures come in crowds, and leave one of each host's slots to pages.
+        self._picture_hosts = HostGates(max(1, settings.host_concurrency - 1))
         self._large_snapshot = asyncio.Lock()
         self.host_paused_by, self.close = self._fetcher.hosts.paused_by, self._pages.close
 
     async def from_site(self, asked: Assignment, until_committed: AsyncExitStack) -> Result:
         kind, address = kind_of_key(asked.key), address_of(asked.key)
         referrer = Referrer.of_key(asked.key) if kind is PICTURE else None
+        if referrer:
+            await until_committed.enter_async_context(self._picture_hosts[host_of(address)].slot(asked.ticket))
         try:
             with self._fetcher.visit(asked.ticket, public_only=bool(referrer and not referrer.is_private)) as visit:
                 web = Web(visit, self._rules, asked.validators, kind, referrer)

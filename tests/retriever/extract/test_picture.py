@@ -13,7 +13,11 @@ from pagetext_retriever.site_rules import Rule
 
 
 def photo(width, height):
-    return (Image.gaussnoise(width, height, sigma=20, seed=1) + [60, 0, -60]).cast("uchar").copy(interpretation="srgb")
+    return (
+        Image.gaussnoise(width, height, sigma=20, seed=1)
+        .linear(1, [60, 0, -60], uchar=True)
+        .copy(interpretation="srgb")
+    )
 
 
 def stored(body):
