@@ -15,7 +15,6 @@ from pagetext_frontend.model.schemas import Article
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]")
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z]{4})?(?:-(?:[a-zA-Z]{2}|[0-9]{3}))?(?![a-zA-Z0-9])")
-_BLOCKS = "blockquote details dl figure h1 h2 h3 h4 h5 h6 header hr ol p pre table ul".split()
 _PLAYERS = {"iframe": "Embedded media", "video": "Video", "audio": "Audio"}
 
 
@@ -108,7 +107,7 @@ def _link_to_player(player: Element) -> None:
     link = E.a(f"[{label}]", href=player.get("src", ""))
     link.tail, player.text = f" {player.text or ''}", None
     player[:0] = [E.img(src=poster), E.br(), link] if (poster := player.get("poster")) else [link]
-    _become(player, "span" if next(player.iterdescendants(*_BLOCKS), None) is None else "div")
+    _become(player, "span")
 
 
 def _pack(image: Element, article: Article, pictures: PackedPictures) -> None:

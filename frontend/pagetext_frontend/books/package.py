@@ -23,12 +23,13 @@ _CONTAINER = f"""<?xml version="1.0"?>
 <rootfiles><rootfile full-path="{FOLDER}/package.opf" media-type="application/oebps-package+xml"/></rootfiles>
 </container>"""
 _STYLE = """img { max-width: 100%; height: auto; }
+figure, figcaption, header, details, summary { display: block; }
 figure { margin: 1em 0; }
 figcaption, .byline { font-size: 0.85em; }
 a, pre { overflow-wrap: break-word; }
 pre { white-space: pre-wrap; font-size: 0.85em; }
 table { border-collapse: collapse; }
-td, th { border: 1px solid gray; padding: 0.2em 0.4em; }
+td, th { border-bottom: 1px solid gray; padding: 0 0.4em; }
 """
 
 

@@ -31,6 +31,12 @@ MENDS = {
     "<p>a\x9d\ufdd0b</p>": "<p>ab</p>",
     "<ruby>a<rt>b</rt>c</ruby>": "<ruby>a<rt>b</rt>c<rt></rt></ruby>",
     "<ruby>a<rp>(</rp><rt>b</rt></ruby>": "<span>a<span>(</span><span>b</span></span>",
+    "<ruby><p>a</p><rt>b</rt></ruby>": "<ruby><span>a</span><rt>b</rt></ruby>",
+    '<b><audio src="http://a.example/"><p>a</p></audio></b>': (
+        '<b><audio src="http://a.example/" controls=""><span>a</span></audio></b>'
+    ),
+    "<h2><details>a</details></h2>": "<h2><span>a</span></h2>",
+    "<h2><a><details>a</details></a></h2>": "<h2><span><span>a</span></span></h2>",
     "<li>a</li>": "<p>a</p>",
     "<dl><dd>a</dd><dt><h3>b</h3></dt></dl>": "<dl><dt></dt><dd>a</dd><dt><p>b</p></dt><dd></dd></dl>",
     "<details><p>a</p><summary>b</summary></details>": "<p>a</p><p>b</p>",

@@ -31,7 +31,7 @@ _BLOCKS = frozenset(
     "blockquote dd details dl dt figcaption figure header hr li ol p pre summary table td th tr ul".split()
 ).union(_HEADINGS, _TABLE_PARTS)
 _BARRED = {
-    **dict.fromkeys(("p", "pre", *_HEADINGS), _BLOCKS),
+    **dict.fromkeys(("p", "pre", "ruby", "video", "audio", *_HEADINGS), _BLOCKS),
     "summary": _BLOCKS - _HEADINGS,
     **dict.fromkeys(("dt", "th"), _HEADINGS | {"header"}),
     "header": frozenset(("header",)),
@@ -89,7 +89,7 @@ def _give_way(element: _Element, opened: list[_Element]) -> None:
                 outer.tag, outer.attributes = "span", _id(outer)
             if "a" not in outer.barred:
                 break
-            outer.barred -= _BARRED["a"]
+            outer.barred -= _BARRED["a"] - _BLOCKS if "p" in outer.barred else _BARRED["a"]
         if element.tag not in opened[-1].barred:
             return
     if element.tag in _BLOCKS and "p" not in element.barred:
@@ -106,8 +106,6 @@ def _close(element: _Element, parent: _Element) -> None:
         element.tag = _GROUP if tag in _BLOCKS else "span"
     if element.tag == _GROUP:
         _dissolve(element)
-    elif tag == "ruby" and not any(map(_is_block, element.children)):
-        _mend_ruby(element)
     elif tag in _MENDS:
         _MENDS[tag](element)
     elif tag == "img" or tag in _PLAYERS:
@@ -258,6 +256,7 @@ _MENDS: dict[str, Callable[[_Element], None]] = {
     "dl": _mend_definitions,
     "details": _mend_details,
     "figure": _mend_figure,
+    "ruby": _mend_ruby,
     "table": _mend_table,
 }
 
