@@ -259,6 +259,8 @@ def test_what_was_not_stored_is_not_asked_for_either(browser, server, origin):
         assert len(shown_pictures(browser)) == 100
         assert (texts(browser, "figure a"), len(texts(browser, "video"))) == (["Boat 100"], 1)
     assert not [seen.path for seen in origin.seen if "HeadlessChrome" in seen.headers["User-Agent"]]
+    find(browser, "#subscribe").click()
+    assert "pictures=stored" in until(lambda: texts(browser, "#feeds code"))[0]
 
 
 @pytest.mark.only_in("serve")

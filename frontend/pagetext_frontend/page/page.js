@@ -162,7 +162,11 @@ byId("form").onsubmit = async (event) => {
 
 byId("subscribe").onclick = async () => {
   try {
-    const options = { items: byId("items").value, ...(byId("outbound").checked && { follow: "outbound" }) };
+    const options = {
+      items: byId("items").value,
+      ...(byId("outbound").checked && { follow: "outbound" }),
+      ...(byId("pictures").checked && { pictures: "stored" }),
+    };
     const answer = await (await post("1.0/feed-addresses", { urls: typedUrls(), ...options }, typedKey())).json();
     const rows = answer.results.map(({ url, path, error }) => {
       const row = element("li");
