@@ -41,6 +41,7 @@ class Spool:
     """
 
     def __init__(self, content: bytes = b"") -> None:
+        self.largest_in_memory = _LARGEST_IN_MEMORY
         self._memory = io.BytesIO()
         self._file: IO[bytes] | None = None
         self._own = _Usage()
@@ -61,7 +62,7 @@ class Spool:
     def enqueue(self, chunk: bytes) -> None:
         """Never blocks. The caller must bound the `backlog`, and wait for the writer before it reads."""
         own, length = self._own, len(chunk)
-        if not own.disk and own.memory + length <= _LARGEST_IN_MEMORY and _all.memory + length <= _ALL_IN_MEMORY:
+        if not own.disk and own.memory + length <= self.largest_in_memory and _all.memory + length <= _ALL_IN_MEMORY:
             own.memory += self._memory.write(chunk)
             _all.memory += length
         elif chunk:

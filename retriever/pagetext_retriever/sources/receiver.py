@@ -12,7 +12,7 @@ from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import host_of
 from pagetext_retriever.model.admission import size_limit, sniff, too_large, unsupported
 from pagetext_retriever.model.document import SNIFF_BYTES, media_type
-from pagetext_retriever.model.kinds import Kind
+from pagetext_retriever.model.kinds import PICTURE, Kind
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.endings import Inflater
 from pagetext_retriever.sources.guard import may_dial
@@ -25,6 +25,8 @@ _PAUSE_BACKLOG = 1 << 20
 # curl decompresses all that it has read before it can pause. Only a compression bomb gets this far ahead of the disk,
 # and then the write blocks, so that memory stays bounded.
 _MOST_BACKLOG = 16 << 20
+# Pictures wait for an extractor in crowds, so all but small ones wait on disk.
+_PICTURE_IN_MEMORY = 256 << 10
 
 
 def undecodable(url: str) -> PageError:
@@ -36,6 +38,8 @@ class Receiver:
 
     def __init__(self, curl: pycurl.Curl, url: str, settings: RetrieverSettings, allowance: Allowance | None) -> None:
         self.response, self._allowance = Response(url), allowance
+        if allowance and allowance.kind is PICTURE:
+            self.response.body.largest_in_memory = _PICTURE_IN_MEMORY
         self.stopped: PageError | None = None
         self.refused = self.dialled = self._is_http1 = False
         self._settings = settings
