@@ -21,6 +21,7 @@ def test_every_route_but_the_open_ones_refuses_a_stranger(keyed):
         ("/healthz", 200),
         ("/readyz", 200),
         ("/1.0/tokens", 400),
+        ("/1.0/pictures/{signature}/{name}", 404),
         ("/parser/{client}/{signature}", 400),
     }
     assert keyed.http.get("/").status_code == 200
