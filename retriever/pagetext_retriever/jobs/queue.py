@@ -46,7 +46,7 @@ class Jobs:
             return job
         if url in self._backing_off:
             return self._retry(url, refresh)
-        self._capacity.check(claim := Claim(url, refresh, client=client_name.get(), pages=pages), awaited)
+        self._capacity.check(claim := Claim(url, refresh, client=client_name.get(), pages=tuple(pages)), awaited)
         return self._start(Job(claim, is_promised=False))
 
     async def hand_off(self, job: Job) -> bool:

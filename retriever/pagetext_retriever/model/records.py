@@ -18,7 +18,7 @@ class Claim:
     not_before: float = 0
     client: str = ""
     """Whose share of the queue it uses."""
-    pages: Sequence[str] = ()
+    pages: tuple[str, ...] = ()
     """For a picture, the keys of the page that it is fetched for."""
 
 

@@ -78,7 +78,8 @@ def peek_record(
 
 
 def decode_claim(key: str, value: object) -> Claim:
-    return Claim(**_known(Claim, unseal(key, value)[0]))
+    stored = _known(Claim, unseal(key, value)[0])
+    return Claim(**stored | {"pages": tuple(stored.get("pages", ()))})
 
 
 def encode_snapshot(key: str, snapshot: Snapshot) -> bytes:
