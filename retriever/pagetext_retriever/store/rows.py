@@ -79,7 +79,8 @@ def peek_record(
 
 def decode_claim(key: str, value: object) -> Claim:
     stored = _known(Claim, unseal(key, value)[0])
-    return Claim(**stored | {"pages": tuple(stored.get("pages", ()))})
+    stored["pages"] = tuple(stored.get("pages", ()))
+    return Claim(**stored)
 
 
 def encode_snapshot(key: str, snapshot: Snapshot) -> bytes:
