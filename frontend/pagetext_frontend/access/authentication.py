@@ -72,12 +72,11 @@ class Authenticator:
         client, req.context.client = self.clients[name], name
         client_name.set(name)
         has_several_clients.set(len(self.clients) > 1)
-        for rate in client.rate:
-            if not self._limiter.test(rate, name):
-                window = self._limiter.get_window_stats(rate, name)
-                seconds = max(1, math.ceil(window.reset_time - time.time()))
-                message = f"This client's limit is {rate}. Ask again in {seconds} s."
-                raise Refusal(429, message, {"Retry-After": str(seconds)})
+        if spent := [rate for rate in client.rate if not self._limiter.test(rate, name)]:
+            free_at, rate = max((self._limiter.get_window_stats(rate, name).reset_time, rate) for rate in spent)
+            seconds = max(1, math.ceil(free_at - time.time()))
+            message = f"This client's limit is {rate}. Ask again in {seconds} s."
+            raise Refusal(429, message, {"Retry-After": str(seconds)})
         for rate in client.rate:
             self._limiter.hit(rate, name)
         return client

@@ -24,7 +24,7 @@ def _rates(text: object) -> list[RateLimitItem]:
         rates = []
     if not rates or not all(rate.amount for rate in rates):
         raise ValueError('must be a number of requests above 0 and a period, such as "600/minute"')
-    return rates
+    return list(dict.fromkeys(rates))
 
 
 class Client(Table):
