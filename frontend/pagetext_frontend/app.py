@@ -22,9 +22,12 @@ from pagetext_frontend.api import openapi
 from pagetext_frontend.api.books import Books
 from pagetext_frontend.api.feedbin import Feedbin
 from pagetext_frontend.api.feeds import Feeds
+from pagetext_frontend.api.firecrawl import Firecrawl
 from pagetext_frontend.api.golden_hill import GoldenHill
+from pagetext_frontend.api.mcp import Mcp
 from pagetext_frontend.api.mercury import Mercury
 from pagetext_frontend.api.native import Native
+from pagetext_frontend.api.open_webui import OpenWebUI
 from pagetext_frontend.api.operations import Operations
 from pagetext_frontend.api.pictures import PATH as PICTURE_PATH
 from pagetext_frontend.api.pictures import PictureRoute
@@ -65,6 +68,9 @@ def create_app(
         Mercury(access, articles),
         Feedbin(access, articles),
         GoldenHill(access, articles),
+        Firecrawl(access, articles),
+        OpenWebUI(access, articles),
+        Mcp(access, articles),
     )
     for_operators = (StoredPages(settings, access, articles, ring), Operations(access, ring, programs or {}))
     routes = [route for part in (*protocols, *for_operators) for route in part.routes()]

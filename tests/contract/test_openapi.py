@@ -33,6 +33,11 @@ checks.positive_data_acceptance.expected-statuses = ["200", "400", "404"]
 include-name = ["GET /1.0/feeds", "POST /1.0/feed-addresses"]
 checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "422"]
 
+# Firecrawl answers a pending page with 408.
+[[operations]]
+include-path = ["/v1/scrape", "/v2/scrape"]
+checks.positive_data_acceptance.expected-statuses = ["200", "408", "422"]
+
 [checks]
 positive_data_acceptance.expected-statuses = ["2xx", "404", "422"]
 """

@@ -1,7 +1,7 @@
 """One parsed article, for the protocols that reshape it."""
 
 import asyncio
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -30,6 +30,20 @@ class ParsedArticle(NamedTuple):
         return ", ".join(self.about.authors) or None
 
 
+def fields_of(found: Found) -> dict[str, Any]:
+    return dict(orjson.loads(as_plain([found.article])))
+
+
+def caveats(about: Metadata) -> list[str]:
+    """The article's flags as sentences, for protocols that have no field for them."""
+    sentences = {
+        "The page is paywalled, so this may be only its opening.": about.paywalled,
+        "Part of the article could not be read.": about.incomplete,
+        "This is a stored copy: the latest visit to the page failed.": about.last_error,
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]
+
+
 async def spooled(html: str) -> Spool:
     try:
         return await AsyncSpool.of(html.encode())
@@ -48,7 +62,7 @@ async def read(articles: Articles, url: str, form: Format = "html", html: Spool 
         await asyncio.wait([work], timeout=options.wait)
         outcome = work.result() if work.done() else Pending()
     if isinstance(outcome, Found):
-        fields = orjson.loads(as_plain([outcome.article]))
+        fields = fields_of(outcome)
         return ParsedArticle(Metadata.of(fields), fields[form])
     if isinstance(outcome, Failure):
         raise NoArticle(f"{outcome.message} ({outcome.code})")
