@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple, Protocol, Self
@@ -53,6 +53,16 @@ class Status(IntEnum):
     FAILURE = 422
 
 
+@dataclass(frozen=True, slots=True)
+class Subscription:
+    """A batch's callback, for one of its pages."""
+
+    receiver: str = field(repr=False)
+    secret: str = field(repr=False)
+    spellings: Sequence[str]
+    """The page's URL in each way that it was sent."""
+
+
 @dataclass(slots=True)
 class Ask:
     url: str
@@ -60,6 +70,8 @@ class Ask:
     mode: Mode = Mode.USUAL
     edited_at: float = 0
     """When a feed says that the page was edited. An older copy is revalidated. Older retrievers ignore this."""
+    subscription: Subscription | None = None
+    """It is on disk before the reply `pending`, and is dropped with any other reply."""
 
 
 @dataclass(slots=True)

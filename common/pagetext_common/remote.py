@@ -5,13 +5,14 @@ import base64
 import ssl
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import quote
 
 import orjson
 
 from pagetext_common.connections import Address, Connections, HttpResponse, TornResponse
 from pagetext_common.entry import DamagedEntry
-from pagetext_common.errors import Failure
+from pagetext_common.errors import Code, Failure
 from pagetext_common.exchange import (
     CACHE_HEADER,
     CACHE_WORDS,
@@ -46,6 +47,11 @@ _PROVISIONAL_HEADER = PROVISIONAL_HEADER.lower().encode()
 _CACHES: dict[bytes | None, CacheName] = {word.encode(): name for name, word in CACHE_WORDS.items()}
 _STATUSES = {status.value: status for status in Status}
 _ESCAPES = [quote(chr(number), safe=":/") for number in range(128)]
+_NO_CALLBACKS = Failure(
+    Code.UNAVAILABLE,
+    "This page's retriever is too old to send callbacks. Ask again without one, or ask the operator to upgrade it.",
+    retry_after=30,
+)
 _APP_IS_DOWN = (502, 504)
 _FROZEN_SECONDS = 3
 # Silence is counted in ticks, not by the clock. While this process's own event loop is held up it cannot hear an
@@ -58,6 +64,10 @@ _STUCK_CPU_SECONDS, _STUCK_SECONDS = 1, 30
 
 class _BadResponse(Unreachable):
     """The response was cut short, or has a status that no retriever sends."""
+
+
+class _UnknownRoute(_BadResponse):
+    """The retriever is of an older release."""
 
 
 class RemoteRetriever:
@@ -74,9 +84,16 @@ class RemoteRetriever:
     async def article(self, ask: Ask) -> Reply:
         headers = f"{WAIT_HEADER}: {ask.wait:.3f}\r\n{MODE_HEADER}: {ask.mode}\r\n{ENVELOPES_HEADER}: 1\r\n"
         headers += f"{EDITED_HEADER}: {ask.edited_at}\r\n" if ask.edited_at else ""
+        # A callback travels in a body, which nginx neither logs nor answers from its cache.
+        route, body = (
+            ("POST /1.0/callbacks", orjson.dumps(ask.subscription)) if ask.subscription else ("GET /1.0/articles", None)
+        )
         try:
-            return _reply(await self._call(f"GET /1.0/articles?url={quote_key(ask.url)}", headers))
+            return _reply(await self._call(f"{route}?url={quote_key(ask.url)}", headers, body))
         except _BadResponse as error:
+            if ask.subscription and isinstance(error, _UnknownRoute):
+                reply = await self.article(replace(ask, subscription=None))
+                return Reply(Status.FAILURE, _NO_CALLBACKS.to_json()) if reply.status is Status.PENDING else reply
             # This is how nginx fails when it cannot read or write the cache file.
             raise DamagedEntry from error
 
@@ -167,6 +184,8 @@ class RemoteRetriever:
         [response] = await _exchange(over or self._connections, [head.encode()], chunks)
         if response.status == 401:
             raise Rejected("it refuses this frontend's PAGETEXT_TIER_TOKEN")
+        if response.status == 404:
+            raise _UnknownRoute("it answered 404")
         if response.status not in _STATUSES:
             raise (Unreachable if response.status in _APP_IS_DOWN else _BadResponse)(f"it answered {response.status}")
         if response.headers.get(_CACHE_HEADER) != b"HIT":  # nginx answers a hit even for a frozen retriever.

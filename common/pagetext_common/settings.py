@@ -52,6 +52,7 @@ class SharedSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="PAGETEXT_", env_ignore_empty=True, frozen=True)
 
     deny_hosts: Hosts = frozenset()
+    callback_networks: Networks = ()
     fresh_seconds: int = Field(86400, ge=1, le=10**8)
     # Encoded for the hop between the tiers, a URL may triple, and must fit nginx's 64 KB buffers.
     max_url_bytes: int = Field(8000, ge=100, le=16000)

@@ -28,6 +28,7 @@ from pagetext_common.exchange import (
     Purge,
     Reply,
     Status,
+    Subscription,
     Unreachable,
     client_name,
     has_several_clients,
@@ -53,6 +54,7 @@ def create_app(
     routes = _Routes(settings, retriever, nginx, programs)
     app.add_route("/1.0/articles", routes, suffix="article")
     app.add_route("/1.0/articles/{url:path}", routes, suffix="article")
+    app.add_route("/1.0/callbacks", routes, suffix="callbacks")
     app.add_route("/1.0/claims", routes, suffix="claims")
     app.add_route("/1.0/pictures", routes, suffix="pictures")
     app.add_route("/1.0/retries", routes, suffix="retries")
@@ -82,10 +84,17 @@ class _Routes:
         has_several_clients.set(req.get_header(SEVERAL_CLIENTS_HEADER) == "1")
 
     async def on_get_article(self, req: Request, resp: Response, url: str = "") -> None:
+        await self._answer(req, resp, url)
+
+    async def on_post_callbacks(self, req: Request, resp: Response) -> None:
+        """An ask with a callback. Its route is its own, so that an older retriever cannot overlook the callback."""
+        await self._answer(req, resp, "", Subscription(**orjson.loads(await req.stream.read())))
+
+    async def _answer(self, req: Request, resp: Response, url: str, subscription: Subscription | None = None) -> None:
         try:
             key = self._key(url or req.get_param("url", default=""))
             wait, mode = float(req.get_header(WAIT_HEADER, default="20")), req.get_header(MODE_HEADER, default="usual")
-            ask = Ask(key, wait, Mode(mode), float(req.get_header(EDITED_HEADER, default="0")))
+            ask = Ask(key, wait, Mode(mode), float(req.get_header(EDITED_HEADER, default="0")), subscription)
         except PageError as error:
             _send(resp, Reply(Status.FAILURE, error.failure.to_json()))
             return
@@ -97,7 +106,9 @@ class _Routes:
         if reply.status is Status.ARTICLE and kind_of_key(key) is FEED and not req.get_header(ENVELOPES_HEADER):
             reply.body, reply.max_age = await asyncio.to_thread(to_old_shape, key, reply.body), 0
         # nginx must cache only under the canonical key, or a purge could not find the file.
-        storable = ask.mode is not Mode.DIRECT and not url and req.query_string == f"url={quote_key(key)}"
+        storable = (
+            ask.mode is not Mode.DIRECT and not (url or subscription) and req.query_string == f"url={quote_key(key)}"
+        )
         _send(resp, reply, stored=storable and reply.max_age > 0 and self._nginx.admit(key, len(reply.body)))
 
     async def on_delete_article(self, req: Request, resp: Response) -> None:

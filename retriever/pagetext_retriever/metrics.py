@@ -15,6 +15,10 @@ RENDER_SECONDS = Histogram("pagetext_render_seconds", "One page in the browser."
 RENDERS_WAITING = Gauge("pagetext_renders_waiting", "Pages that wait for a browser.")
 QUEUE_DEPTH = Gauge("pagetext_queue_depth", "Jobs that wait or run.", ["state"])
 RETRIES_WAITING = Gauge("pagetext_retries_waiting", "Claims that wait for their next try.")
+CALLBACKS_WAITING = Gauge("pagetext_callbacks_waiting", "Callbacks that wait for their page or their receiver.")
+CALLBACK_TRIES = Counter("pagetext_callbacks", "Tries of callbacks, by how they ended.", ["outcome"])
+for _outcome in ("delivered", "failed", "gone", "given_up"):  # An alert sees a rise only from a known zero.
+    CALLBACK_TRIES.labels(_outcome)
 _JOBS = Counter("pagetext_jobs", "Jobs ended, by how or by an error's code.", ["outcome"])
 
 

@@ -33,6 +33,8 @@ from pagetext_common.exchange import (
 )
 from pagetext_common.spool import Spool
 from pagetext_common.urls import digest, host_of
+from pagetext_retriever.jobs.callbacks import Callbacks
+from pagetext_retriever.jobs.capacity import Capacity
 from pagetext_retriever.jobs.entries import Entries
 from pagetext_retriever.jobs.job import Job
 from pagetext_retriever.jobs.pictures import PictureJobs
@@ -81,8 +83,19 @@ class LocalRetriever:
         address = settings.object_store
         self._lasting = LastingCopies(address, self._store, settings.snapshots, self._forget_all) if address else None
         self._find: Find = self._lasting.get if self._lasting else self._store.get
-        steps = Steps(settings, self._reader, self._store, self._freshness, self._entries, self._running, self._find)
-        self._jobs = Jobs(settings, self._store, self._running, steps.run)
+        capacity = Capacity(settings)
+        self._callbacks = Callbacks(settings, self._store, capacity)
+        steps = Steps(
+            settings,
+            self._reader,
+            self._store,
+            self._freshness,
+            self._entries,
+            self._running,
+            self._find,
+            self._callbacks,
+        )
+        self._jobs = Jobs(settings, self._store, self._running, steps.run, capacity, self._callbacks)
         self._pictures = PictureJobs(self._jobs, self._running, self._find, self._freshness)
         self._visited_for_edit: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, _EDIT_VISIT_SECONDS)
         self._feed_versions: LRUCache[str, tuple[str, int]] = LRUCache(_MOST_TRACKED)
@@ -92,13 +105,14 @@ class LocalRetriever:
         claims = await self._store.open(self._settings.snapshots, self._settings.keep_days)
         if self._lasting:
             await self._lasting.start()
-        for claim in claims:
+        for claim in self._callbacks.resume(await self._store.deliveries(), claims):
             self._jobs.schedule(claim)
 
     async def process_shutdown(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
         self._jobs.stop()
         if self._lasting:
             self._lasting.stop()
+        await self._callbacks.stop()
 
     def close(self) -> None:
         self._reader.close()
@@ -228,7 +242,7 @@ class LocalRetriever:
         if refresh and self._on_change:
             self._on_change([digest(url)])
         await wait_for(job, ask.wait)
-        if await self._jobs.hand_off(job):
+        if await self._jobs.hand_off(job, ask.subscription):
             last_error = job.paused_by or self._reader.host_paused_by(host_of(url)) or (record and record.last_error)
             # Frontends of 0.1 do not know `worse_copy`, and would take it for a dead retriever.
             told = last_error.to_json() if last_error and last_error.code is not Code.WORSE_COPY else b""

@@ -28,6 +28,11 @@ checks.positive_data_acceptance.expected-statuses = ["200", "400", "404"]
 include-name = ["DELETE /1.0/articles", "GET /1.0/snapshots"]
 checks.positive_data_acceptance.expected-statuses = ["200", "400", "404"]
 
+# Nor can it say which receivers a callback may have.
+[[operations]]
+include-name = "POST /1.0/articles"
+checks.positive_data_acceptance.expected-statuses = ["200", "400"]
+
 # Nor can it say what a CSS selector is.
 [[operations]]
 include-name = ["GET /1.0/feeds", "POST /1.0/feed-addresses"]

@@ -18,7 +18,7 @@ from tests.support.origin import free_port
 
 PAGETEXT = str(Path(sys.executable).with_name("pagetext"))
 CLIENTS = Path(__file__).with_name("clients.toml")
-LOOPBACK = {"fetch_allow_networks": "127.0.0.0/8"}
+LOOPBACK = {"fetch_allow_networks": "127.0.0.0/8", "callback_networks": "127.0.0.1"}
 
 
 def until(condition, seconds=30, step=0.1):

@@ -11,7 +11,9 @@ from falcon.util.mediatypes import quality
 
 from pagetext_common.errors import Code, Failure
 from pagetext_common.front_matter import with_front_matter
+from pagetext_common.guard import may_name
 from pagetext_common.segments import Part, as_plain
+from pagetext_common.urls import host_of
 from pagetext_frontend.access.authentication import Authenticator, bearer
 from pagetext_frontend.api import results
 from pagetext_frontend.api.bodies import read_body
@@ -30,6 +32,7 @@ from pagetext_frontend.lookup.batch import Batch
 from pagetext_frontend.model import schemas
 from pagetext_frontend.model.options import ArticleOptions, Options
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
+from pagetext_frontend.model.refusals import Refusal
 from pagetext_frontend.pictures.stored import Rewritten, StoredPictures
 from pagetext_frontend.settings import FrontendSettings
 
@@ -61,8 +64,11 @@ class Native:
         """One result for each URL, in order. As NDJSON, each comes with its index as soon as it is ready."""
         self._access.admit(req, bearer(req))
         asked = await from_json(BatchRequest, req)
+        if asked.callback and not may_name(host := host_of(asked.callback.url), self._settings.callback_networks):
+            hint = "Ask the operator to allow its network with PAGETEXT_CALLBACK_NETWORKS."
+            raise Refusal(400, f"callback.url: {host} is not a public address. {hint}")
         options, finish = self._plan(req, asked)
-        batch = self._articles.start(asked.urls, options)
+        batch = self._articles.start(asked.urls, options, asked.callback)
         if NDJSON in req.accept.lower():
             resp.content_type = NDJSON
             resp.set_header("X-Accel-Buffering", "no")

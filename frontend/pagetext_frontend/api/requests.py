@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from pagetext_frontend.api.bodies import read_body
+from pagetext_frontend.model.callback import Callback
 from pagetext_frontend.model.options import ArticleOptions, Formats
 from pagetext_frontend.model.refusals import Refusal
 
@@ -20,6 +21,7 @@ M = TypeVar("M", bound=BaseModel)
 
 class BatchRequest(ArticleOptions):
     urls: list[str] = Field(min_length=1, max_length=MOST_URLS)
+    callback: Callback | None = None
 
 
 class ArticleQuery(ArticleOptions):
@@ -82,6 +84,11 @@ def _refusal(error: ValidationError, model: type[BaseModel], unknown_hint: str) 
         if not mistake["loc"]:
             return f"body: must be a JSON object with the fields {', '.join(model.model_fields)}."
         name = str(mistake["loc"][0])[:80]
+        if name == "callback" and name in model.model_fields:
+            place, cause = ".".join(map(str, mistake["loc"]))[:80], mistake["msg"]
+            if mistake["type"] == "value_error":
+                return f"{place}: {cause.removeprefix('Value error, ')}."
+            return f"{place}: {cause}. Send an object with the fields url and secret."
         if mistake["type"] == "extra_forbidden":
             return f"{name}: unknown option; the options are {', '.join(model.model_fields)}.{unknown_hint}"
         place = name + "".join(f"[{index}]" for index in mistake["loc"][1:])

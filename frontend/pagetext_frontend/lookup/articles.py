@@ -13,7 +13,7 @@ from pagetext_common import entry, feed
 from pagetext_common.article import FORMATS, Format
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import REPORT_IT, Code, Failure, PageError
-from pagetext_common.exchange import Reply, Status, Unreachable
+from pagetext_common.exchange import Reply, Status, Subscription, Unreachable
 from pagetext_common.logs import fields
 from pagetext_common.spool import Spool
 from pagetext_common.tasks import spawn
@@ -23,6 +23,7 @@ from pagetext_frontend.lookup.memory import Memory
 from pagetext_frontend.lookup.neighbours import find_copies, may_have_copy
 from pagetext_frontend.lookup.replies import ask_for, outcome_of
 from pagetext_frontend.lookup.ring import Member, Ring
+from pagetext_frontend.model.callback import Callback
 from pagetext_frontend.model.options import Options
 from pagetext_frontend.model.outcomes import RECENT_URLS, USUAL_URL, Found, Outcome, Pending
 from pagetext_frontend.settings import FrontendSettings
@@ -53,6 +54,7 @@ class Miss(NamedTuple):
     generation: int
     """The memory cache's generation at the miss. What was requested before a purge must not be cached after it."""
     edited_at: float = 0
+    subscription: Subscription | None = None
 
 
 class Articles:
@@ -63,11 +65,13 @@ class Articles:
         self._generation = 0
         self._identify_recent = lru_cache(maxsize=RECENT_URLS)(self._identify)
 
-    def start(self, urls: Sequence[str], options: Options) -> Batch:
+    def start(self, urls: Sequence[str], options: Options, callback: Callback | None = None) -> Batch:
         """Starts the lookups. This is the hot path: a cached URL costs two dictionary reads."""
         suffix = _SUFFIXES[options.wanted]
         identify = self._identify_recent if max(map(len, urls)) < USUAL_URL else self._identify
         pages = list(map(identify, urls, repeat(suffix)))
+        if callback:
+            pages = list(map(self._unless_too_long_to_keep, urls, pages))
         names = [page.name for page in pages]
         recalled = {} if options.refresh else self._memory.get_many(list(filter(None, names)))
         known: list[Outcome | None] = list(map(recalled.get, names))
@@ -83,7 +87,8 @@ class Articles:
         batch = Batch(known, options.wait, None if options.refresh else partial(self._copies, options.wanted))
         shares: defaultdict[str, list[Miss]] = defaultdict(list)
         for page, indexes in missing.items():
-            shares[page.owner].append(Miss(page, indexes, self._generation))
+            subscription = Subscription(callback.url, callback.secret, [urls[i] for i in indexes]) if callback else None
+            shares[page.owner].append(Miss(page, indexes, self._generation, subscription=subscription))
         for owner, misses in shares.items():
             spawn(self._look_up(batch, self._ring.members[owner], misses, options))
         return batch
@@ -146,6 +151,13 @@ class Articles:
             return RequestedPage("", "", refusal=error.failure)
         return RequestedPage(key, digest(key) + suffix, self._ring.owner(key).name)
 
+    def _unless_too_long_to_keep(self, url: str, page: RequestedPage) -> RequestedPage:
+        """A callback stores the URL as it was sent, which a fragment can make far longer than its key."""
+        if page.refusal or len(url) <= (limit := self._settings.max_url_bytes):
+            return page
+        message = f"The URL has {len(url):,} characters; with a callback the limit is {limit:,}. Use a shorter one."
+        return RequestedPage("", "", refusal=Failure(Code.INVALID_URL, message))
+
     async def _look_up(self, batch: Batch, owner: Member, misses: list[Miss], options: Options) -> None:
         """Reads the owner's cache in one call, and then requests each remaining page by itself."""
         replies: list[Reply | None] = []
@@ -162,7 +174,7 @@ class Articles:
                 pass
             rest.append(miss)
         claimed: list[bool] = []
-        if len(rest) > 1 and owner.up and not (options.wait or options.refresh):
+        if len(rest) > 1 and owner.up and not (options.wait or options.refresh or rest[0].subscription):
             with suppress(Unreachable):
                 claimed = await owner.retriever.hand_off([miss.page.key for miss in rest])
         for miss, is_claimed in zip_longest(rest, claimed):
@@ -175,7 +187,10 @@ class Articles:
         key = miss.page.key
         try:
             outcome = await self._ring.call(
-                key, partial(ask_for, key, options, batch.deadline, edited_at=miss.edited_at)
+                key,
+                partial(
+                    ask_for, key, options, batch.deadline, edited_at=miss.edited_at, subscription=miss.subscription
+                ),
             )
             if options.refresh or (miss.edited_at and isinstance(outcome, Found) and outcome.cache == "miss"):
                 self._memory.forget([digest(key) + suffix for suffix in _SUFFIXES.values()])

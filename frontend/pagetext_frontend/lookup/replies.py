@@ -9,7 +9,7 @@ from pagetext_common import entry, envelope
 from pagetext_common.article import Format
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Failure
-from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Unreachable
+from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Subscription, Unreachable
 from pagetext_common.logs import fields
 from pagetext_common.urls import address_of
 from pagetext_frontend.model.options import Options
@@ -22,10 +22,19 @@ _PASSED = Counter(
 )
 
 
-async def ask_for(key: str, options: Options, deadline: float, retriever: Retriever, edited_at: float = 0) -> Outcome:
+async def ask_for(
+    key: str,
+    options: Options,
+    deadline: float,
+    retriever: Retriever,
+    edited_at: float = 0,
+    subscription: Subscription | None = None,
+) -> Outcome:
     for mode in (Mode.REFRESH if options.refresh else Mode.USUAL, Mode.DIRECT):
         try:
-            reply = await retriever.article(Ask(key, max(0, deadline - time.monotonic()), mode, edited_at))
+            reply = await retriever.article(
+                Ask(key, max(0, deadline - time.monotonic()), mode, edited_at, subscription)
+            )
             heard = outcome_of(key, reply, options.wanted)
         except DamagedEntry:
             continue

@@ -8,9 +8,10 @@ from functools import partial
 from typing import get_args
 
 from pagetext_common.errors import Code, Failure, PageError
-from pagetext_common.exchange import JobState, JobStatus, Purge, client_name
+from pagetext_common.exchange import JobState, JobStatus, Purge, Subscription, client_name
 from pagetext_common.tasks import spawn
 from pagetext_common.urls import key_of
+from pagetext_retriever.jobs.callbacks import Callbacks
 from pagetext_retriever.jobs.capacity import Capacity
 from pagetext_retriever.jobs.job import Job
 from pagetext_retriever.metrics import QUEUE_DEPTH, RETRIES_WAITING, job_ended
@@ -27,10 +28,18 @@ Work = Callable[[Job, Callable[[Job, Decision], None]], Awaitable[None]]
 
 
 class Jobs:
-    def __init__(self, settings: RetrieverSettings, store: Store, running: dict[str, Job], work: Work) -> None:
+    def __init__(
+        self,
+        settings: RetrieverSettings,
+        store: Store,
+        running: dict[str, Job],
+        work: Work,
+        capacity: Capacity,
+        callbacks: Callbacks,
+    ) -> None:
         self._settings, self._store, self._running, self._work = settings, store, running, work
         self._backing_off: dict[str, tuple[Claim, asyncio.TimerHandle]] = {}
-        self._capacity = Capacity(settings)
+        self._capacity, self._callbacks = capacity, callbacks
         for state in get_args(JobState):
             QUEUE_DEPTH.labels(state).set_function(partial(self._depth, state))
         RETRIES_WAITING.set_function(self._backing_off.__len__)
@@ -49,14 +58,21 @@ class Jobs:
         self._capacity.check(claim := Claim(url, refresh, client=client_name.get(), pages=tuple(pages)), awaited)
         return self._start(Job(claim, is_promised=False))
 
-    async def hand_off(self, job: Job) -> bool:
-        """True once its claim is on disk, or False if it has ended. Raises PageError if the disk refuses the claim."""
+    async def hand_off(self, job: Job, subscription: Subscription | None = None) -> bool:
+        """True once its claim and callbacks are on disk, or False if it has ended.
+
+        Raises PageError if the disk refuses them, or the callbacks have no room.
+        """
         async with job.committing:
             if job.ended.done():
                 return False
+            added = self._callbacks.add(job.claim, subscription) if subscription else []
             job.is_promised = True
-            written = job.claim_written = job.claim_written or self._store.claim(job.claim)
+            if added or not job.claim_written:
+                job.claim_written = self._store.claim(job.claim, added)
+            written = job.claim_written
         if not await asyncio.shield(written):
+            self._callbacks.withdraw(added)
             job.claim_written = None
             message = "The server cannot write to its disk, so it cannot promise to read this page. Ask again and wait."
             raise PageError(Code.UNAVAILABLE, message, retry_after=self._settings.retry_seconds)
@@ -79,12 +95,13 @@ class Jobs:
     def cancel(self, purge: Purge) -> list[str]:
         """Ends the jobs that a purge covers, and gives their URLs."""
         urls = [url for url, (claim, _) in self._backing_off.items() if any(map(purge.covers, [url, *claim.pages]))]
+        purged = Decision("purged", failure=_PURGED)
         for url in urls:
-            self._end_back_off(url)
+            self._callbacks.notify(self._end_back_off(url), purged)
         for url, job in list(self._running.items()):
             if any(map(purge.covers, [url, *job.claim.pages, *map(key_of, job.visited)])):
                 job.task.cancel()
-                self._notify(job, Decision("purged", failure=_PURGED))
+                self._notify(job, purged)
                 urls.append(url)
         for url in urls:
             self._store.release(url)
@@ -128,10 +145,11 @@ class Jobs:
             self._notify(job, Decision(Code.INTERNAL, failure=failure_of(error, self._settings)))
 
     def _notify(self, job: Job, decision: Decision) -> None:
-        """The last step of every job: tells the asks that wait, the log and the metrics, and sets up any retry."""
+        """The last step of every job: tells waiting asks, callbacks, the log and metrics, and sets up any retry."""
         del self._running[job.url]
         self._capacity.count(job.claim, -1)
         job.ended.set_result(decision)
         job_ended(job.url, decision.outcome or "", time.monotonic() - job.started)
+        self._callbacks.notify(job.claim, decision)
         if decision.retry:
             self.schedule(decision.retry)

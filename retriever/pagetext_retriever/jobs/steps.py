@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
+from pagetext_retriever.jobs.callbacks import Callbacks
 from pagetext_retriever.jobs.entries import Entries
 from pagetext_retriever.jobs.job import Job
 from pagetext_retriever.jobs.sharing import Find, Sharing
@@ -34,10 +35,11 @@ class Steps:
         entries: Entries,
         running: Mapping[str, Job],
         find: Find,
+        callbacks: Callbacks,
     ) -> None:
         self._settings, self._reader, self._store, self._freshness = settings, reader, store, freshness
         self._entries, self._running, self._sharing = entries, running, Sharing(store, find, freshness, running)
-        self._find = find
+        self._find, self._callbacks = find, callbacks
         # A snapshot is in memory while it is read, so only a few are at once.
         self._replays = Gate(settings.extractors, "extractor")
 
@@ -91,9 +93,10 @@ class Steps:
             record = replace(self._entries.written(job.url, decision.record), revision=0)
             ends_claim = job.is_promised and decision.outcome is not None
             write = Write(job.url, _revision(old), record, decision.snapshot, decision.retry, ends_claim, source)
+            write = write._replace(deliveries=self._callbacks.due(job.claim, decision))
             is_new = isinstance(result, NewCopy | Reextracted) and not decision.failure
             if stored := await self._store.commit(write._replace(copy="new") if is_new else write):
-                return replace(decision, record=stored, snapshot=None)
+                return replace(decision, record=stored, snapshot=None, deliveries=write.deliveries)
             if source:
                 return Decision(None)
         return replace(decision, record=record, snapshot=None)

@@ -1,9 +1,11 @@
 """The decide step: a pure function of the old record, what was read and the time. All retry policy is here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pagetext_common import entry
 from pagetext_common.errors import Code, Failure
+from pagetext_retriever.model.delivery import Delivery
 from pagetext_retriever.model.kinds import KINDS, PICTURE
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Result, Unchanged
@@ -39,6 +41,8 @@ class Decision:
     failure: Failure | None = None
     """Why the visit gave no new copy."""
     retry: Claim | None = None
+    deliveries: Sequence[Delivery] = ()
+    """The callbacks that its commit has made due."""
 
 
 def decide(old: Record | None, result: Result, attempt: Attempt) -> Decision:

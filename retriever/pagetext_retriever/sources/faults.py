@@ -7,7 +7,7 @@ from pagetext_common.urls import host_of
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.receiver import Receiver, undecodable
 
-_TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
+TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
 _PROXY_FAULTS = {pycurl.E_COULDNT_RESOLVE_PROXY, pycurl.E_COULDNT_CONNECT, 97}
 _HEADERS_TOO_LARGE = 100
 
@@ -20,12 +20,12 @@ def explain(fault: pycurl.error, receiver: Receiver, settings: RetrieverSettings
     if number == pycurl.E_OPERATION_TIMEDOUT:
         limits = f"{settings.connect_seconds:g} s to connect, {settings.fetch_seconds:g} s in all"
         return PageError(Code.TIMEOUT, f"{host} did not send the page in time ({limits}). {TRY_LATER}")
-    if number in _TLS_FAULTS and "unable to get local issuer certificate" in detail:
+    if number in TLS_FAULTS and "unable to get local issuer certificate" in detail:
         # OpenSSL says the same of an authority that it does not know, if the site leaves out that one's root.
         cause = "its certificate chain lacks an intermediate certificate, or is from an unknown authority"
         advice = "Ask the site to send its full chain; a browser may open it meanwhile."
         return PageError(Code.TLS_ERROR, f"No secure connection to {host} could be made: {cause}. {advice}")
-    if number in _TLS_FAULTS and "reset by peer" not in detail:
+    if number in TLS_FAULTS and "reset by peer" not in detail:
         return PageError(
             Code.TLS_ERROR,
             f"No secure connection to {host} could be made: {detail}. Check the link, or tell the site.",

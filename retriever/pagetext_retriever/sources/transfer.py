@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import certifi
 import pycurl
 
+from pagetext_common.guard import may_name
 from pagetext_common.urls import host_of
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.endings import Inflater, has_closing_tag
 from pagetext_retriever.sources.faults import explain, from_proxy, no_tunnel, not_public
-from pagetext_retriever.sources.guard import may_name
 from pagetext_retriever.sources.messages import Request, Response
 from pagetext_retriever.sources.names import Names
 from pagetext_retriever.sources.receiver import Receiver

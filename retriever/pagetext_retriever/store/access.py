@@ -17,6 +17,7 @@ from prometheus_client import Counter
 
 from pagetext_common.exchange import Purge
 from pagetext_common.urls import digest
+from pagetext_retriever.model.delivery import Delivery
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.snapshot import Snapshot
@@ -78,10 +79,15 @@ class Store:
     async def open(self, keep_snapshots: bool, keep_days: int = 30) -> list[Claim]:
         """Gives the claims. Housekeeping goes on to apply settings that have changed."""
         self._housekeeping.keep_snapshots, self._housekeeping.keep_days = keep_snapshots, keep_days
+        return await self._all(self._tables.claims)
+
+    async def deliveries(self) -> list[Delivery]:
+        return await self._all(self._tables.deliveries)
+
+    async def _all(self, read: Callable[[bool], list[Any]]) -> list[Any]:
         for from_damaged in (True, False):
             with suppress(StoreFault):
-                claims: list[Claim] = await self.call(partial(self._tables.claims, from_damaged))
-                return claims
+                return list(await self.call(partial(read, from_damaged)))
         return []
 
     def get(self, url: str) -> asyncio.Future[Record | None]:
@@ -104,8 +110,14 @@ class Store:
         purges_before = cache(lambda: self._purges_begun)
         return self.call(lambda: self._commit(write) if purges_before() == self._purges_begun else None)
 
-    def claim(self, claim: Claim) -> asyncio.Future[bool]:
-        return self._thread.ask(self._claim, claim)
+    def claim(self, claim: Claim, deliveries: Sequence[Delivery] = ()) -> asyncio.Future[bool]:
+        return self._thread.ask(self._claim, (claim, deliveries))
+
+    def save_delivery(self, delivery: Delivery) -> asyncio.Future[bool]:
+        return self._thread.ask(self._claim, (None, [delivery]))
+
+    def end_delivery(self, delivery: Delivery) -> asyncio.Future[bool]:
+        return self._thread.ask(self._end_deliveries, delivery)
 
     def release(self, url: str) -> asyncio.Future[bool]:
         return self._thread.ask(self._release, url)
@@ -195,8 +207,12 @@ class Store:
                 write = write._replace(snapshot=None, record=replace(write.record, has_snapshot=False))
         return tables.save(digest(write.url), write)
 
-    def _claim(self, claims: list[Claim]) -> list[bool]:
-        return [self._attempt(lambda: self._tables.claim(claims)) is None] * len(claims)
+    def _claim(self, items: list[tuple[Claim | None, Sequence[Delivery]]]) -> list[bool]:
+        claims, deliveries = [claim for claim, _ in items if claim], [each for _, some in items for each in some]
+        return [self._attempt(lambda: self._tables.claim(claims, deliveries)) is None] * len(items)
+
+    def _end_deliveries(self, deliveries: list[Delivery]) -> list[bool]:
+        return [self._attempt(lambda: self._tables.end_deliveries(deliveries)) is None] * len(deliveries)
 
     def _release(self, urls: list[str]) -> list[bool]:
         return [self._attempt(lambda: self._tables.release(urls)) is None] * len(urls)

@@ -12,6 +12,7 @@ from pagetext_retriever.store.raw_file import PAGE_BYTES
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS claims (key TEXT PRIMARY KEY, value BLOB);
+CREATE TABLE IF NOT EXISTS callbacks (key TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE IF NOT EXISTS snapshots (key TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE IF NOT EXISTS names (name TEXT, key TEXT, PRIMARY KEY (name, key)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS names_by_key ON names (key);

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pagetext_common.exchange import Purge
+from pagetext_retriever.model.delivery import Delivery
 from pagetext_retriever.model.records import Claim
 from pagetext_retriever.store.damaged_file import NotCopiedYet
 from pagetext_retriever.store.database import is_damage
@@ -23,17 +24,23 @@ _PURGING = threading.Lock()
 
 
 def move_claims(folder: Path, owner: Callable[[str], Path]) -> None:
-    """`owner` gives a key's new folder. A claim is deleted only once it is safe there, so a kill loses none."""
+    """`owner` gives a key's new folder. Claims and callbacks are deleted only once safe there: a kill loses none."""
     try:
         with _opened(folder) as retired:
             shares: dict[Path, list[Claim]] = defaultdict(list)
             for claim in retired.claims():
                 shares[owner(claim.url)].append(claim)
-            for new_folder, claims in shares.items():
+            callbacks: dict[Path, list[Delivery]] = defaultdict(list)
+            for delivery in retired.deliveries():
+                callbacks[owner(delivery.page)].append(delivery)
+            for new_folder in sorted({*shares, *callbacks}):
+                claims, deliveries = shares[new_folder], callbacks[new_folder]
                 with _opened(new_folder) as new:
                     refreshes = {claim.url for claim in new.claims() if claim.refresh}
-                    new.claim([claim for claim in claims if claim.url not in refreshes])
+                    new.claim([claim for claim in claims if claim.url not in refreshes], deliveries)
                     new.database.empty_log()
+                for start in range(0, len(deliveries), _AT_ONCE):
+                    retired.end_deliveries(deliveries[start : start + _AT_ONCE])
                 for start in range(0, len(claims), _AT_ONCE):
                     retired.release([claim.url for claim in claims[start : start + _AT_ONCE]])
                 log.info("moved %d claims from %s to %s", len(claims), folder.name, new_folder.name)

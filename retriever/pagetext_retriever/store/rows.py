@@ -11,6 +11,7 @@ from zlib_ng import zlib_ng
 from pagetext_common import entry, envelope
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Code, Failure
+from pagetext_retriever.model.delivery import Delivery
 from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.kinds import KINDS, kind_of_key
 from pagetext_retriever.model.old_feeds import from_old_shape
@@ -81,6 +82,10 @@ def decode_claim(key: str, value: object) -> Claim:
     stored = _known(Claim, unseal(key, value)[0])
     stored["pages"] = tuple(stored.get("pages", ()))
     return Claim(**stored)
+
+
+def decode_delivery(key: str, value: object) -> Delivery:
+    return Delivery(**_known(Delivery, unseal(key, value)[0]))
 
 
 def encode_snapshot(key: str, snapshot: Snapshot) -> bytes:

@@ -29,7 +29,7 @@ class Salvage:
         self._found: Counter[str] = Counter()
 
     def slices(self) -> Iterator[None]:
-        """Articles and claims come first. A full disk stops their copy, unless a purge needs the file gone."""
+        """Snapshots come last. A full disk stops the copy of the other rows, unless a purge needs the file gone."""
         has_pages = False
         try:
             yield from self._copy_all(self._copy_page_or_claim)
@@ -69,10 +69,11 @@ class Salvage:
             if not (purges or tables.holds(key)):
                 ((first,),) = connection.execute("SELECT min(rowid) FROM pages")
                 insert_page(connection, min(first or 0, 0) - 1, key, value, tables.expires(), names)
-        elif "retries" in header:
-            self._found["claims"] += 1
+        elif "retries" in header or "webhook_id" in header:
+            table = "claims" if "retries" in header else "callbacks"
+            self._found[table] += 1
             if key not in tables.released:
-                connection.execute("INSERT OR IGNORE INTO claims VALUES (?, ?)", (key, value))
+                connection.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", (key, value))
 
     def _copy_snapshot(self, connection: sqlite3.Connection, key: str, value: bytes, header: Any) -> None:
         if "steps" in header and self._tables.database.space().used + len(value) < self._tables.budget:
@@ -82,7 +83,8 @@ class Salvage:
 
     def _finish(self) -> None:
         counts = []
-        for table in ("pages", "snapshots", "claims"):
+        had_callbacks = self._found["callbacks"] or self._file.count("callbacks")
+        for table in ("pages", "snapshots", "claims", *(["callbacks"] if had_callbacks else [])):
             found, before = self._found[table], self._file.count(table)
             lost = "an unknown number" if before is None else max(0, before - found)
             counts.append(f"{found} {table} kept and {lost} lost")

@@ -1,16 +1,17 @@
 """Reading and writing the store's rows."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from pagetext_common.exchange import KEEP_SECONDS, Purge
 from pagetext_common.urls import digest
+from pagetext_retriever.model.delivery import Delivery
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.snapshot import Snapshot
 from pagetext_retriever.store import rows
@@ -23,6 +24,8 @@ EVERY_PAGE = "*"
 # A purge of more pages than this reports that every page has changed.
 _MOST_NAMED = 2000
 _HAS_SNAPSHOT = "EXISTS (SELECT 1 FROM snapshots WHERE key = pages.key)"
+
+T = TypeVar("T")
 
 
 class Write(NamedTuple):
@@ -41,6 +44,8 @@ class Write(NamedTuple):
     """The URL and revision of another page that the record was copied from."""
     copy: Literal["same", "new", "restored"] = "same"
     """Whether the payload is a new one, which the object store lacks, or came from there."""
+    deliveries: Sequence[Delivery] = ()
+    """The callbacks that become due as the claim ends."""
 
 
 class Tables:
@@ -55,7 +60,7 @@ class Tables:
         self.uses: dict[str, float] = {}
         """The new `expires` of pages that were read. Housekeeping writes them, so that a read stays quick."""
         self.released: set[str] = set()
-        """Claims that have ended during a salvage, which must not copy them."""
+        """Claims and callbacks that have ended during a salvage, which must not copy them."""
         self.copy_target = ""
         """Stands for the object store, if there is one. See `copies.py`."""
         self.uncopied: dict[str, None] = {}
@@ -139,6 +144,7 @@ class Tables:
                 connection.execute("INSERT OR REPLACE INTO claims VALUES (?, ?)", (key, rows.seal(key, write.claim)))
             elif write.ends_claim:
                 self._delete_claims(connection, [key])
+            _insert_deliveries(connection, write.deliveries)
             ((has_snapshot,),) = connection.execute(f"SELECT {_HAS_SNAPSHOT} FROM pages WHERE key = ?", [key])
         self.changed.append(key)
         self.uses.pop(key, None)
@@ -172,20 +178,35 @@ class Tables:
         return [key for (key,) in self.database.run(query, mark.low, mark.high, mark.last_rowid, most)]
 
     def claims(self, from_damaged: bool = True) -> list[Claim]:
-        query, claims = "SELECT key, value FROM claims ORDER BY rowid", []
+        return self._all("claims", rows.decode_claim, from_damaged)
+
+    def deliveries(self, from_damaged: bool = True) -> list[Delivery]:
+        return self._all("callbacks", rows.decode_delivery, from_damaged)
+
+    def _all(self, table: str, decode: Callable[[str, object], T], from_damaged: bool) -> list[T]:
+        query, found = f"SELECT key, value FROM {table} ORDER BY rowid", []
         values: dict[str, bytes] = {}
         for file in reversed(self.damaged) if from_damaged else ():
-            values |= dict(file.run(query))
+            if file.run("SELECT 1 FROM sqlite_master WHERE name = ?", table):  # An older release's has no callbacks.
+                values |= dict(file.run(query))
         for key, value in (values | dict(self.database.run(query))).items():
             with suppress(*rows.BAD_ROW):
-                claims.append(rows.decode_claim(key, value))
-        return claims
+                found.append(decode(key, value))
+        return found
 
-    def claim(self, claims: Sequence[Claim]) -> None:
+    def claim(self, claims: Sequence[Claim], deliveries: Sequence[Delivery] = ()) -> None:
         """All in one transaction, and past the budget if need be."""
         values = [(key := digest(claim.url), rows.seal(key, claim)) for claim in claims]
         with self.database.transaction() as connection:
             connection.executemany("INSERT OR REPLACE INTO claims VALUES (?, ?)", values)
+            _insert_deliveries(connection, deliveries)
+
+    def end_deliveries(self, deliveries: Sequence[Delivery]) -> None:
+        keys = [delivery.webhook_id for delivery in deliveries]
+        with self.database.transaction() as connection:
+            delete(connection, ["callbacks"], keys)
+        if self.damaged:
+            self.released.update(keys)
 
     def release(self, urls: Sequence[str]) -> None:
         with self.database.transaction() as connection:
@@ -232,6 +253,11 @@ def insert_page(connection: Connection, rowid: int, key: str, value: bytes, expi
     connection.execute(query, (rowid, key, value, expires))
     delete(connection, ["names"], [key])
     connection.executemany("INSERT INTO names VALUES (?, ?)", [(name, key) for name in names])
+
+
+def _insert_deliveries(connection: Connection, deliveries: Sequence[Delivery]) -> None:
+    if values := [(each.webhook_id, rows.seal(each.webhook_id, each)) for each in deliveries]:
+        connection.executemany("INSERT OR REPLACE INTO callbacks VALUES (?, ?)", values)
 
 
 def delete(connection: Connection, tables: Iterable[str], keys: Sequence[str]) -> None:

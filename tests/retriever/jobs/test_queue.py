@@ -5,6 +5,8 @@ import pytest
 
 from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import client_name, has_several_clients
+from pagetext_retriever.jobs.callbacks import Callbacks
+from pagetext_retriever.jobs.capacity import Capacity
 from pagetext_retriever.jobs.queue import Jobs
 from pagetext_retriever.jobs.waiting import wait_for
 from pagetext_retriever.model.records import Claim
@@ -19,7 +21,8 @@ URL = "https://a.example/"
 @contextmanager
 def queue(folder, work):
     with closing(Store(folder, 1 << 20)) as store:
-        yield Jobs(RetrieverSettings(queue_size=10), store, {}, work)
+        capacity = Capacity(settings := RetrieverSettings(queue_size=10))
+        yield Jobs(settings, store, {}, work, capacity, Callbacks(settings, store, capacity))
 
 
 async def for_ever(*_):

@@ -23,10 +23,11 @@ _NOT_PUBLIC = [
 
 
 def may_dial(text: str, allowed: Iterable[Network]) -> bool:
-    address = ip_address(text)
-    if isinstance(address, IPv6Address) and address.ipv4_mapped:
-        address = address.ipv4_mapped
-    return any(address in network for network in allowed) or _is_public(address)
+    return is_listed(text, allowed) or _is_public(_unmapped(text))
+
+
+def is_listed(text: str, allowed: Iterable[Network]) -> bool:
+    return any(_unmapped(text) in network for network in allowed)
 
 
 def may_name(host: str, allowed: Iterable[Network]) -> bool:
@@ -35,6 +36,11 @@ def may_name(host: str, allowed: Iterable[Network]) -> bool:
         return may_dial("127.0.0.1" if host.rpartition(".")[2] == "localhost" else host.strip("[]"), allowed)
     except ValueError:
         return True
+
+
+def _unmapped(text: str) -> IPv4Address | IPv6Address:
+    address = ip_address(text)
+    return address.ipv4_mapped or address if isinstance(address, IPv6Address) else address
 
 
 def _is_public(address: IPv4Address | IPv6Address) -> bool:

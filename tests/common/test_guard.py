@@ -2,7 +2,7 @@ from ipaddress import ip_network
 
 import pytest
 
-from pagetext_retriever.sources.guard import may_dial
+from pagetext_common.guard import may_dial
 
 REFUSED = """
     0.0.0.0 0.255.255.255 10.0.0.0 10.255.255.255 100.64.0.0 100.127.255.255 127.255.255.255 168.63.129.16
