@@ -4,9 +4,6 @@ import ast
 import io
 import json
 import re
-import shutil
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,103 +15,11 @@ from pagetext_frontend.model import schemas
 from tests.support.illustrated import publish_illustrated
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, story
-from tests.support.releases import RELEASES, check_out
-from tests.support.server import CLIENTS, Server, key, until
+from tests.support.server import until
 
 SOURCES = Path(__file__).parents[2] / "clients"
 pytestmark = pytest.mark.xdist_group("sdks")
-SDKS = [f"{language}-{version}" for version in ("today", *RELEASES) for language in ("python", "typescript")]
 EPUB = {"Content-Type": "application/epub+zip"}
-
-PYTHON = """
-import dataclasses, json, sys
-from pagetext_client import Client, PagetextError
-
-url, key, call, urls, options = json.loads(input())
-try:
-    with Client(url, key) as client:
-        if call == "snapshot":
-            found = client.snapshot(*urls)
-            sys.exit(print(json.dumps(found and [found.content_type.replace(" ", ""), found.body.decode()])))
-        if call == "book":
-            sys.exit(print(json.dumps(client.book(urls, **options).hex())))
-        ask = getattr(client, call)
-        for result in [ask(*urls, **options)] if call == "extraction" else ask(urls, **options):
-            print(json.dumps(dataclasses.asdict(result)), flush=True)
-except PagetextError as error:
-    print(json.dumps({"raised": error.code, "status": error.status}))
-"""
-TYPESCRIPT = """
-import { readFileSync } from "node:fs";
-import { Client, PagetextError } from "pagetext-client";
-
-const [url, key, call, urls, options] = JSON.parse(readFileSync(0));
-try {
-  const client = new Client(url, key), print = (value) => console.log(JSON.stringify(value));
-  if (call === "snapshot") {
-    const found = await client.snapshot(...urls);
-    print(found && [found.type.replace(" ", ""), await found.text()]);
-  } else if (call === "book") {
-    print(Buffer.from(await (await client.book(urls, options)).arrayBuffer()).toString("hex"));
-  } else if (call === "extraction") print(await client.extraction(...urls, options));
-  else for await (const result of await client[call](urls, options)) print(result);
-} catch (error) {
-  if (!(error instanceof PagetextError)) throw error;
-  console.log(JSON.stringify({ raised: error.code, status: error.status ?? null }));
-}
-"""
-
-
-@pytest.fixture(scope="module")
-def reader(tmp_path_factory):
-    with Server(
-        "serve", tmp_path_factory.mktemp("sdks"), clients_file=CLIENTS, queue_size=110, retry_seconds=1
-    ) as running:
-        running.http.headers.update(key("operator's secret"))
-        yield running
-
-
-@pytest.fixture(scope="module", params=SDKS)
-def sdk(request, tmp_path_factory, reader):
-    language, version = request.param.split("-")
-    folder = tmp_path_factory.mktemp(language)
-    sources = SOURCES if version == "today" else check_out(version, tmp_path_factory.mktemp("release")) / "clients"
-    source = shutil.copytree(sources / language, folder / "source", ignore=shutil.ignore_patterns("node_modules"))
-    if language == "python":
-        uv = Path(sys.executable).with_name("uv")
-        subprocess.run(
-            [uv, "pip", "install", "-q", "--python", sys.executable, "--no-deps", "--target", folder, source],
-            check=True,
-        )
-        command = [sys.executable, "-c", PYTHON]
-    else:
-        subprocess.run("npm ci --no-audit && npm pack", shell=True, cwd=source, check=True)
-        subprocess.run("npm install --no-audit --prefix . ./source/*.tgz", shell=True, cwd=folder, check=True)
-        command = ["node", "--input-type=module", "-e", TYPESCRIPT]
-
-    def ask(urls, call="articles", key="secret", url=reader.url + "/", **options):
-        with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-            process.stdin.write(json.dumps([url, key, call, urls, options]).encode())
-            process.stdin.close()
-            yield from map(json.loads, process.stdout)
-        assert process.returncode == 0
-
-    ask.version = version
-    return ask
-
-
-@pytest.fixture
-def sdk_since_0_2(sdk):
-    if sdk.version == "0.1.0":
-        pytest.skip("This call came with 0.2.0.")
-    return sdk
-
-
-@pytest.fixture
-def sdk_today(sdk):
-    if sdk.version != "today":
-        pytest.skip("No release has this call.")
-    return sdk
 
 
 def test_more_urls_than_a_batch_or_the_queue_holds_come_back_in_order(sdk, reader, origin):

@@ -1,6 +1,20 @@
 """The Python client of pagetext."""
 
-from pagetext_client._client import Client, PagetextError
-from pagetext_client._results import Article, Failure, Format, Pictures, Result, Snapshot
+from pagetext_client._callbacks import Callback, verify_callback
+from pagetext_client._client import Client
+from pagetext_client._errors import PagetextError
+from pagetext_client._results import Article, Event, Failure, Format, Pictures, Result, Snapshot
 
-__all__ = ["Article", "Client", "Failure", "Format", "PagetextError", "Pictures", "Result", "Snapshot"]
+__all__ = [
+    "Article",
+    "Callback",
+    "Client",
+    "Event",
+    "Failure",
+    "Format",
+    "PagetextError",
+    "Pictures",
+    "Result",
+    "Snapshot",
+    "verify_callback",
+]

@@ -4,29 +4,26 @@ import json
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 import httpx
 
+from pagetext_client._callbacks import Callback
+from pagetext_client._errors import PagetextError
 from pagetext_client._results import Format, Pictures, Result, Snapshot, read_result
+from pagetext_client._retries import MOST_RETRIES, Link, next_ask
 
 _BATCH = 100
 # Handed off together: enough to keep a server busy, and well within its queue.
 _WINDOW = 2000
-_MOST_RETRIES = 3
 # Leaves the server a minute of the read timeout to bind the book.
 _BOOK_WAIT = 30
+_LONGEST_WAIT = 60
+# Of a book's time limit, this much or a quarter is kept for its pictures.
+_PICTURE_SECONDS = 5
 _EPUB = "application/epub+zip"
 _CHECK = "Check the address, and that the server is running."
-
-
-class PagetextError(Exception):
-    """A whole request failed. `status` is None if the server gave no answer."""
-
-    def __init__(self, message: str, code: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.code, self.status = code, status
 
 
 class Client:
@@ -51,9 +48,13 @@ class Client:
         refresh: bool = False,
         wait: float | None = None,
         pictures: Pictures = "original",
+        callback: Callback | None = None,
     ) -> list[Result]:
-        """One result for each URL, in order. With `wait`, what is not done in that many seconds is `pending`."""
-        results = self.stream(urls, formats=formats, refresh=refresh, wait=wait, pictures=pictures)
+        """One result for each URL, in order. With `wait`, what is not done in that many seconds is `pending`.
+
+        A `callback` is told when each `pending` URL is done. With one and no `wait`, the URLs are only handed off.
+        """
+        results = self.stream(urls, formats=formats, refresh=refresh, wait=wait, pictures=pictures, callback=callback)
         return sorted(results, key=lambda result: result.index)
 
     def stream(
@@ -64,26 +65,27 @@ class Client:
         refresh: bool = False,
         wait: float | None = None,
         pictures: Pictures = "original",
+        callback: Callback | None = None,
     ) -> Iterator[Result]:
         """The same results as `articles`, each as soon as it is ready."""
         if isinstance(urls, str) or isinstance(formats, str):
             raise TypeError("urls and formats are lists, even of one item")
-        numbered = list(enumerate(urls))
-        deadline = math.inf if wait is None else time.monotonic() + wait
-        # A refresh must be followed without a gap, or asking again would start another fetch.
-        size = _BATCH if refresh else _WINDOW
         options: dict[str, object] = {"formats": formats, "refresh": refresh}
         if pictures != "original":  # An older server refuses an option that it does not know.
             options["pictures"] = pictures
-        for start in range(0, len(numbered), size):
-            yield from self._follow(numbered[start : start + size], options, deadline)
+        yield from self._follow([Link(*each) for each in enumerate(urls)], options, wait, callback)
 
     def book(self, urls: Iterable[str], *, title: str | None = None, wait: float | None = None) -> bytes:
         """An EPUB of up to 100 articles, with their pictures. Its last chapter names the links that failed."""
         if isinstance(urls, str):
             raise TypeError("urls is a list, even of one item")
-        asked = {"urls": list(urls)} | ({"title": title} if title else {})
+        urls = list(urls)
+        asked = {"urls": urls} | ({"title": title} if title else {})
         deadline = math.inf if wait is None else time.monotonic() + wait
+        # The server binds a book without the links that it will retry, so those are followed first.
+        if wait != 0 and len(urls) <= _BATCH:
+            with suppress(PagetextError):  # The book's own request tells of any refusal.
+                self.articles(urls, formats=[], wait=wait and wait - min(_PICTURE_SECONDS, wait / 4))
         while True:
             body = asked | {"wait": min(_BOOK_WAIT, max(0, deadline - time.monotonic()))}
             with self._send("POST", "1.0/books", deadline, json=body, headers={"Accept": _EPUB}) as response:
@@ -124,30 +126,54 @@ class Client:
                 return None
             raise refusal
 
-    def _follow(self, todo: list[tuple[int, str]], options: dict[str, object], deadline: float) -> Iterator[Result]:
-        hand_off, retries = len(todo) > _BATCH, 0
-        while todo:
-            again, pause = [], 0
-            for start in range(0, len(todo), _BATCH):
-                wait = 0 if hand_off else min(60, max(0, deadline - time.monotonic()))
-                for result in self._batch(todo[start : start + _BATCH], options | {"wait": wait}, deadline):
-                    busy = result.error and result.error.code == "unavailable" and retries < _MOST_RETRIES
-                    delay = (result.error.retry_after or 1) if busy and result.error else 0
-                    if (busy or result.status == "pending") and time.monotonic() + delay < deadline:
-                        again.append((result.index, result.url))
-                        pause = max(pause, delay)
-                    else:
-                        yield result
-            time.sleep(pause)
-            todo, hand_off, retries = again, False, retries + bool(pause)
+    def _follow(
+        self, later: list[Link], options: dict[str, object], wait: float | None, callback: Callback | None
+    ) -> Iterator[Result]:
+        """Takes the links a window at a time. Those that wait for a retry do not hold up the next window."""
+        deadline = math.inf if wait is None else time.monotonic() + wait
+        only_hands_off = bool(callback) and wait is None
+        # A refresh must be followed without a gap, or asking again would start another fetch.
+        size = _BATCH if options["refresh"] else _WINDOW
+        links: list[Link] = []
+        while links or later:
+            ask_at = next_ask(links) if links else math.inf
+            is_new = bool(later) and ask_at > time.monotonic() and not any(link.is_unavailable for link in links)
+            if is_new:
+                due, later = later[:size], later[size:]
+                links += due
+            else:
+                time.sleep(max(0, ask_at - time.monotonic()))
+                now = max(ask_at, time.monotonic())
+                due = sorted((link for link in links if link.due <= now), key=lambda link: link.due)[:size]
+            done = set()
+            for start in range(0, len(due), _BATCH):
+                left = 0 if only_hands_off else max(0, deadline - time.monotonic())
+                seconds = 0 if is_new and len(due) > _BATCH else min(_LONGEST_WAIT, left)
+                # Only the last ask takes the callback, so that it reports just what the caller sees as pending.
+                is_last = seconds == left
+                asked = options | {"wait": seconds} | ({"callback": callback} if callback and is_last else {})
+                for link, result in self._answers(due[start : start + _BATCH], asked, deadline):
+                    if result.status == "pending" and not is_last:
+                        link.note_pending()
+                        continue
+                    may_retry = not only_hands_off or (result.error and result.error.code == "unavailable")
+                    if may_retry and result is not link.failed and link.plan_retry(result, deadline):
+                        continue
+                    done.add(link)
+                    is_cut_short = result.status == "pending" and not callback and not link.is_unavailable
+                    yield (link.failed or result) if is_cut_short else result
+            links = [link for link in links if link not in done]
 
-    def _batch(self, batch: list[tuple[int, str]], options: dict[str, object], deadline: float) -> Iterator[Result]:
-        with self._send(
-            "POST", "1.0/articles", deadline, json={"urls": [url for _, url in batch], **options}
-        ) as response:
-            if response.status_code != 200:
+    def _answers(self, batch: list[Link], options: dict[str, object], deadline: float) -> Iterator[tuple[Link, Result]]:
+        body = {"urls": [link.url for link in batch], **options}
+        with self._send("POST", "1.0/articles", deadline, json=body) as response:
+            if response.status_code == 200:
+                yield from _results(response, batch)
+            elif response.status_code == 429 and all(link.failed for link in batch):
+                # The key's rate allows no retry in time, so the last errors stand.
+                yield from ((link, link.failed) for link in batch if link.failed)
+            else:
                 raise _refusal(response)
-            yield from _results(response, batch)
 
     @contextmanager
     def _send(self, method: str, path: str, deadline: float, **request: Any) -> Iterator[httpx.Response]:
@@ -159,7 +185,7 @@ class Client:
                     header = response.headers.get("Retry-After", "")
                     pause = int(header) if header.isdecimal() else 1
                     retries += response.status_code != 429
-                    is_last = retries > _MOST_RETRIES or time.monotonic() + pause > deadline
+                    is_last = retries > MOST_RETRIES or time.monotonic() + pause > deadline
                     if response.status_code not in (429, 503) or is_last:
                         yield response
                         return
@@ -170,7 +196,7 @@ class Client:
             time.sleep(pause)
 
 
-def _results(response: httpx.Response, batch: list[tuple[int, str]]) -> Iterator[Result]:
+def _results(response: httpx.Response, batch: list[Link]) -> Iterator[tuple[Link, Result]]:
     if "ndjson" not in response.headers.get("Content-Type", ""):
         raise PagetextError(f"{response.url} does not answer as pagetext does. {_CHECK}", "no_answer", 200)
     rest, count = b"", 0
@@ -179,7 +205,8 @@ def _results(response: httpx.Response, batch: list[tuple[int, str]]) -> Iterator
         *lines, rest = (rest + chunk).split(b"\n")
         for fields in map(json.loads, lines):
             count += 1
-            yield read_result(fields, batch[fields["index"]][0])
+            link = batch[fields["index"]]
+            yield link, read_result(fields, link.index)
     if count < len(batch):
         raise PagetextError("The answer broke off. Ask again.", "no_answer", 200)
 

@@ -65,6 +65,19 @@ class Snapshot:
     body: bytes
 
 
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """What a callback reports."""
+
+    id: str
+    """The same each time that this event is sent."""
+    type: Literal["article.ready", "article.failed"]
+    timestamp: str
+    url: str
+    """As it was handed off."""
+    error: Failure | None = None
+
+
 T = TypeVar("T", Article, Failure, Result)
 
 
@@ -78,3 +91,9 @@ def read_result(json: dict[str, Any], index: int) -> Result:
         failure = json["article"].get("last_error")
         inner["article"] = _build(Article, json["article"] | {"last_error": failure and _build(Failure, failure)})
     return _build(Result, json | inner | {"index": index})
+
+
+def read_event(json: dict[str, Any], message_id: str) -> Event:
+    data = json["data"]
+    error = _build(Failure, data["error"]) if "error" in data else None
+    return Event(id=message_id, type=json["type"], timestamp=json["timestamp"], url=data["url"], error=error)

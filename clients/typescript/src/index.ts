@@ -1,11 +1,18 @@
+import type { Callback } from "./callbacks.js";
+import { PagetextError } from "./errors.js";
 import type { Format, Result } from "./results.js";
+import { Link, MOST_RETRIES, nextAsk, now } from "./retries.js";
 
-export type { Article, Failure, Format, Result } from "./results.js";
+export { type Callback, verifyCallback } from "./callbacks.js";
+export { PagetextError } from "./errors.js";
+export type { Article, CallbackEvent, Failure, Format, Result } from "./results.js";
 
 const BATCH = 100;
 // Handed off together: enough to keep a server busy, and well within its queue.
 const WINDOW = 2000;
-const MOST_RETRIES = 3;
+const LONGEST_WAIT = 60;
+// Of a book's time limit, this much or a quarter is kept for its pictures.
+const PICTURE_SECONDS = 5;
 const EPUB = "application/epub+zip";
 const CHECK = "Check the address, and that the server is running.";
 
@@ -16,6 +23,8 @@ export interface Options {
   wait?: number;
   /** `stored` points each picture at a copy on the server. */
   pictures?: "original" | "stored";
+  /** Is told when each `pending` URL is done. With one and no `wait`, the URLs are only handed off. */
+  callback?: Callback;
   signal?: AbortSignal;
 }
 
@@ -29,17 +38,6 @@ export interface ExtractionOptions extends Pick<Options, "formats" | "signal"> {
   /** By default a string is HTML, and bytes are known by what they hold. */
   contentType?: string;
 }
-
-/** A whole request failed. `status` is undefined if the server gave no answer. */
-export class PagetextError extends Error {
-  override name = "PagetextError";
-
-  constructor(message: string, readonly code: string, readonly status?: number) {
-    super(message);
-  }
-}
-
-type Asked = { index: number; url: string };
 
 export class Client {
   readonly #base: string;
@@ -59,15 +57,19 @@ export class Client {
 
   /** The same results as `articles`, each as soon as it is ready. */
   async *stream(urls: readonly string[], options: Options = {}): AsyncGenerator<Result> {
-    const deadline = now() + (options.wait ?? Infinity);
-    const numbered = urls.map((url, index) => ({ index, url }));
-    // A refresh must be followed without a gap, or asking again would start another fetch.
-    for (const window of split(numbered, options.refresh ? BATCH : WINDOW)) yield* this.#follow(window, options, deadline);
+    yield* this.#follow(urls.map((url, index) => new Link(index, url)), options);
   }
 
   /** An EPUB of up to 100 articles, with their pictures. Its last chapter names the links that failed. */
   async book(urls: readonly string[], { title, wait, signal }: BookOptions = {}): Promise<Blob> {
     const [deadline, headers] = [now() + (wait ?? Infinity), { ...this.#headers, Accept: EPUB }];
+    // The server binds a book without the links that it will retry, so those are followed first.
+    if (wait !== 0 && urls.length <= BATCH) {
+      await this.articles(urls, { formats: [], wait: wait && wait - Math.min(PICTURE_SECONDS, wait / 4), signal }).catch((error) => {
+        // The book's own request tells of any refusal.
+        if (!(error instanceof PagetextError)) throw error;
+      });
+    }
     for (;;) {
       const body = JSON.stringify({ urls, title: title || undefined, wait: Math.min(30, Math.max(0, deadline - now())) });
       const book = await this.#send("books", { method: "POST", headers, body, signal }, deadline, async (response) => {
@@ -104,39 +106,58 @@ export class Client {
     });
   }
 
-  async *#follow(todo: Asked[], options: Options, deadline: number): AsyncGenerator<Result> {
-    for (let handOff = todo.length > BATCH, retries = 0; todo.length; handOff = false) {
-      const again: Asked[] = [];
-      let pause = 0;
-      for (const batch of split(todo, BATCH)) {
-        const wait = handOff ? 0 : Math.min(60, Math.max(0, deadline - now()));
-        for await (const result of this.#batch(batch, { ...options, wait }, deadline)) {
-          const busy = result.status === "error" && result.error.code === "unavailable" && retries < MOST_RETRIES;
-          const delay = busy ? (result.error.retry_after ?? 1) : 0;
-          if ((busy || result.status === "pending") && now() + delay < deadline) {
-            again.push(result);
-            pause = Math.max(pause, delay);
-          } else yield result;
+  /** Takes the links a window at a time. Those that wait for a retry do not hold up the next window. */
+  async *#follow(later: Link[], options: Options): AsyncGenerator<Result> {
+    const { callback, signal } = options;
+    const deadline = now() + (options.wait ?? Infinity);
+    const onlyHandsOff = callback && options.wait == null;
+    // A refresh must be followed without a gap, or asking again would start another fetch.
+    const size = options.refresh ? BATCH : WINDOW;
+    for (const links = new Set<Link>(); links.size || later.length; ) {
+      const open = [...links];
+      const askAt = open.length ? nextAsk(open) : Infinity;
+      const isNew = later.length > 0 && askAt > now() && !open.some((link) => link.isUnavailable);
+      if (!isNew) await sleep(Math.max(0, askAt - now()), signal);
+      const time = Math.max(askAt, now());
+      const due = isNew ? later.splice(0, size) : open.filter((link) => link.due <= time).sort((a, b) => a.due - b.due).slice(0, size);
+      for (const link of due) links.add(link);
+      for (const batch of split(due, BATCH)) {
+        const left = onlyHandsOff ? 0 : Math.max(0, deadline - now());
+        const wait = isNew && due.length > BATCH ? 0 : Math.min(LONGEST_WAIT, left);
+        // Only the last ask takes the callback, so that it reports just what the caller sees as pending.
+        const isLast = wait === left;
+        const asked = { ...options, wait, callback: (isLast && callback) || undefined };
+        for await (const [link, result] of this.#answers(batch, asked, deadline)) {
+          if (result.status === "pending" && !isLast) {
+            link.notePending();
+            continue;
+          }
+          const mayRetry = !onlyHandsOff || (result.status === "error" && result.error.code === "unavailable");
+          if (mayRetry && result !== link.failed && link.planRetry(result, deadline)) continue;
+          links.delete(link);
+          const isCutShort = result.status === "pending" && !callback && !link.isUnavailable;
+          yield isCutShort ? (link.failed ?? result) : result;
         }
       }
-      if (pause) retries++;
-      await sleep(pause, options.signal);
-      todo = again;
     }
   }
 
-  async *#batch(batch: Asked[], { formats, refresh, wait, pictures, signal }: Options, deadline: number): AsyncGenerator<Result> {
+  async *#answers(batch: Link[], options: Options, deadline: number): AsyncGenerator<[Link, Result]> {
+    const { formats, refresh, wait, callback, signal } = options;
     // An older server refuses an option that it does not know.
-    if (pictures === "original") pictures = undefined;
-    const body = JSON.stringify({ urls: batch.map(({ url }) => url), formats, refresh, wait, pictures });
-    const response = await this.#send("articles", { method: "POST", body, signal }, deadline, async (response) => {
-      if (response.status === 200 && response.headers.get("Content-Type")?.includes("ndjson")) return response;
-      throw refusal(response, await response.json().catch(() => ({})));
-    });
+    const pictures = options.pictures === "original" ? undefined : options.pictures;
+    const body = JSON.stringify({ urls: batch.map(({ url }) => url), formats, refresh, wait, pictures, callback });
     try {
+      const response = await this.#send("articles", { method: "POST", body, signal }, deadline, async (response) => {
+        if (response.status === 200 && response.headers.get("Content-Type")?.includes("ndjson")) return response;
+        throw refusal(response, await response.json().catch(() => ({})));
+      });
       yield* results(response, batch);
     } catch (error) {
-      throw this.#explained(error);
+      const isRateLimited = error instanceof PagetextError && error.status === 429;
+      if (!isRateLimited || !batch.every((link) => link.failed)) throw this.#explained(error);
+      // The key's rate allows no retry in time, so the last errors stand.
+      for (const link of batch) yield [link, link.failed!];
     }
   }
 
@@ -173,7 +194,7 @@ function refusal({ url, status }: Response, { error, results }: Refused): Pagete
   return new PagetextError(error?.message ?? `${url} answered ${status}. ${CHECK}`, error?.code ?? "no_answer", status);
 }
 
-async function* results(response: Response, batch: Asked[]): AsyncGenerator<Result> {
+async function* results(response: Response, batch: Link[]): AsyncGenerator<[Link, Result]> {
   const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
   let count = 0;
   try {
@@ -183,7 +204,8 @@ async function* results(response: Response, batch: Asked[]): AsyncGenerator<Resu
       for (const line of lines) {
         const result: Result = JSON.parse(line);
         count++;
-        yield { ...result, index: batch[result.index].index };
+        const link = batch[result.index];
+        yield [link, { ...result, index: link.index }];
       }
     }
   } finally {
@@ -194,10 +216,6 @@ async function* results(response: Response, batch: Asked[]): AsyncGenerator<Resu
 
 function* split<T>(items: T[], size: number): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
-}
-
-function now(): number {
-  return performance.now() / 1000;
 }
 
 function sleep(seconds: number, signal?: AbortSignal): Promise<void> {

@@ -43,3 +43,9 @@ export type Result = { index: number; url: string } & (
   | { status: "error"; cache: string; error: Failure }
   | { status: "pending"; last_error?: Failure }
 );
+
+/** What a callback reports. `id` is the same each time that it is sent, and `url` is as it was handed off. */
+export type CallbackEvent = { id: string; timestamp: string; url: string } & (
+  | { type: "article.ready" }
+  | { type: "article.failed"; error: Failure }
+);
