@@ -1,4 +1,4 @@
-"""Each SDK is packaged and installed once, and one process makes all of its calls, to one server."""
+"""Each SDK is built once, and one process makes all of its calls, to one server."""
 
 import functools
 import itertools
@@ -22,10 +22,17 @@ def both(*versions):
     return [f"{language}-{version}" for version in versions for language in ("python", "typescript")]
 
 
+EVERY_SDK = both("today", *RELEASES)
+
+
 @pytest.fixture(scope="session")
 def reader(tmp_path_factory):
     settings = {"queue_size": 110, "retry_seconds": 1, "callback_networks": "127.0.0.0/8"}
-    with Server("serve", tmp_path_factory.mktemp("sdks"), clients_file=CLIENTS, **settings) as running:
+    folder = tmp_path_factory.mktemp("sdks")
+    # With a slow key each, no SDK waits for the rate that another has used.
+    slow = (f'[clients.slow{n}]\nsecret = "slow-{name}"\nrate = "1/second"' for n, name in enumerate(EVERY_SDK))
+    (folder / "clients.toml").write_text("\n".join([CLIENTS.read_text(), *slow]))
+    with Server("serve", folder, clients_file=folder / "clients.toml", **settings) as running:
         running.http.headers.update(key("operator's secret"))
         yield running
 
@@ -35,16 +42,30 @@ def installed(tmp_path_factory, reader):
     """From an SDK's name to the function that calls it."""
 
     @functools.cache
-    def sources(version):
-        return SOURCES if version == "today" else check_out(version, tmp_path_factory.mktemp("release")) / "clients"
+    def release(version):
+        return check_out(version, tmp_path_factory.mktemp("release")) / "clients"
+
+    @functools.cache
+    def packaged(language):
+        folder = tmp_path_factory.mktemp(language)
+        shutil.copytree(SOURCES / language, folder / "source", ignore=shutil.ignore_patterns("node_modules", "dist"))
+        (install_python if language == "python" else install_typescript)(folder)
+        return folder
+
+    def released(language, version):
+        """Its packaging and its types can no longer change, so its code is only put where an import finds it."""
+        source = release(version) / language
+        if language == "typescript":  # A package may import itself by name.
+            compiler = packaged(language) / "source/node_modules/.bin/tsc"
+            subprocess.run([compiler, "--noCheck", "--declaration", "false"], cwd=source, check=True)
+        return source
 
     @functools.cache
     def start(name):
         language, version = name.split("-")
-        folder = tmp_path_factory.mktemp(language)
-        ignore = shutil.ignore_patterns("node_modules", "dist")
-        shutil.copytree(sources(version) / language, folder / "source", ignore=ignore)
-        command = install_python(folder) if language == "python" else install_typescript(folder)
+        folder = packaged(language) if version == "today" else released(language, version)
+        program, script = (sys.executable, "call.py") if language == "python" else ("node", "call.mjs")
+        command = [program, shutil.copy(HERE / script, folder)]
         process = processes.enter_context(
             subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         )
@@ -59,7 +80,6 @@ def install_python(folder):
     uv = Path(sys.executable).with_name("uv")
     install = [uv, "pip", "install", "-q", "--python", sys.executable, "--no-deps", "--target", folder]
     subprocess.run([*install, folder / "source"], check=True)
-    return [sys.executable, shutil.copy(HERE / "call.py", folder)]
 
 
 def install_typescript(folder):
@@ -67,7 +87,6 @@ def install_typescript(folder):
     quick = "--no-audit --no-fund --prefer-offline"
     subprocess.run(f"npm ci --ignore-scripts {quick} && npm pack", shell=True, cwd=folder / "source", check=True)
     subprocess.run(f"npm install {quick} --prefix . ./source/*.tgz", shell=True, cwd=folder, check=True)
-    return ["node", shutil.copy(HERE / "call.mjs", folder)]
 
 
 def caller(process, base):
@@ -86,7 +105,7 @@ def caller(process, base):
     return ask
 
 
-@pytest.fixture(params=both("today", *RELEASES))
+@pytest.fixture(params=EVERY_SDK)
 def sdk(request, installed):
     return installed(request.param)
 

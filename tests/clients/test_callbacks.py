@@ -2,13 +2,15 @@
 
 import base64
 import json
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from standardwebhooks import Webhook
 
 from tests.support.origin import Page
-from tests.support.server import code
+from tests.support.pages import story
+from tests.support.server import code, until
 
 pytestmark = pytest.mark.xdist_group("sdks")
 SECRET, OTHER = ("whsec_" + base64.b64encode(bytes([n]) * 32).decode() for n in (251, 7))
@@ -88,3 +90,16 @@ def test_only_an_ask_whose_pending_is_final_carries_the_callback(sdk_today, orig
     origin.add("/1.0/articles", Page(status=400))
     list(sdk_today(["a"], url=origin.url(""), callback=callback, wait=600))
     assert "callback" not in json.loads(origin.seen[-1].body)
+
+
+def test_links_that_are_handed_off_are_reported(sdk_today, origin):
+    hold = threading.Event()
+    urls = [origin.add("/é", Page(status=404, hold=hold)), origin.add("/a", Page(story("a"), hold=hold)), "no url"]
+    callback = {"url": origin.add("/done", Page()), "secret": SECRET}
+    assert list(map(code, sdk_today(urls, callback=callback))) == ["pending", "pending", "invalid_url"]
+    hold.set()
+    until(lambda: origin.hits("/done") == 2)
+    posts = [[seen.body.decode(), dict(seen.headers), SECRET] for seen in origin.seen if seen.path == "/done"]
+    events = {event["url"]: event for post in posts for event in sdk_today(post, "verify", raw=True)}
+    assert (events[urls[0]]["type"], events[urls[0]]["error"]["code"]) == ("article.failed", "not_found")
+    assert events[urls[1]]["type"] == "article.ready"

@@ -1,4 +1,4 @@
-"""The same behaviour is asked of both SDKs, each as it is packaged, today and in every release."""
+"""The same behaviour is asked of both SDKs, as they are packaged today and as every release had them."""
 
 import ast
 import io
@@ -54,8 +54,9 @@ def test_what_is_not_done_within_the_wait_is_pending(sdk, origin):
     assert [result["status"] for result in sdk(urls, wait=0.2)] == ["pending"]
 
 
-def test_a_rate_limit_is_waited_out(sdk):
-    assert [result["status"] for result in sdk(["x"] * 101, key="slow-secret")] == ["error"] * 101
+def test_a_rate_limit_is_waited_out(sdk, request):
+    slow = f"slow-{request.node.callspec.params['sdk']}"
+    assert [result["status"] for result in sdk(["x"] * 101, key=slow)] == ["error"] * 101
 
 
 def test_a_refusal_is_raised(sdk):
