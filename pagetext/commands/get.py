@@ -2,7 +2,6 @@
 
 import hashlib
 import html
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from pagetext.commands.pictures import download
 from pagetext.commands.results import report, results
 from pagetext.commands.terminal import as_line, as_text
 from pagetext_common.errors import SetupError
+from pagetext_common.file_names import shortened, words_of
 from pagetext_common.front_matter import with_front_matter
 from pagetext_common.markdown_text import heading
 from pagetext_frontend.model.schemas import Found, Result
@@ -97,7 +97,7 @@ def _render(result: Found, form: str) -> str:
 
 def _save(result: Found, form: str, folder: Path) -> Path:
     """The title's letters and digits name the file. A hash of its source keeps equal titles apart."""
-    words = "-".join(re.findall(r"[^\W_]+", (result["article"]["title"] or "").lower()))[:50].strip("-") or "article"
+    words = shortened("-".join(words_of((result["article"]["title"] or "").lower())), 50).strip("-") or "article"
     path = folder / f"{words}-{_mark(result)}.{_EXTENSIONS[form]}"
     with replacing(path) as file:
         file.write(as_text(_render(result, form)).encode())

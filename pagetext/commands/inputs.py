@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote, urlsplit
@@ -12,7 +13,17 @@ from pagetext_common.errors import SetupError
 from pagetext_common.files import decode, read_bytes
 
 _LOOKS_LIKE_A_FILE = re.compile(r"[./~].*|[^/]*\.(?:x?html?|pdf|txt|md)|[^.:/]+/.*", re.IGNORECASE)
-_MORE_THAN_A_URL = re.compile(r"\s|[,;]https?://", re.IGNORECASE)
+# The page's links.js has the same rules for a link that stands alone on its line.
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e]")
+_FULL_WIDTH = re.compile("ｈｔｔｐｓ?：／／[！-～]+|https?：(?:／／|//)", re.IGNORECASE)
+_LIST_MARKER = re.compile(r"^(?:[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?", re.IGNORECASE)
+_AMPERSAND = re.compile(r"&(?:amp|#0*38|#x0*26);", re.IGNORECASE)
+_SECOND_LINK = re.compile(r"[\s,;|\uff0c\uff1b、]\W?(?:https?://|www\.)|\t|^[^/]*[^\w:/]https?://", re.IGNORECASE)
+_NOTE_AFTER_LINK = re.compile(
+    r"\S*(?:[,;:/]|\.(?:x?html?|php|pdf|txt))\s|\S+\s+[-\u2013—|#]\s|\S*\?\S*\s+[(\[]|(?:\w+://)?[^/\s]+\s",
+    re.IGNORECASE,
+)
+_SPACED_FILE = re.compile(r"\S*[^/\s]/\S*[^/\s] [^/]*\.(?:x?html?|pdf|txt)", re.IGNORECASE)
 
 
 def gather(arguments: Sequence[str], lists: Sequence[str]) -> list[str | Path]:
@@ -47,9 +58,12 @@ def check_url_option(inputs: Sequence[str | Path], url: str | None) -> None:
 def _listed(name: str) -> Iterator[str]:
     content, place = (sys.stdin.buffer.read(), "standard input") if name == "-" else (read_bytes(Path(name)), name)
     for number, line in enumerate(decode(content, place).splitlines(), 1):
-        url = line.replace("\ufeff", "").strip()
-        if url and not url.startswith("#"):
-            if _MORE_THAN_A_URL.search(url):
+        tidy = _FULL_WIDTH.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), _INVISIBLE.sub("", line)).strip()
+        if tidy and not tidy.startswith("#"):
+            url = _AMPERSAND.sub("&", _LIST_MARKER.sub("", tidy))
+            has_note = _NOTE_AFTER_LINK.match(url) and not _SPACED_FILE.fullmatch(url)
+            # A line with no link at all goes on, and fails as invalid_url in its place among the results.
+            if "/" in url and (has_note or _SECOND_LINK.search(url)):
                 hint = "Put one URL on each line, with a space written as %20 and a comma as %2C."
                 raise SetupError(f"{place}: line {number} holds more than a URL. {hint}")
             yield url

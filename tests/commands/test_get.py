@@ -8,6 +8,7 @@ from pagetext.commands.inputs import gather
 from pagetext_common.errors import SetupError
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, pdf, story
+from tests.support.pasted import ALONE, NO_LINK
 from tests.support.server import LOOPBACK, PAGETEXT, environment, run, until
 from tests.support.terminal import on_a_terminal
 
@@ -61,12 +62,34 @@ def test_a_server_that_is_not_there_is_named():
 
 
 @pytest.mark.parametrize(
-    "line", [b"http://a/ http://b/", b"http://a/\tTitle", b"http://a/,http://b/", b"http://a/\xe9"]
+    "line",
+    [
+        b"http://a/ http://b/",
+        b"http://a/\tTitle",
+        b"http://a/,http://b/",
+        b"http://a/\xe9",
+        b"http://a/b - Title",
+        b"[A](http://a/)",
+    ],
 )
 def test_an_ambiguous_line_of_a_list_is_named(tmp_path, line):
     (tmp_path / "list").write_bytes(b"http://a/\n" + line)
     with pytest.raises(SetupError, match="line 2"):
         gather([], [str(tmp_path / "list")])
+
+
+def test_a_list_gives_the_same_links_as_on_the_page_and_keeps_lines_with_none(tmp_path):
+    (tmp_path / "list").write_text("\r\n".join([*ALONE, *NO_LINK[:3]]))
+    assert gather([], [str(tmp_path / "list")]) == [*ALONE.values(), *NO_LINK[:3]]
+
+
+@pytest.mark.only_in("serve")
+def test_a_files_name_keeps_vowel_signs_and_a_line_with_no_link_is_told(server, origin, tmp_path):
+    names = {"हिन्दी: ข่าววันนี้ தமிழ் ❤️": "हिन्दी-ข่าววันนี้-தமிழ்", "क" + "कि" * 30: "क" + "कि" * 24}
+    lines = [origin.add(f"/{n}", page(title)) for n, title in enumerate(names)]
+    got = run("get", "--server", server.url, "--output-dir", tmp_path, stdin="\n".join([*lines, "Node.js is good"]))
+    assert {file.name.rpartition("-")[0] for file in tmp_path.iterdir()} == set(names.values())
+    assert (got.returncode, "Node.js is good: invalid_url" in got.stderr) == (1, True)
 
 
 def test_each_file_is_written_as_it_is_ready(origin, tmp_path):

@@ -4,6 +4,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib.resources import files
 from zipfile import ZipFile
 
 import pytest
@@ -14,6 +15,7 @@ from tests.support.feeds import rss, served
 from tests.support.illustrated import PICTURES, publish_illustrated
 from tests.support.origin import Page
 from tests.support.pages import PARAGRAPHS, page, paragraphs, story
+from tests.support.pasted import ALONE, AMONG_TEXT, NO_LINK
 from tests.support.server import until
 
 HOSTILE = """"><img src=x onerror="document.title='owned'"></iframe><script>alert(1)</script>"""
@@ -194,24 +196,30 @@ def test_a_failed_row_shows_its_whole_url_and_what_to_do(browser, server, origin
         "const {scrollWidth, clientWidth} = arguments[0]; return scrollWidth <= clientWidth", find(browser, "bdi")
     )
     first, second = texts(browser, "#results li")
-    assert ("remembered" in first, "Retrying is unlikely" in first) == (True, True)
-    assert ("remembered" in second, "Retry in 30 s" in second) == (False, True)
+    assert ("remembered" in first, "remembered" in second) == (True, False)
+    assert ("Check the link." in first, "Try again in 30 s." in second, "later" in second) == (True, True, False)
+    for place, advice in ((1, "Check the link."), (2, "Try again in 30 s.")):
+        find(browser, f"#results li:nth-child({place}) button").click()
+        assert not find(browser, "#source").is_displayed()
+        assert re.fullmatch(rf"The site answered [^.]+\. {advice}", find(browser, "#problem p").text)
+        find(browser, "[data-view=json]").click()
+        assert json.loads(find(browser, "#source").text)["status"] == "error"
 
 
-def test_a_refused_read_is_explained_and_leaves_the_screen_alone(browser, keyed, origin):
+def test_a_refused_read_is_explained_and_leaves_only_the_rows_of_the_same_list(browser, keyed, origin):
     ask(browser, keyed, url := origin.add("/a", story("a")), key="“secret”")
     says(browser, "1 of 1 done")
     assert "set PAGETEXT_KEY" in find(browser, "#command").text
-    for urls, key, words in [
-        ([url], "wrong", "The key is wrong"),
-        ([url], "sec’ret", "Copy it again"),
-        ([url] * 101, "secret", "That is 101 links"),
-        (["only some words"], "secret", "No link was found"),
+    for urls, key, words, rows in [
+        ([url], "wrong", "The key is wrong", ["Story a"]),
+        ([url], "sec’ret", "Copy it again", ["Story a"]),
+        ([url] * 101, "secret", "That is 101 links", []),
+        (["only some words"], "secret", "No link was found", ["only some words"]),
     ]:
         ask_again(browser, *urls, key=key)
         says(browser, words)
-        assert texts(browser, "#results bdi") == ["Story a"]
-        assert find(browser, "#reader").is_displayed()
+        assert texts(browser, "#results bdi") == rows
+        assert find(browser, "#reader").is_displayed() == (rows == ["Story a"])
 
 
 def shown_pictures(browser):
@@ -259,7 +267,7 @@ def test_what_was_not_stored_is_not_asked_for_either(browser, server, origin):
         assert len(shown_pictures(browser)) == 100
         assert (texts(browser, "figure a"), len(texts(browser, "video"))) == (["Boat 100"], 1)
     assert not [seen.path for seen in origin.seen if "HeadlessChrome" in seen.headers["User-Agent"]]
-    find(browser, "#subscribe").click()
+    ask_again(browser, origin.add("/feed", served(rss([]))), button="#subscribe")
     assert "pictures=stored" in until(lambda: texts(browser, "#feeds code"))[0]
 
 
@@ -331,8 +339,9 @@ def test_links_are_found_in_what_people_paste(browser, server, origin):
         f"“{b}”",
     ]
     ask(browser, server, *lines)
-    says(browser, "10 of 10 done")
-    assert "".join(title[-1] for title in texts(browser, "#results bdi")) == "ababababab"
+    says(browser, "10 of 10 done, 1 line with no link")
+    assert "".join(title[-1] for title in texts(browser, "#results bdi")) == "ababab:abab"
+    assert "holds no link" in find(browser, "#results .skipped").text
 
 
 @pytest.mark.only_in("cluster")
@@ -375,3 +384,112 @@ def test_it_gives_the_address_of_a_feed_with_options(browser, keyed, origin):
     address = find(browser, "#feeds code").text
     assert "&follow=outbound&items=h2+%3E+a&" in address
     assert "<title>Story a</title>" in keyed.http.get(address).text
+
+
+def test_each_line_gives_its_links_or_says_that_it_has_none(browser):
+    script = files("pagetext_frontend.page").joinpath("links.js").read_text()
+    expected = {line: [link] for line, link in ALONE.items()} | AMONG_TEXT | {line: [None] for line in NO_LINK}
+    browser.get("about:blank")
+    found = browser.execute_script(
+        f"{script}; return arguments[0].map((text) => findLinks(text).map((entry) => entry.url))", list(expected)
+    )
+    assert dict(zip(expected, found, strict=True)) == expected
+
+
+@pytest.mark.only_in("serve")
+def test_a_link_alone_on_its_line_is_read_whole_and_only_shortened_if_that_finds_nothing(browser, server, origin):
+    paths = {"/Inc.": "/Inc.", "/a b": "/a%20b", "/q?a=1&amp;b=2": "/q?a=1&b=2", "/Inc is good": "/Inc"}
+    for mark, path in enumerate(paths.values()):
+        origin.add(path, story(mark))
+    ask(browser, server, *map(origin.url, paths), origin.url("/gone!"), "We moved to Node.js last year.")
+    says(browser, "5 of 5 done, 1 failed, 1 line with no link")
+    assert texts(browser, "#results bdi")[:5] == [*(f"Story {mark}" for mark in range(4)), origin.url("/gone!")]
+    assert ["was left off" in row for row in texts(browser, "#results li")] == [False] * 3 + [True, False, False]
+
+
+@pytest.mark.only_in("cluster")
+def test_only_a_real_feed_gets_an_address_and_each_list_replaces_the_last(browser, keyed, origin):
+    article = origin.add("/a", story("a"))
+    feed = origin.add("/feed", served(rss([article])))
+    ask(browser, keyed, feed, article, key="secret")
+    says(browser, "2 of 2 done")
+    assert "/1.0/" not in find(browser, "#results").text
+    find(browser, "#results .feed button").click()
+    assert "boat a" in keyed.http.get(until(lambda: texts(browser, "#results code"))[0]).text
+
+    ask_again(browser, article, "my notes", f"{feed},", key="secret", button="#subscribe")
+    says(browser, "1 of 3 gave a feed")
+    none, words, _ = texts(browser, "#feeds li")
+    assert ("not a feed" in none, "Feed options" in none, "holds no link" in words) == (True, True, True)
+    assert (len(texts(browser, "#feeds code")), texts(browser, "#results li")) == (1, [])
+    assert not find(browser, "#reader").is_displayed()
+
+    ask_again(browser, article, key="secret")
+    says(browser, "1 of 1 done")
+    assert (texts(browser, "#feeds li"), texts(browser, "#results bdi")) == ([], ["Story a"])
+
+
+@pytest.mark.only_in("serve")
+def test_markdown_has_its_title_and_source_and_its_file_keeps_vowel_signs(browser, server, origin, tmp_path):
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    ask(browser, server, url := origin.add("/a", page('हिन्दी "ข่าววันนี้" தமிழ் ❤️')))
+    says(browser, "1 of 1 done")
+    expected = server.http.get("/1.0/articles", params={"url": url}, headers={"Accept": "text/markdown"}).text
+    find(browser, "[data-view=markdown]").click()
+    find(browser, "#download").click()
+    until(lambda: (file := tmp_path / "हिन्दी-ข่าววันนี้-தமிழ்.md").exists() and file.read_text() == expected)
+    find(browser, "#copy-source").click()
+    find(browser, "#urls").clear()
+    find(browser, "#urls").send_keys(Keys.CONTROL, "v")
+    assert find(browser, "#urls").get_property("value").strip() == expected.strip()
+
+
+@pytest.mark.only_in("serve")
+def test_a_page_that_its_site_removed_says_so(browser, brief, origin):
+    brief.one(url := origin.add("/a", story("a")))
+    origin.add("/a", Page(status=410))
+
+    def is_read_stale():
+        ask(browser, brief, url)
+        says(browser, "1 of 1 done")
+        return "copy from" in find(browser, "#results").text
+
+    until(is_read_stale)
+    until(lambda: "has removed this page" in find(browser, "#caveat").text)
+    assert texts(browser, "#results span") == ["removed"]
+
+
+@pytest.mark.only_in("serve")
+def test_on_a_phone_both_back_buttons_lead_to_the_list(browser, server, origin):
+    def is_on_screen(selector):
+        script = "const box = arguments[0].getBoundingClientRect(); return box.top >= 0 && box.bottom <= innerHeight"
+        return browser.execute_script(script, find(browser, selector))
+
+    phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    try:
+        ask(browser, server, origin.add("/a", long_page("Weir")))
+        says(browser, "1 of 1 done")
+        for go_back in (find(browser, "#back").click, browser.back):
+            find(browser, "#results button").click()
+            assert (is_on_screen("#back"), is_on_screen("#results button")) == (True, False)
+            go_back()
+            until(lambda: is_on_screen("#results button"))
+            assert browser.switch_to.active_element == find(browser, "#results button")
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+@pytest.mark.only_in("serve")
+def test_the_keyboards_focus_outlasts_arriving_results(browser, server, origin):
+    holds = [threading.Event(), threading.Event()]
+    ask(browser, server, *(origin.add(f"/{n}", Page(story(n), hold=hold)) for n, hold in enumerate(holds)))
+    _, second = until(lambda: browser.find_elements("css selector", "#results button"))
+    browser.execute_script("arguments[0].focus()", second)
+    holds[0].set()
+    says(browser, "1 of 2 done")
+    assert browser.switch_to.active_element == second
+    second.send_keys(Keys.ENTER)
+    holds[1].set()
+    says(browser, "2 of 2 done")
+    assert browser.switch_to.active_element == find(browser, "#reader")

@@ -13,6 +13,7 @@ from falcon.asgi import Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from pagetext_common.errors import Failure
+from pagetext_common.file_names import shortened, words_of
 from pagetext_frontend.access.authentication import Authenticator, bearer
 from pagetext_frontend.api import results
 from pagetext_frontend.api.requests import MOST_URLS, from_json
@@ -108,7 +109,7 @@ def attachment(title: str) -> str:
 
 
 def _file_name(title: str) -> str:
-    kept = "".join(letter if unicodedata.category(letter)[0] in "LMN" or letter in "-_" else " " for letter in title)
-    stem = " ".join(kept.split()).encode()[:200].decode(errors="ignore").strip("- ") or "book"
+    name = " ".join(words_of(title, also="-_"))
+    stem = shortened(name, len(name.encode()[:200].decode(errors="ignore"))).strip("- ") or "book"
     is_windows_device = re.fullmatch(r"con|prn|aux|nul|(?:com|lpt)\d", stem, re.IGNORECASE)
     return f"{stem} book.epub" if is_windows_device else f"{stem}.epub"

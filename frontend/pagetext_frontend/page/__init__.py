@@ -9,6 +9,8 @@ from string import Template
 import falcon
 from falcon.asgi import Request, Response
 
+_SCRIPTS = ("links.js", "requests.js", "wording.js", "viewer.js", "results.js", "feeds.js", "page.js")
+
 
 def _read(name: str) -> str:
     return files(__name__).joinpath(name).read_text("utf-8")
@@ -20,7 +22,7 @@ def _allow(source: str) -> str:
 
 @cache
 def _assemble() -> tuple[str, str]:
-    script = "\n".join(map(_read, ("links.js", "viewer.js", "page.js")))
+    script = "\n".join(map(_read, _SCRIPTS))
     style, reader_style = map(_read, ("page.css", "reader.css"))
     # The reader's frame inherits the page's CSP, and narrows it with its own.
     shared = (

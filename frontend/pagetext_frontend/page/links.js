@@ -1,27 +1,77 @@
-// Finds the links in pasted text: lists, prose, Markdown or HTML.
+// Finds the links in pasted text: lists, prose, Markdown, HTML or CSV.
+// For a link that stands alone on its line, pagetext/commands/inputs.py has the same rules.
+const HOST = String.raw`(?:(?:[\p{L}\p{M}\d-]+\.)+(?:\p{L}[\p{L}\p{M}]+|xn--[\w-]+)|localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\])(?::\d+)?`;
+const BARE_ADDRESS = new RegExp(`^${HOST}(?:[/?#]|$)`, "iu");
+// No top-level domain is spelled like these.
+const FILE_NAME = /^[^/]*\.(?:[jt]sx?|json|txt|pdf|x?html?|css|csv|php|exe|docx?|png|jpe?g)(?:[/?#]|$)/i;
+const LIST_MARKER = /^(?:[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?/i;
+const SECOND_LINK = /[\s,;|，；、]\W?(?:https?:\/\/|www\.)|\t/i;
+const NOTE_AFTER_LINK = /^\S*(?:[,;:/]|\.(?:x?html?|php|pdf|txt))\s|^\S+\s+[-–—|#]\s|^\S*\?\S*\s+[(\[]|^(?:\w+:\/\/)?[^/\s]+\s/i;
+const SPACED_FILE = /^\S*[^/\s]\/\S*[^/\s] [^/]*\.(?:x?html?|pdf|txt)$/i;
+const LINK_IN_TEXT = new RegExp(
+  [
+    // Markup says where these end, so their punctuation is their own.
+    /<a\s[^<>]*?href\s*=\s*["']?(https?:\/\/(?:(?<=href\s*=\s*"https?:\/\/)[^"]+|[^\s"'<>]+))[^<>]*>(?:[^<>]*<\/a>)?/,
+    /\[[^\[\]]*\]\((https?:\/\/(?:[^\s()]|\([^\s()]*\))+)(?:\s+"[^"]*")?\)/,
+    /(?:\[[^\[\]]*\]\()?<(https?:\/\/[^<>]+)>/,
+    /"(https?:\/\/[^\s"<>]+)"/,
+    /(?:https?:\/\/|(?<![^\s(\[<"'“‘（：，])(?=[\p{L}\d][\p{L}\d.:-]{2,253}\/|www\.))(?:(?![,;|]https?:\/\/)[^\s<>"“”«»`，。、；！？（）「」『』【】《》])+/u,
+  ].map(({ source }) => source).join("|"),
+  "giu",
+);
 
+// Gives { url } for each link, and { line } for each line that has none.
+// Where the end of a line may be punctuation or a note, `shorter` is the link without it.
 function findLinks(text) {
-  return text.split(/[\r\n]+/).flatMap((line) => {
-    // The text of a Markdown link may be an address too.
-    line = line.replace(/\[[^\[\]]*\]\((?=<?https?:)/gi, " (").trim();
-    const links = line.match(/https?:\/\/(?:(?![,;|]https?:\/\/)[^\s<>"“”«»`，。、（）])+/gi);
-    if (links) return links.map(trimmed);
-    const words = line.replace(/^(?:[-*•]|\d+[.)])\s+/, "").split(/[,;]?\s+/).filter(Boolean);
-    const bare = words.map((word) => trimmed(word.replace(/^[<(["'“‘]+|[>"”]+$/g, ""))).filter(looksLikeAddress);
-    // A line of one word is meant as a link, and gets its own error if it is none.
-    return bare.length || words.length !== 1 || words[0].endsWith(":") ? bare : words;
+  const lines = text.split(/[\r\n\u2028\u2029]/).map(tidied).filter(Boolean);
+  const isTable = /^(?=.*,)(?:.*,)?"?(?:url|link)"?(?:,|$)/i.test(lines[0]) && !lines[0].includes("://");
+  return lines.flatMap((line) => {
+    const item = line.replace(LIST_MARKER, "");
+    const inText = linksInText(item, isTable);
+    const words = item.split(/[,;]?\s+|[,;]$/).filter(Boolean).map(unwrapped);
+    if (!isTable && standsAlone(item) && !(words.length > 1 && words.every(isBareAddress))) {
+      const [url, shorter = trimmed(item)] = [withAmpersands(item), inText[0]];
+      if (!/[^/]\/[^/]|\?./.test(url)) return { url: shorter };
+      return shorter === url ? { url } : { url, shorter };
+    }
+    if (words.every(isBareAddress)) return words.map((url) => ({ url: withAmpersands(url) }));
+    if (inText.length) return inText.map((url) => ({ url }));
+    const isOnlyTags = /^(?:<[!/a-z][^<>]*>\s*)+$/i.test(line) && /<a\s/i.test(text);
+    return isOnlyTags ? [] : { line };
   });
 }
 
-function looksLikeAddress(word) {
-  return /^(?:[\p{L}\d-]+\.)+\p{L}{2,}(?::\d+)?(?:[/?#]|$)|^(?:localhost|[\d.]{7,15})(?::\d+)?\//u.test(word);
+function tidied(line) {
+  const typedInFullWidth = /ｈｔｔｐｓ?：／／[！-～]+|(?<=https?)：(?:／／|\/\/)/gi;
+  return line.replace(/[\ufeff\u200b\u200e\u200f\u202a-\u202e]/g, "").replace(typedInFullWidth, (it) => it.normalize("NFKC")).trim();
+}
+
+const withAmpersands = (link) => link.replace(/&(?:amp|#0*38|#x0*26);/gi, "&");
+const unwrapped = (word) => trimmed(word.replace(/^[<(["'“‘]+|[>"”]+$/g, ""));
+const isBareAddress = (word) => BARE_ADDRESS.test(word) && !FILE_NAME.test(word);
+
+function standsAlone(line) {
+  const startsAsLink = /^(?:feed:)?[a-z]+:\/\/\S/i.test(line) || isBareAddress(line);
+  return startsAsLink && !SECOND_LINK.test(line) && (SPACED_FILE.test(line) || !NOTE_AFTER_LINK.test(line));
+}
+
+function linksInText(line, isTable) {
+  return [...line.matchAll(LINK_IN_TEXT)].flatMap((match) => {
+    const marked = match.slice(1).find(Boolean);
+    if (marked) return withAmpersands(marked);
+    // In CSV, a link ends with its cell. A comma after another link only parts the two.
+    const isCell = isTable || (line[match.index - 1] === "," && !line.slice(0, match.index).includes("://"));
+    const link = trimmed(withAmpersands(isCell ? match[0].split(",")[0] : match[0]));
+    // Among words, "Node.js" and "ASP.NET/C#" are names. An address has a scheme, or a path or "www." and a small-letter ending.
+    return /^https?:/i.test(link) || (isBareAddress(link) && !/^[^/]*\.[A-Z][^./]*\//.test(link)) ? link : [];
+  });
 }
 
 // Less the punctuation after it. A bracket that it opened is its own, as in /wiki/Lock_(water).
 function trimmed(link) {
   const count = (character) => link.split(character).length;
-  const opening = { ")": "(", "]": "[" };
-  for (let last; /[.,;:!?'’*)\]]/.test((last = link.at(-1) ?? "")); link = link.slice(0, -1)) {
+  const opening = { ")": "(", "]": "[", "}": "{" };
+  for (let last; /[.,;:!?'’*…।؟،|)\]}]/.test((last = link.at(-1) ?? "")); link = link.slice(0, -1)) {
     if (opening[last] && count(opening[last]) >= count(last)) break;
   }
   return link;

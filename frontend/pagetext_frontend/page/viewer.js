@@ -1,9 +1,9 @@
 // Shows one result. What comes from a page is only ever set as text, but for its HTML, which goes in the sandboxed frame.
 const byId = (id) => document.getElementById(id);
-const address = (path) => new URL(path, location.href).href;
 let viewed = null;
 let picturesAreStored = false;
 let view = "reader";
+let failureAsJson = false;
 
 function element(tag, text = "", within = document) {
   return Object.assign(within.createElement(tag), { textContent: text });
@@ -60,26 +60,58 @@ function readerDocument(article) {
   return `<!doctype html><head>${byId("reader-head").innerHTML}</head>${page.body.outerHTML}`;
 }
 
-const shownView = () => (viewed?.article ? view : "json");
+// The same as the API gives for Accept: text/markdown.
+function markdownFile({ title, url, authors, published, tags, auto_tags, markdown }) {
+  const fields = Object.entries({ title, url, authors, date: published, tags, auto_tags }).filter(([, value]) => value != null);
+  const escaped = (character) => `\\u${character.charCodeAt().toString(16).padStart(4, "0")}`;
+  const yaml = (value) =>
+    Array.isArray(value) ? `[${value.map(yaml).join(", ")}]` : JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);
+  return `---\n${fields.map(([name, value]) => `${name}: ${yaml(value)}\n`).join("")}---\n\n${markdown.trimEnd()}\n`;
+}
+
+// A letter keeps its combining marks, such as vowel signs, as in pagetext_common/file_names.py.
+function fileName(title) {
+  const words = title?.toLowerCase().replace(/[\u200c\u200d]/g, "").match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? [];
+  return words.join("-").match(/^.{0,49}[^-](?!\p{M})/u)?.[0] ?? "article";
+}
+
+function explain(result) {
+  const parts = [element("h2", result.url), element("p", explanation(result))];
+  if (isFeed(result)) parts.push(feedOffer(result.url));
+  else if (result.error && /^https?:\/\//i.test(result.url)) {
+    parts.push(Object.assign(element("a", "Open the original"), { href: result.url, target: "_blank", rel: "noreferrer" }));
+  }
+  return parts;
+}
+
+const shownView = () => (viewed?.article ? view : failureAsJson ? "json" : "reader");
 
 function show(result, { focus = false } = {}) {
+  const focused = document.activeElement;
+  const wasInside = byId("viewing").contains(focused);
+  failureAsJson &&= result === viewed && !focus;
   viewed = result;
-  const shown = shownView();
+  const [shown, article] = [shownView(), result?.article];
   for (const button of document.querySelectorAll("[data-view]")) {
-    Object.assign(button, { ariaPressed: button.dataset.view === shown, disabled: !result?.article });
+    button.ariaPressed = button.dataset.view === shown;
+    button.disabled = !article && (button.dataset.view === "markdown" || !result?.error);
   }
   document.querySelector("nav").hidden = !result;
   byId("empty").hidden = Boolean(result);
+  byId("caveat").textContent = article ? caveat(result) : "";
   byId("source").hidden = byId("saving").hidden = !result || shown === "reader";
+  byId("problem").hidden = !result || Boolean(article) || shown !== "reader";
+  byId("problem").replaceChildren(...(byId("problem").hidden ? [] : explain(result)));
   // A new frame each time: Chromium drops a change of srcdoc that comes while the last one is loading.
-  const frame = Object.assign(byId("reader").cloneNode(), { hidden: shown !== "reader" });
-  frame.srcdoc = frame.hidden ? "" : readerDocument(result.article);
+  const frame = Object.assign(byId("reader").cloneNode(), { hidden: !article || shown !== "reader" });
+  frame.srcdoc = frame.hidden ? "" : readerDocument(article);
   byId("reader").replaceWith(frame);
-  byId("source").textContent = shown === "markdown" ? result.article.markdown : JSON.stringify(result, null, 2);
+  byId("source").textContent = shown === "markdown" ? markdownFile(article) : JSON.stringify(result, null, 2);
   byId("source").scrollTop = 0;
   byId("copy-source").textContent = "Copy";
-  if (!focus) return;
-  (frame.hidden ? byId("source") : frame).focus({ preventScroll: true });
+  const lostFocus = wasInside && (!focused.getClientRects().length || focused.disabled);
+  if (!focus && !lostFocus) return;
+  ([frame, byId("source"), byId("problem")].find((pane) => !pane.hidden) ?? byId("viewing")).focus({ preventScroll: true });
   // Keys scroll only a document that was given the focus after it had loaded.
   frame.onload = () => {
     if (document.activeElement !== frame) return;
@@ -102,7 +134,8 @@ function download(blob, name) {
 
 for (const button of document.querySelectorAll("[data-view]")) {
   button.onclick = () => {
-    view = button.dataset.view;
+    if (viewed.article) view = button.dataset.view;
+    else failureAsJson = button.dataset.view === "json";
     show(viewed);
   };
 }
@@ -110,7 +143,6 @@ for (const button of document.querySelectorAll("[data-view]")) {
 byId("copy-source").onclick = () => copy(byId("source"), byId("copy-source"));
 
 byId("download").onclick = () => {
-  const name = viewed.article?.title?.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-").slice(0, 50) ?? "article";
   const [extension, type] = shownView() === "json" ? ["json", "application/json"] : ["md", "text/markdown"];
-  download(new Blob([byId("source").textContent], { type }), `${name}.${extension}`);
+  download(new Blob([byId("source").textContent], { type }), `${fileName(viewed.article?.title)}.${extension}`);
 };

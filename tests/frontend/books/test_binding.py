@@ -78,6 +78,7 @@ def test_links_within_a_chapter_keep_their_targets():
         ('../a"b\r\nSet-Cookie: c', "a b Set-Cookie c", "a%20b%20Set-Cookie%20c"),
         ("Café\u202e", "Cafe", "Caf%C3%A9"),
         ("水" * 300, "book", "%E6%B0%B4" * 66),
+        ("क" + "कि" * 40 + " ❤️", "book", "%E0%A4%95" + "%E0%A4%95%E0%A4%BF" * 32),
         ("...", "book", "book"),
         ("--nul", "nul book", "nul%20book"),
     ],

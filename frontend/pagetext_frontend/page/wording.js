@@ -1,0 +1,43 @@
+// What the page says of a result. The server's message has the cause and one piece of advice, so no other is added.
+const NO_LINK = "This line holds no link. If it is meant as one, write it in full, as in https://example.com/story.";
+
+const isFeed = ({ error }) => error?.code === "unsupported_type" && error.message.includes("/1.0/feeds");
+const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+// Advice about the API becomes advice about this page.
+function inPageWords({ message, retry_after: seconds }) {
+  return message
+    .replace("subscribe to the page's links with items=", "give a selector for the page's links under “Feed options”")
+    .replace("Ask with refresh", "Tick “Fetch again”")
+    .replace(/(?:Try again later|Ask again shortly)(?=[.,])/, (words) => (seconds ? `Try again in ${seconds} s` : words));
+}
+
+// Why a row has no article.
+function explanation(result) {
+  if (isFeed(result)) return "This looks like a feed, not an article. A feed reader can get its whole articles at a feed address.";
+  return {
+    error: () => inPageWords(result.error),
+    pending: () => (result.last_error ? `Trying again. The last try failed: ${causeOf(result.last_error)}` : "Still reading this page."),
+    stopped: () => "The request stopped before this page was done. Press Read to ask again.",
+    skipped: () => NO_LINK,
+  }[result.status]();
+}
+
+const causeOf = ({ message }) => message.split(/(?<=\.) (?=[A-Z])/)[0];
+const isRemoved = ({ article }) => article?.last_error?.code === "not_found";
+
+// Why an article may not be what its site shows now.
+function caveat(result) {
+  const { last_error: lastError, fetched_at: fetchedAt } = result.article;
+  const copy = `This is the copy from ${fetchedAt.slice(0, 10)}.`;
+  if (isRemoved(result)) return `The site has removed this page. ${copy}`;
+  if (lastError?.code === "worse_copy") return inPageWords(lastError);
+  if (lastError) return `${copy} The latest visit failed: ${causeOf(lastError)}`;
+  return result.cache === "stale" ? `${copy} The page may have changed since.` : "";
+}
+
+function badge(result) {
+  if (isRemoved(result)) return "removed";
+  if (isFeed(result)) return "feed";
+  return { ok: `cache: ${result.cache}`, error: result.error?.code, pending: "pending…", stopped: "not read", skipped: "no link" }[result.status];
+}
