@@ -17,8 +17,10 @@ _LOOKS_LIKE_A_FILE = re.compile(r"[./~].*|[^/]*\.(?:x?html?|pdf|txt|md)|[^.:/]+/
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e]")
 _FULL_WIDTH = re.compile("ｈｔｔｐｓ?：／／[！-～]+|https?：(?:／／|//)", re.IGNORECASE)
 _LIST_MARKER = re.compile(r"^(?:[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?", re.IGNORECASE)
+_WRAPPED = re.compile(r'^(?:<([^<>]+)>|"([^"]+)"|\[[^\[\]]*\]\((\S+)\))$')
+_HAS_LINK = re.compile(r"://|\w\.\w+/")
 _AMPERSAND = re.compile(r"&(?:amp|#0*38|#x0*26);", re.IGNORECASE)
-_SECOND_LINK = re.compile(r"[\s,;|\uff0c\uff1b、]\W?(?:https?://|www\.)|\t|^[^/]*[^\w:/]https?://", re.IGNORECASE)
+_SECOND_LINK = re.compile(r"[\s,;|\uff0c\uff1b、]\W?(?:https?://|www\.|[\w-]+\.[a-z.]{2,}/)|\t", re.IGNORECASE)
 _NOTE_AFTER_LINK = re.compile(
     r"\S*(?:[,;:/]|\.(?:x?html?|php|pdf|txt))\s|\S+\s+[-\u2013—|#]\s|\S*\?\S*\s+[(\[]|(?:\w+://)?[^/\s]+\s",
     re.IGNORECASE,
@@ -60,10 +62,10 @@ def _listed(name: str) -> Iterator[str]:
     for number, line in enumerate(decode(content, place).splitlines(), 1):
         tidy = _FULL_WIDTH.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), _INVISIBLE.sub("", line)).strip()
         if tidy and not tidy.startswith("#"):
-            url = _AMPERSAND.sub("&", _LIST_MARKER.sub("", tidy))
+            url = _AMPERSAND.sub("&", _WRAPPED.sub(r"\1\2\3", _LIST_MARKER.sub("", tidy)))
             has_note = _NOTE_AFTER_LINK.match(url) and not _SPACED_FILE.fullmatch(url)
             # A line with no link at all goes on, and fails as invalid_url in its place among the results.
-            if "/" in url and (has_note or _SECOND_LINK.search(url)):
+            if _HAS_LINK.search(url) and (has_note or _SECOND_LINK.search(url)):
                 hint = "Put one URL on each line, with a space written as %20 and a comma as %2C."
                 raise SetupError(f"{place}: line {number} holds more than a URL. {hint}")
             yield url

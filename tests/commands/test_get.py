@@ -69,7 +69,7 @@ def test_a_server_that_is_not_there_is_named():
         b"http://a/,http://b/",
         b"http://a/\xe9",
         b"http://a/b - Title",
-        b"[A](http://a/)",
+        b"See http://a/b",
     ],
 )
 def test_an_ambiguous_line_of_a_list_is_named(tmp_path, line):

@@ -22,6 +22,9 @@ ALONE = {link: link for link in _WHOLE} | {
     f"- {INC}": INC,
     f"12. {INC}": INC,
     f"- [ ] {A}": A,
+    f"<{INC}>": INC,
+    f'"{INC}"': INC,
+    f"* [A title]({B})": B,
     "ｈｔｔｐｓ：／／ａ．ｅｘａｍｐｌｅ／ｏｎｅ": A,
 }
 
@@ -41,10 +44,10 @@ AMONG_TEXT = {
     "a.example, b.example/c": ["a.example", "b.example/c"],
     f"Node.js is at www.a.example, b.example/c and {A}.": ["www.a.example", "b.example/c", A],
     f'- [Apple]({INC}) and [{A}]({B} "A title") and [C](<{A} two>)': [INC, B, f"{A} two"],
-    f"<{INC}>": [INC],
+    f"{A} b.example/c": [A, "b.example/c"],
     f'["{INC}", "{B}"]': [INC, B],
     f'"{B}","A title"': [B],
-    f"A title,{A},1700000000,unread": [A],
+    f"A title,{INC},1700000000,unread": [INC],
     f"URL,Title\r\n{A},A title": [None, A],
     f"<a href='{A}'>One</a>": [A],
     f'<DL><p>\n<DT><A HREF="{INC}?a&amp;b" ICON_URI="{A}.ico">{A}</A>\n</DL><p>': [f"{INC}?a&b"],
@@ -53,6 +56,7 @@ AMONG_TEXT = {
 NO_LINK = [
     "We moved to Node.js last year.",
     "See README.md, e.g. its first part",
+    "this and/or that",
     "notes",
     "Node.js",
     "Node.js/Deno or ASP.NET/C# and/or Socket.io, v1.2/3",
@@ -60,5 +64,6 @@ NO_LINK = [
     "e.g.",
     "Worth a look:",
     "-",
+    ",",
     "3.14",
 ]

@@ -5,7 +5,7 @@ const BARE_ADDRESS = new RegExp(`^${HOST}(?:[/?#]|$)`, "iu");
 // No top-level domain is spelled like these.
 const FILE_NAME = /^[^/]*\.(?:[jt]sx?|json|txt|pdf|x?html?|css|csv|php|exe|docx?|png|jpe?g)(?:[/?#]|$)/i;
 const LIST_MARKER = /^(?:[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?/i;
-const SECOND_LINK = /[\s,;|，；、]\W?(?:https?:\/\/|www\.)|\t/i;
+const SECOND_LINK = /[\s,;|，；、]\W?(?:https?:\/\/|www\.|[\w-]+\.[a-z.]{2,}\/)|\t/i;
 const NOTE_AFTER_LINK = /^\S*(?:[,;:/]|\.(?:x?html?|php|pdf|txt))\s|^\S+\s+[-–—|#]\s|^\S*\?\S*\s+[(\[]|^(?:\w+:\/\/)?[^/\s]+\s/i;
 const SPACED_FILE = /^\S*[^/\s]\/\S*[^/\s] [^/]*\.(?:x?html?|pdf|txt)$/i;
 const LINK_IN_TEXT = new RegExp(
@@ -30,11 +30,11 @@ function findLinks(text) {
     const inText = linksInText(item, isTable);
     const words = item.split(/[,;]?\s+|[,;]$/).filter(Boolean).map(unwrapped);
     if (!isTable && standsAlone(item) && !(words.length > 1 && words.every(isBareAddress))) {
-      const [url, shorter = trimmed(item)] = [withAmpersands(item), inText[0]];
+      const [url, shorter = trimmed(item)] = [withAmpersands(item), inText[0]?.split(/,(?=\p{L})/u)[0]];
       if (!/[^/]\/[^/]|\?./.test(url)) return { url: shorter };
       return shorter === url ? { url } : { url, shorter };
     }
-    if (words.every(isBareAddress)) return words.map((url) => ({ url: withAmpersands(url) }));
+    if (words.length && words.every(isBareAddress)) return words.map((url) => ({ url: withAmpersands(url) }));
     if (inText.length) return inText.map((url) => ({ url }));
     const isOnlyTags = /^(?:<[!/a-z][^<>]*>\s*)+$/i.test(line) && /<a\s/i.test(text);
     return isOnlyTags ? [] : { line };
@@ -61,7 +61,7 @@ function linksInText(line, isTable) {
     if (marked) return withAmpersands(marked);
     // In CSV, a link ends with its cell. A comma after another link only parts the two.
     const isCell = isTable || (line[match.index - 1] === "," && !line.slice(0, match.index).includes("://"));
-    const link = trimmed(withAmpersands(isCell ? match[0].split(",")[0] : match[0]));
+    const link = isCell && match[0].includes(",") ? match[0].split(",")[0] : trimmed(withAmpersands(match[0]));
     // Among words, "Node.js" and "ASP.NET/C#" are names. An address has a scheme, or a path or "www." and a small-letter ending.
     return /^https?:/i.test(link) || (isBareAddress(link) && !/^[^/]*\.[A-Z][^./]*\//.test(link)) ? link : [];
   });
