@@ -19,6 +19,7 @@ BENCHMARKS = [
     "footprint",
     "cold_batch",
     "hand_off",
+    "callbacks",
     "isolation",
     "render",
     "feeds",

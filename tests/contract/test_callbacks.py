@@ -1,6 +1,7 @@
 """Each URL that is answered `pending` is reported to the batch's callback."""
 
 import json
+import ssl
 import threading
 from contextlib import closing
 from itertools import repeat
@@ -123,7 +124,23 @@ def test_a_receiver_that_hangs_or_never_stops_talking_holds_up_nobody(server, or
     assert len(settled(server, endless)) == 1
     assert len(hung.tries) <= 16  # Eight for each retriever.
     hung.page.hold.set()
-    until(lambda: len(hung.tries) == 40)
+    until(lambda: len({event["id"] for event in hung.tries[:]}) == 40)
+
+
+@pytest.mark.only_in("serve")
+def test_an_https_receiver_needs_a_certificate_for_its_name(server, origin, authority):
+    authority.issue_cert("hook.localhost").configure_cert(context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+    with closing(Origin(tls=context)) as secure:
+        receiver = Receiver(secure)
+        for host in ("hook.localhost", "other.localhost"):
+            callback = receiver.callback | {"url": secure.url("/hook", host)}
+            server.one(origin.url(f"/{host}"), wait=0, callback=callback)
+        until(
+            lambda: (
+                ("other.localhost", "tls_error") in [(x["receiver"], x["answer"]) for x in server.logged("callback")]
+            )
+        )
+        assert list(receiver.told(1)) == [origin.url("/hook.localhost")]
 
 
 SECRET = "whsec_" + "TOKEN/+A" * 4

@@ -42,7 +42,7 @@ class _Server(ThreadingHTTPServer):
 class Origin:
     """Every name under .localhost leads here, so one origin can be many hosts."""
 
-    def __init__(self, tls=None, address="127.0.0.1"):
+    def __init__(self, tls=None, address="127.0.0.1", port=0):
         self.routes = {}
         self.fallback = Page(status=404)
         self.seen = []
@@ -53,7 +53,7 @@ class Origin:
         self._lock = threading.Lock()
         # Ports are reused and caches outlive a test, so each origin has paths of its own.
         self.prefix = f"/{uuid.uuid4().hex[:8]}"
-        self._server = _Server((address, 0), self._handler())
+        self._server = _Server((address, port), self._handler())
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True, do_handshake_on_connect=False)
         self._scheme = "https" if tls else "http"
