@@ -7,7 +7,9 @@ from contextlib import closing
 from itertools import repeat
 
 import pytest
+from pydantic import TypeAdapter
 
+from pagetext_frontend.model.schemas import Event
 from tests.support.callbacks import Receiver
 from tests.support.origin import Origin, Page, redirect
 from tests.support.pages import story
@@ -42,6 +44,7 @@ def test_each_pending_spelling_is_told_once_however_often_it_is_polled(server, o
     results = server.batch([page, gone], wait=0, callback=receiver.callback)
     assert (code(results[0]), told[page]["data"]) == ("ok", {"url": page})
     assert told[gone]["data"]["error"] == results[1]["error"]
+    assert all(TypeAdapter(Event).validate_python(event) | {"id": event["id"]} == event for event in told.values())
     assert len({event["id"] for event in settled(server, receiver)}) == len(receiver.tries) == 3
 
 

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.model.refusals import Refused
+from pagetext_frontend.model.schemas import Event
 
 Json = dict[str, Any]
 
@@ -33,6 +34,7 @@ def document(routes: Iterable[Route], *, keyed: bool) -> Json:
         "openapi": "3.1.0",
         "info": {"title": "pagetext", "version": version("pagetext"), "summary": "The clean article behind each URL."},
         "paths": paths,
+        "webhooks": {"callback": {"post": _callback(schemas)}},
         "components": {"schemas": schemas.named, "securitySchemes": _KEYS},
     }
 
@@ -65,6 +67,22 @@ def _operation(route: Route, schemas: _Schemas) -> Json:
     elif route.body:
         operation["requestBody"] = {"required": True, "content": {MEDIA_JSON: {"schema": schemas.of(route.body)}}}
     return operation
+
+
+def _callback(schemas: _Schemas) -> Json:
+    return {
+        "summary": "The work on a URL that was answered `pending` has ended. It is signed as in Standard Webhooks.",
+        "parameters": [
+            {"name": f"webhook-{name}", "in": "header", "required": True, "schema": {"type": "string"}}
+            for name in ("id", "timestamp", "signature")
+        ],
+        "requestBody": {"required": True, "content": {MEDIA_JSON: {"schema": schemas.of(Event)}}},
+        "responses": {
+            "2XX": {"description": "It is delivered."},
+            "410": {"description": "It is not tried again."},
+            "default": {"description": "It is tried again, for up to a day."},
+        },
+    }
 
 
 def _query(route: Route) -> Iterable[Json]:

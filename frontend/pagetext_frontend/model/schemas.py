@@ -76,6 +76,19 @@ class Results(TypedDict):
     results: list[Result]
 
 
+class EventData(TypedDict):
+    url: str
+    error: NotRequired[Failure]
+
+
+class Event(TypedDict):
+    """What a batch's callback is sent."""
+
+    type: Literal["article.ready", "article.failed"]
+    timestamp: str
+    data: EventData
+
+
 class FeedAddress(TypedDict):
     url: str
     path: NotRequired[str]

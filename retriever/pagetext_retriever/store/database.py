@@ -100,6 +100,7 @@ class Database:
         if self._storage is None:
             self.path.parent.mkdir(exist_ok=True)
             if not (self.path.exists() and self.path.stat().st_size):
+                self.path.touch(mode=0o600)  # It holds callbacks' secrets. SQLite gives its log the same mode.
                 # Only a new file can be told to give freed pages back.
                 with closing(sqlite3.connect(self.path)) as new:
                     new.executescript(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; VACUUM")

@@ -69,6 +69,7 @@ async def test_a_callback_that_the_disk_refuses_is_not_answered_pending_or_sent(
         sql(tmp_path, "DROP TRIGGER refusal")
         assert (await hand_off(retriever, url, accepted)).status is Status.PENDING
         assert (count(tmp_path, "claims"), count(tmp_path, "callbacks")) == (1, 1)
+        assert {file.stat().st_mode & 0o777 for file in tmp_path.glob(f"{FILE_NAME}*")} == {0o600}
         hold.set()
         await eventually(lambda: not count(tmp_path, "callbacks"))
     assert (len(accepted.tries), refused.tries) == (1, [])
