@@ -40,7 +40,8 @@ word-table:
 # Each entry is a command, and the Debian package that has it.
 programs:
 	@missing=; for entry in nginx:nginx memcached:memcached chromium:chromium chromedriver:chromium-driver \
-		chromium-headless-shell:chromium-headless-shell npm:npm ip:iproute2 wrk:wrk newsboat:newsboat epubcheck:epubcheck; do \
+		chromium-headless-shell:chromium-headless-shell npm:npm ip:iproute2 wrk:wrk newsboat:newsboat epubcheck:epubcheck \
+		tesseract:tesseract-ocr; do \
 		command -v $${entry%:*} >/dev/null || missing="$$missing $${entry#*:}"; done; \
 	[ -z "$$missing" ] || $(APT_INSTALL) $$missing
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self, get_args
 
 Format = Literal["html", "text", "markdown"]
+ArticleKind = Literal["html", "pdf", "text", "post", "docx", "epub", "email"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 
 
@@ -14,7 +15,7 @@ class Metadata:
 
     url: str
     canonical_url: str | None = None
-    kind: Literal["html", "pdf", "text", "post"] = "html"
+    kind: ArticleKind = "html"
     title: str | None = None
     authors: list[str] = field(default_factory=list)
     published: str | None = None
@@ -32,6 +33,8 @@ class Metadata:
     paywalled: bool = False
     incomplete: bool = False
     rendered: bool = False
+    ocr: bool = False
+    archived_at: str | None = None
     fetched_at: str | None = None
     last_error: dict[str, object] | None = None
 

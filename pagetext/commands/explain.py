@@ -94,7 +94,7 @@ def _extract(document: Document, settings: RetrieverSettings, site_rules: SiteRu
         mistakes = [warning for warning in site_rules.warnings if warning.partition(":")[0] in files]
         for text in [*mistakes, *_rule_lines(rule, document)] or [f"there is none for {host_of(document.url)}"]:
             note("rule", text)
-    draft = pipeline.draft(document, rule)
+    draft = pipeline.draft(document, rule, settings=settings.for_readers)
     if draft.moved_to:
         return draft.moved_to
     if draft.is_thin:

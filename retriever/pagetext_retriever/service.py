@@ -75,7 +75,7 @@ class LocalRetriever:
             log.warning("site rule %s", warning)
         if posing := rules.crawler_warning():
             log.warning("%s", posing)
-        versions, tagger = Versions(rules), Tagger(Vocabulary(settings.vocabulary))
+        versions, tagger = Versions(rules, settings.for_readers), Tagger(Vocabulary(settings.vocabulary))
         self._settings, self._on_change = settings, on_change
         self._store, self._freshness = Store(folder, budget, self._changed), Freshness(settings, versions)
         self._reader, self._entries = Reader(settings, rules, versions, tagger), Entries(tagger)

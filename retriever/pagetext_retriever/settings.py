@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Self
@@ -14,6 +15,7 @@ from pagetext_common.errors import PageError
 from pagetext_common.settings import MIB, Hosts, Networks, Seconds, SharedSettings, Size, Switch
 from pagetext_common.urls import is_within, normalise
 from pagetext_retriever.model.document import Rendering
+from pagetext_retriever.model.reader_settings import ReaderSettings
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.tags.vocabulary import Vocabulary
 
@@ -126,6 +128,11 @@ class RetrieverSettings(SharedSettings):
         if self.render_hosts and not self.browser:
             raise ValueError("PAGETEXT_RENDER_HOSTS: nothing is rendered without a browser. Set PAGETEXT_BROWSER too.")
         return self
+
+    @cached_property
+    def for_readers(self) -> ReaderSettings:
+        # Plain values, since extractors are smaller without pydantic.
+        return ReaderSettings(**self.model_dump(mode="json", include=set(ReaderSettings.__dataclass_fields__)))
 
     def rendering_of(self, host: str) -> Rendering:
         return "never" if not self.browser else "always" if is_within(host, self.render_hosts) else "if_thin"

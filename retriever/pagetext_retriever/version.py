@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pagetext_common.urls import digest
 from pagetext_retriever.model.kinds import KINDS, Kind
+from pagetext_retriever.model.reader_settings import ReaderSettings
 from pagetext_retriever.site_rules import Rule, SiteRules
 
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.+)|import ([\w.]+))", re.MULTILINE)
@@ -19,6 +20,8 @@ _OWN = ("pagetext_common", "pagetext_retriever")
 _PLUMBING = {
     "pagetext_common.errors",
     "pagetext_common.spool",
+    "pagetext_retriever.model.kinds",
+    "pagetext_retriever.model.reader_settings",
     "pagetext_retriever.extract.trace",
     "pagetext_retriever.extract.feeds.no_feed",
 }
@@ -70,8 +73,12 @@ def _code_digest(kind: str) -> str:
 
 
 class Versions:
-    def __init__(self, rules: SiteRules) -> None:
-        self._rules, self._code = rules, {kind: _code_digest(kind) for kind in KINDS}
+    def __init__(self, rules: SiteRules, settings: ReaderSettings) -> None:
+        self._rules = rules
+        self._code = {
+            name: _code_digest(name) + "".join(repr(getattr(settings, each)) for each in kind.output_settings)
+            for name, kind in KINDS.items()
+        }
         self._of = lru_cache(maxsize=4096)(self._work_out)
 
     def of(self, kind: str, hosts: Iterable[str]) -> str:

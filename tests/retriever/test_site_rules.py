@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from pagetext_common.errors import SetupError
+from pagetext_retriever.model.reader_settings import ReaderSettings
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import Link, Rule, SiteRules
 from pagetext_retriever.version import Versions
@@ -163,7 +164,7 @@ def test_other_files_are_not_rules(tmp_path):
 
 def test_the_version_follows_a_sites_own_rule_and_not_its_comments(tmp_path):
     def version(text, host="a.example"):
-        return Versions(load(tmp_path, {"a.example.txt": text})).of("html", [host])
+        return Versions(load(tmp_path, {"a.example.txt": text}), ReaderSettings()).of("html", [host])
 
     assert version(CLEAN + "# A note") == version(CLEAN) != version(CLEAN + "strip: //nav")
     assert version(CLEAN, "b.example") == version(CLEAN + "strip: //nav", "b.example") != version(CLEAN)

@@ -4,6 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from pagetext_common.article import ArticleKind
 from pagetext_common.exchange import CacheName, JobStatus
 
 
@@ -22,7 +23,7 @@ class Article(TypedDict):
 
     url: str
     canonical_url: str | None
-    kind: Literal["html", "pdf", "text", "post"]
+    kind: ArticleKind
     title: str | None
     authors: list[str]
     published: str | None
@@ -40,6 +41,8 @@ class Article(TypedDict):
     paywalled: bool
     incomplete: bool
     rendered: bool
+    ocr: bool
+    archived_at: str | None
     fetched_at: str
     last_error: Failure | None
     html: NotRequired[str]

@@ -1,13 +1,14 @@
 """What goes into a reader, and the draft of an article that comes out."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from w3lib.encoding import html_to_unicode
 
 from pagetext_common.article import Metadata
 from pagetext_common.errors import PageError
 from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.reader_settings import ReaderSettings
 from pagetext_retriever.site_rules import Rule
 
 
@@ -23,6 +24,7 @@ class Reading:
     previous: bytes = b""
     """For a kind that is no article, what its reader gave the last time."""
     key: str = ""
+    settings: ReaderSettings = field(default_factory=ReaderSettings)
 
     def decoded(self) -> str:
         return html_to_unicode(self.document.content_type, self.document.body, url=self.document.url)[1]
@@ -54,6 +56,8 @@ class Draft:
     """Of a web page's text."""
     is_thin: bool = False
     """Whether its scripts might draw more."""
+    kind: str = "html"
+    """The row in the table of kinds whose reader made it."""
 
     @property
     def wanted(self) -> str:

@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import PageError
 from pagetext_common.settings import SharedSettings
 from pagetext_retriever.model.document import SNIFF_BYTES, Document, media_type
-from pagetext_retriever.model.kinds import FEED, HTML, KINDS, Kind
+from pagetext_retriever.model.kinds import HTML, KINDS, Kind, unsupported
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
@@ -23,25 +23,12 @@ def sniff(content_type: str, body: bytes) -> Kind | None:
     return next((kind for kind in KINDS.values() if kind.is_labelled(head, media)), None)
 
 
-def unsupported(content_type: str, head: bytes) -> PageError:
-    media = media_type(content_type)
-    named = f" (it is labelled {media})" if re.fullmatch(r"[\w.+-]{1,40}/[\w.+-]{1,80}", media) else ""
-    if FEED.has_signature(head, media) or re.search(r"(?:/|rss\+|atom\+|rdf\+)xml$|feed\+json$", media):
-        advice = "If it is a feed, subscribe to /1.0/feeds?url= with its address."
-    else:
-        advice = "Open it in your browser, or send the address of a page about it."
-    *others, last = (kind.title for kind in KINDS.values() if kind.title)
-    return PageError(Code.UNSUPPORTED_TYPE, f"The document is not {', '.join(others)} or {last}{named}. {advice}")
-
-
 def size_limit(kind: Kind | None, settings: SharedSettings) -> int:
     return int(getattr(settings, (kind or HTML).size_setting))
 
 
 def too_large(kind: Kind | None, settings: SharedSettings) -> PageError:
-    advice = f"Open it at its own address, or ask the operator to raise PAGETEXT_{(kind or HTML).size_setting.upper()}."
-    limit = size_limit(kind, settings)
-    return PageError(Code.TOO_LARGE, f"The document is over {limit:,} bytes once decompressed. {advice}")
+    return (kind or HTML).too_large(size_limit(kind, settings))
 
 
 def admit(document: Document, settings: SharedSettings) -> Document:

@@ -1,10 +1,13 @@
 """The table of kinds of document. A new kind is one row here, and one reader in `extract/`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pagetext_common import feed, picture
+from pagetext_common.errors import Code, PageError
+from pagetext_retriever.model.document import media_type
 
 Test = Callable[[bytes, str], object]
 """Of a document's first bytes and its media type."""
@@ -18,6 +21,9 @@ _FEED_START = re.compile(
     rb"""(?:\xef\xbb\xbf)?\s*+(?:(?:<[?!][^>]*+>\s*+)*+<(?:rss|feed|rdf:RDF)\s|\{\s*"version"\s*:\s*"[^"]*jsonfeed\.org)"""
 )
 _PDF_START = re.compile(rb"%PDF-\d\.\d\s*(?:%|\d+ \d+ obj)")
+ZIP_START = b"PK\x03\x04"
+OLE_START = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+"""Microsoft's compound file. Word wraps a zip in one to encrypt it."""
 _EMPTY = re.compile(rb"\s{0,100}")
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _TEXT_TYPES = {"text/plain", "text/markdown", "text/x-markdown", "text/x-rst"}
@@ -40,8 +46,13 @@ class Kind:
     """Whether the bytes prove the kind. The first row that passes wins."""
     is_labelled: Test = _never
     """Tried next, and only on bytes that look like text."""
+    has_members: Callable[[Collection[str]], object] | None = None
+    """For a kind that is a zip file: whether these names, in lower case, prove it. They stand at the file's end, so
+    until an extractor has read them the document's kind is ZIP."""
     size_setting: str = "max_html_bytes"
     cpu_setting: str = "extract_html_seconds"
+    output_settings: tuple[str, ...] = ()
+    """The fields of `ReaderSettings` that shape its articles. A change of one outdates them."""
     is_slow: bool = False
     """Whether it often takes an extractor seconds, or comes in crowds. Such work never holds every extractor."""
     has_own_extractors: bool = False
@@ -57,6 +68,10 @@ class Kind:
     @property
     def is_article(self) -> bool:
         return not self.key_prefix
+
+    def too_large(self, limit: int) -> PageError:
+        advice = f"Open it at its own address, or ask the operator to raise PAGETEXT_{self.size_setting.upper()}."
+        return PageError(Code.TOO_LARGE, f"The document is over {limit:,} bytes once decompressed. {advice}")
 
 
 HTML = Kind(
@@ -88,18 +103,19 @@ PICTURE = Kind(
     key_prefix=picture.KEY_PREFIX,
     accept="image/jpeg,image/png,image/gif,image/svg+xml,image/*;q=0.8,*/*;q=0.5",
 )
+# Files that may be large and slow to read share the limits of a PDF.
+_large_file = partial(Kind, size_setting="max_pdf_bytes", cpu_setting="extract_pdf_seconds", is_slow=True)
+ZIP = _large_file(name="zip", reader="zips", has_signature=lambda head, _: head.startswith((ZIP_START, OLE_START)))
 _ROWS = (
     HTML,
-    Kind(
+    ZIP,
+    _large_file(
         name="pdf",
         reader="pdf",
         title="PDF",
         has_signature=lambda head, media: (
             head.lstrip().startswith(b"%PDF-") or (media not in _TEXT_TYPES and _PDF_START.search(head))
         ),
-        size_setting="max_pdf_bytes",
-        cpu_setting="extract_pdf_seconds",
-        is_slow=True,
     ),
     Kind(
         name="text",
@@ -125,3 +141,14 @@ KINDS = {kind.name: kind for kind in _ROWS}
 def kind_of_key(key: str) -> Kind:
     """An article's key does not say which kind its document will be, and counts as HTML."""
     return next((kind for kind in _ROWS if kind.key_prefix and key.startswith(kind.key_prefix)), HTML)
+
+
+def unsupported(content_type: str, head: bytes) -> PageError:
+    media = media_type(content_type)
+    named = f" (it is labelled {media})" if re.fullmatch(r"[\w.+-]{1,40}/[\w.+-]{1,80}", media) else ""
+    if FEED.has_signature(head, media) or re.search(r"(?:/|rss\+|atom\+|rdf\+)xml$|feed\+json$", media):
+        advice = "If it is a feed, subscribe to /1.0/feeds?url= with its address."
+    else:
+        advice = "Open it in your browser, or send the address of a page about it."
+    *others, last = (kind.title for kind in KINDS.values() if kind.title)
+    return PageError(Code.UNSUPPORTED_TYPE, f"The document is not {', '.join(others)} or {last}{named}. {advice}")

@@ -29,7 +29,6 @@ _NOT_FOR_UPLOADS = "Send it as a browser shows it, or ask a server with PAGETEXT
 @dataclass(frozen=True, slots=True)
 class Whole:
     finished: Finished
-    kind: str
     first: str
     """The address of its first page."""
     interruption: Failure | None
@@ -43,7 +42,6 @@ class Pages:
 
     async def read(self, asked: Assignment, source: Source) -> Whole | NewCopy:
         """The second is what `find_stored` gave."""
-        kinds: list[str] = []
 
         async def get(so_far: Draft | None, url: str) -> Finished | Draft | NewCopy | Redirect:
             asked.visited.append(url)
@@ -53,15 +51,13 @@ class Pages:
                     return stored
             if isinstance(found := await source.get(url), Redirect):
                 return found
-            document = admit(found, self._settings)
-            kinds.append(document.kind or "")
-            return await self._extract(asked, source, document, so_far)
+            return await self._extract(asked, source, admit(found, self._settings), so_far)
 
         step: Finished | Draft | NewCopy | Redirect
         step = await follow(address_of(asked.key), partial(get, None), self._settings)
         if isinstance(step, NewCopy):
             return step
-        kind, first, interruption = kinds[-1], asked.visited[-1], None
+        first, interruption = asked.visited[-1], None
         while isinstance(so_far := step, Draft):
             source.turn_page()
             try:
@@ -72,7 +68,7 @@ class Pages:
                 interruption = error.failure if error.failure.retryable and not so_far.single_page else None
                 step = await self._extract(asked, source, None, so_far)
         assert isinstance(step, Finished)
-        return Whole(step, kind, first, interruption)
+        return Whole(step, first, interruption)
 
     async def read_upload(self, document: Document, ticket: Ticket) -> Finished:
         """A client's own document, for which nothing is fetched."""
@@ -89,7 +85,8 @@ class Pages:
         self._extractors.close()
 
     def _task(self, key: str, document: Document | None) -> Task:
-        return Task(key, document, self._rules.for_host(host_of(document.url if document else key)), tags=self._tags)
+        rule = self._rules.for_host(host_of(document.url if document else key))
+        return Task(key, document, rule, tags=self._tags, settings=self._settings.for_readers)
 
     async def _extract(
         self, asked: Assignment, source: Source, document: Document | None, so_far: Draft | None

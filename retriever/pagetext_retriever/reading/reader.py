@@ -65,7 +65,7 @@ class Reader:
                 failure_of(error, self._settings)  # Logs a fault in pagetext.
             return Reextracted(Record(kind=old.kind, version=self._versions.of(old.kind, old.hosts)))
         assert isinstance(found, Whole)
-        record = Record(kind=found.kind, version=self._versions.of(found.kind, old.hosts))
+        record = Record(kind=found.finished.kind, version=self._versions.of(found.finished.kind, old.hosts))
         return Reextracted(self._filled(record, found.finished), found.interruption is not None)
 
     async def from_upload(self, document: Document) -> Record:
@@ -74,7 +74,7 @@ class Reader:
             return self._filled(Record(), await self._pages.read_upload(document, ticket))
 
     async def _fetched(self, found: Whole, asked: Assignment, web: Web, until_committed: AsyncExitStack) -> NewCopy:
-        snapshot, kind, first = None, KINDS[found.kind], found.first
+        snapshot, kind, first = None, KINDS[found.finished.kind], found.first
         if self._settings.snapshots and kind.has_snapshot:
             # A snapshot is in memory until it is written, so large ones go one at a time.
             if sum(step.size for step in web.steps.values() if isinstance(step, Document)) > _LARGE_BYTES:

@@ -11,9 +11,9 @@ import pycurl
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.guard import may_dial
 from pagetext_common.urls import host_of
-from pagetext_retriever.model.admission import size_limit, sniff, too_large, unsupported
+from pagetext_retriever.model.admission import size_limit, sniff, too_large
 from pagetext_retriever.model.document import SNIFF_BYTES, media_type
-from pagetext_retriever.model.kinds import PICTURE, Kind
+from pagetext_retriever.model.kinds import PICTURE, Kind, unsupported
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.endings import Inflater
 from pagetext_retriever.sources.messages import Allowance, Response

@@ -13,6 +13,7 @@ from pagetext_retriever.extract import pipeline
 from pagetext_retriever.extract.draft import Draft, Reading, Shell
 from pagetext_retriever.model.document import Document, Redirect, Rendering
 from pagetext_retriever.model.kinds import HTML, KINDS, Kind
+from pagetext_retriever.model.reader_settings import ReaderSettings
 from pagetext_retriever.site_rules import Rule
 
 _MOST_PAGES = 10
@@ -21,6 +22,7 @@ _MOST_PAGES = 10
 @dataclass(frozen=True, slots=True)
 class Finished:
     payload: bytes
+    kind: str
     tag_ids: list[str] = field(default_factory=list)
 
 
@@ -49,6 +51,7 @@ class Task:
     """The envelope that the new one will replace."""
     tags: bytes = b""
     """The vocabulary, from `Tagger.packed`. With none, no tags are chosen."""
+    settings: ReaderSettings = field(default_factory=ReaderSettings)
 
     @property
     def kind(self) -> Kind:
@@ -61,7 +64,7 @@ class Task:
         """A usual page is finished in this one call. Any other result asks for another fetch, or for a render."""
         page, hosts = self._read(), set(map(host_of, self.visited))
         if isinstance(page, bytes):
-            return Finished(envelope.pack(self.key, page, hosts))
+            return Finished(envelope.pack(self.key, page, hosts), self.kind.name)
         if isinstance(page, Thin | Redirect):
             return page
         draft = self._joined(page)
@@ -82,8 +85,9 @@ class Task:
         follows = self.so_far.next_page if self.so_far and not self.so_far.single_page else None
         number = follows.number if follows else None
         previous = as_plain([envelope.unpack(self.key, self.previous)[0]]) if self.previous else b""
+        reading = Reading(self.document, self.rule, number, self.visited, previous, self.key, self.settings)
         try:
-            page = pipeline.read(Reading(self.document, self.rule, number, self.visited, previous, self.key))
+            page = pipeline.read(reading)
         except PageError as error:
             if self.rendering == "measure" or (isinstance(error, Shell) and self.rendering != "never"):
                 return Thin(0)
@@ -110,4 +114,4 @@ class Task:
         article = finish(draft)
         article.metadata.fetched_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         choices = choose(self.tags, article.metadata, article.text) if self.tags else []
-        return Finished(entry.pack(self.key, article, hosts), [choice.id for choice in choices])
+        return Finished(entry.pack(self.key, article, hosts), draft.kind, [choice.id for choice in choices])

@@ -3,22 +3,22 @@
 import re
 from html import escape, unescape
 
-_LARGEST, _LARGEST_TOGETHER = 256 << 10, 1 << 20
+LARGEST, LARGEST_TOGETHER = 256 << 10, 1 << 20
 _PICTURE = re.compile(r'<img(?: [\w-]+="[^"]*+")*+>')
 _ALT = re.compile(r' alt="([^"]*)"')
 
 
 def without_large_pictures(html: str) -> str:
     """Takes sanitised HTML. A picture past the limits gives way to its alt text."""
-    room = _LARGEST_TOGETHER
+    room = LARGEST_TOGETHER
 
     def judged(picture: re.Match[str]) -> str:
         nonlocal room
         if ' src="data:' not in (tag := picture[0]):
             return tag
-        if len(tag) <= min(_LARGEST, room):
+        if len(tag) <= min(LARGEST, room):
             room -= len(tag)
             return tag
         return escape(unescape(alt[1]), quote=False) if (alt := _ALT.search(tag)) else ""
 
-    return _PICTURE.sub(judged, html) if len(html) > _LARGEST else html
+    return _PICTURE.sub(judged, html) if len(html) > LARGEST else html
