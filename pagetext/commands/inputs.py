@@ -12,7 +12,9 @@ from urllib.request import url2pathname
 from pagetext_common.errors import SetupError
 from pagetext_common.files import decode, read_bytes
 
-_LOOKS_LIKE_A_FILE = re.compile(r"[./~].*|[^/]*\.(?:x?html?|pdf|txt|md)|[^.:/]+/.*", re.IGNORECASE)
+_LOOKS_LIKE_A_FILE = re.compile(
+    r"[./~].*|[^/]*\.(?:x?html?|pdf|txt|md|docx|epub|eml|mht(?:ml)?)|[^.:/]+/.*", re.IGNORECASE
+)
 # The page's links.js has the same rules for a link that stands alone on its line.
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e]")
 _FULL_WIDTH = re.compile("ｈｔｔｐｓ?：／／[！-～]+|https?：(?:／／|//)", re.IGNORECASE)

@@ -36,6 +36,8 @@ class Article:
     standfirst: str | None = None
     rendered: bool = False
     auto_tags: list[str] = field(default_factory=list)
+    ocr: bool = False
+    archived_at: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

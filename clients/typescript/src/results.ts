@@ -22,6 +22,8 @@ export interface Article {
   paywalled: boolean;
   incomplete: boolean;
   rendered: boolean;
+  ocr: boolean;
+  archived_at: string | null;
   fetched_at: string;
   last_error: Failure | null;
   html?: string;
