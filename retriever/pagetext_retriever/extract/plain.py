@@ -22,24 +22,31 @@ Lines = list[str]
 
 
 def read_plain(text: str, url: str) -> Draft:
-    lines = _UNPRINTABLE.sub("", _LINE_END.sub("\n", text)).split("\n")
-    groups = _groups(textwrap.dedent("\n".join(line.rstrip() for line in lines)).split("\n"))
-    title = None
+    groups, title = _groups(text), None
     if len(groups) > 1 and (heading := _heading(groups[0])):
         title, groups = heading[1], groups[1:]
     elif len(groups) > 1 and len(groups[0]) == 1 and len(first := groups[0][0].strip()) <= _LONGEST_TITLE:
         # Only a guess, so the line also stays in the text.
         title = None if first.endswith((".", ",", ":", ";", "。")) else first
+    return Draft(Metadata(url=url, kind="text", title=title), _html(groups))
+
+
+def plain_html(text: str) -> str:
+    """For text whose title is known from elsewhere."""
+    return _html(_groups(text))
+
+
+def _html(groups: list[Lines]) -> str:
     runs = ((laid_out, list(run)) for laid_out, run in groupby(groups, _is_laid_out))
-    html = "".join(_listing(run) if laid_out else "".join(map(_prose, run)) for laid_out, run in runs)
-    return Draft(Metadata(url=url, kind="text", title=title), html)
+    return "".join(_listing(run) if laid_out else "".join(map(_prose, run)) for laid_out, run in runs)
 
 
-def _groups(lines: Lines) -> list[Lines]:
+def _groups(text: str) -> list[Lines]:
     """The runs of lines between blank ones. A fenced listing is one run, blank lines and all."""
+    lines = _UNPRINTABLE.sub("", _LINE_END.sub("\n", text)).split("\n")
     groups: list[Lines] = [[]]
     fenced = False
-    for line in lines:
+    for line in textwrap.dedent("\n".join(line.rstrip() for line in lines)).split("\n"):
         fence = _FENCE.match(line) is not None and (fenced or line.lstrip()[0] == "`" or not groups[-1])
         if fence and not fenced:
             groups.append([])

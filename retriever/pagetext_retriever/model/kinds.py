@@ -8,6 +8,7 @@ from functools import partial
 from pagetext_common import feed, picture
 from pagetext_common.errors import Code, PageError
 from pagetext_retriever.model.document import media_type
+from pagetext_retriever.model.mime_start import is_mail, is_saved_page
 
 Test = Callable[[bytes, str], object]
 """Of a document's first bytes and its media type."""
@@ -109,6 +110,9 @@ ZIP = _large_file(name="zip", reader="zips", has_signature=lambda head, _: head.
 _ROWS = (
     HTML,
     ZIP,
+    # Before PDF, whose signature may stand anywhere in the first bytes.
+    _large_file(name="mhtml", reader="mail.saved_page", title="MHTML", has_signature=is_saved_page),
+    _large_file(name="email", reader="mail.message", title="EML", has_signature=is_mail),
     _large_file(
         name="pdf",
         reader="pdf",

@@ -1,0 +1,1 @@
+"""Readers for MIME files: mail, and pages that a browser saved."""

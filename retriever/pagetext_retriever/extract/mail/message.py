@@ -1,0 +1,162 @@
+"""The reader for a mail: metadata from its header fields, and the article from the parts that a mail app shows."""
+
+import re
+from base64 import b64decode
+from contextlib import suppress
+from datetime import UTC
+from email.utils import getaddresses, parsedate_to_datetime
+from html import escape, unescape
+
+from pagetext_common.article import Metadata
+from pagetext_common.errors import Code, PageError
+from pagetext_common.urls import resolve
+from pagetext_retriever.extract.draft import Draft, Reading
+from pagetext_retriever.extract.html.metadata import parse_date
+from pagetext_retriever.extract.mail.html_part import whole_html
+from pagetext_retriever.extract.mail.mime import Part, damaged, parse_parts, words
+from pagetext_retriever.extract.mail.plain_part import text_html
+from pagetext_retriever.extract.mail.resources import Resources, with_addresses
+from pagetext_retriever.extract.mail.smime import signed_content
+from pagetext_retriever.extract.own_pictures import INSIDE
+from pagetext_retriever.extract.word_count import count_words
+from pagetext_retriever.model.mime_start import without_lead
+
+_NEXT_IN_MBOX = re.compile(rb"\nFrom \S+ +\w{3} \w{3} [^\n]{10,40}\n(?=[\w-]+:)")
+_ESCAPED_IN_MBOX = re.compile(rb"^>(?=>*From )", re.MULTILINE)
+_END_OF_FIELDS = re.compile(rb"\n\r?\n")
+_SIGNATURE = re.compile(r"application/(?:x-)?(?:pgp|pkcs7)-signature")
+_WRAPPED = re.compile(r"application/(?:x-)?pkcs7-mime")
+_ARMOURED = re.compile(r"\s*-----BEGIN PGP MESSAGE-----")
+_SHOWN = ("text/plain", "text/html", "text/markdown")
+_NO_WORDS = re.compile(r"<[^<>]*>|https?://\S+|&\w+;")
+_PICTURE = re.compile(r'<img src="([^"]*)"')
+_LONGEST_STUB = 150
+
+Piece = str | Part
+"""HTML, or a file that the HTML may or may not show."""
+
+
+class _EncryptedError(Exception):
+    pass
+
+
+def read(reading: Reading) -> Draft:
+    content, is_mbox = without_lead(reading.document.body)
+    more = _NEXT_IN_MBOX.search(content) if is_mbox else None
+    if is_mbox:
+        content = _ESCAPED_IN_MBOX.sub(b"", content[: more.start() if more else None])
+    message, resources = parse_parts(content), Resources()
+    try:
+        html = _Body(message, resources).html()
+    except _EncryptedError:
+        raise PageError(Code.UNREADABLE, "The mail is encrypted. Save a decrypted copy, and send that.") from None
+    if not html and (message.is_cut_short() or not _END_OF_FIELDS.search(content)):
+        raise damaged()
+    metadata = Metadata(
+        url=reading.document.url,
+        kind="email",
+        title=words(message.get("subject", "")) or None,
+        authors=_senders(message),
+        published=_sent_at(message),
+        incomplete=more is not None or message.is_cut_short(),
+    )
+    return Draft(metadata, resources.finish(html))
+
+
+def _senders(message: Part) -> list[str]:
+    field = message.get("from", "")[:500]
+    # "Quill, Ada <ada@example.com>" lacks its quotation marks, but is one sender.
+    if field.count("@") <= 1 and (name := words(field.partition("<")[0]).strip("\"' ")) and "@" not in name:
+        return [re.sub(r"\\(.)", r"\1", name)]
+    with suppress(RecursionError):
+        return [*filter(None, (words(name or address) for name, address in getaddresses([field])))]
+    return []
+
+
+def _sent_at(message: Part) -> str | None:
+    field = message.get("date", "")
+    with suppress(ValueError, OverflowError, IndexError):
+        moment = parsedate_to_datetime(field)
+        # -0000 is UTC from a sender whose own zone is not told.
+        field = (moment.replace(tzinfo=UTC) if "-0000" in field else moment).isoformat()
+    return parse_date(field)
+
+
+class _Body:
+    def __init__(self, message: Part, resources: Resources) -> None:
+        self._message, self._resources = message, resources
+        self._by_id = resources.add(message.leaves())
+
+    def html(self) -> str:
+        pieces = self._pieces(self._message)
+        shown = {unescape(found) for piece in pieces if isinstance(piece, str) for found in _PICTURE.findall(piece)}
+        return "".join(piece if isinstance(piece, str) else self._file(piece, shown) for piece in pieces)
+
+    def _pieces(self, part: Part) -> list[Piece]:
+        media = part.get_content_type()
+        if media == "multipart/encrypted":
+            raise _EncryptedError
+        if media == "multipart/alternative":
+            return self._best(part.children)
+        if media.startswith("multipart/"):
+            if not part.children:
+                raise damaged()
+            return [piece for child in part.children for piece in self._pieces(child)]
+        if media in ("message/rfc822", "message/global") and part.children:
+            return [self._forwarded(part)]
+        if _WRAPPED.fullmatch(media) and (part is self._message or part.file_name() in ("", "smime.p7m")):
+            if (content := signed_content(part.content())) is None:
+                raise _EncryptedError
+            return [_Body(parse_parts(content, part), self._resources).html()]
+        if media in _SHOWN and (part is self._message or part.get_content_disposition() != "attachment"):
+            return [self._text(part)]
+        return [] if _SIGNATURE.fullmatch(media) else [part]
+
+    def _best(self, alternatives: list[Part]) -> list[Piece]:
+        """The last is the richest, unless it only says that the message is elsewhere."""
+        readable = [part for part in alternatives if part.children or part.get_content_type() in _SHOWN]
+        best, best_words = list[Piece](), -1
+        for part in sorted(reversed(readable or alternatives), key=lambda it: it.get_content_type() == "text/plain"):
+            pieces = self._pieces(part)
+            html = " ".join(piece for piece in pieces if isinstance(piece, str))
+            count = count_words(_NO_WORDS.sub(" ", html)) if html.strip() else -1
+            if not best or count > 2 * best_words + 3 or best_words < 0:
+                best, best_words = pieces, count
+            if best_words > _LONGEST_STUB:
+                break
+        return best
+
+    def _text(self, part: Part) -> str:
+        text = part.text()
+        if part.get_content_type() == "text/html":
+            location = part.get("content-base") or part.get("content-location") or self._message.get("content-base")
+            title, prefix = words(self._message.get("subject", "")), self._resources.id_prefix()
+            return whole_html(with_addresses(text, self._by_id), resolve(INSIDE, location) or INSIDE, title, prefix)
+        if _ARMOURED.match(text):
+            raise _EncryptedError
+        is_flowed, deletes_space = (
+            part.parameter("format").lower() == "flowed",
+            part.parameter("delsp").lower() == "yes",
+        )
+        return text_html(text, is_flowed=is_flowed, deletes_space=deletes_space)
+
+    def _forwarded(self, part: Part) -> str:
+        message = part.children[0]
+        if part.get("content-transfer-encoding", "").lower() == "base64":  # Forbidden, but some mailers do it.
+            with suppress(ValueError):
+                message = parse_parts(b64decode(message.content()), part)
+        subject = escape(words(message.get("subject", "")))
+        byline = escape(", ".join(filter(None, [*_senders(message), (_sent_at(message) or "")[:10]])))
+        try:
+            html = _Body(message, self._resources).html()
+        except _EncryptedError:
+            html = "<p>[Encrypted message]</p>"
+        return f"<h2>{subject or 'Forwarded message'}</h2>" + (f"<p>From {byline}</p>" if byline else "") + html
+
+    def _file(self, part: Part, shown: set[str]) -> str:
+        address, name = self._resources.address_of(part), escape(part.file_name())
+        if address in shown:
+            return ""
+        if part.get_content_maintype() == "image" and part.get_content_disposition() != "attachment":
+            return f'<p><img src="{escape(address)}" alt="{name}"></p>'
+        return f"<p>[Attachment: {name or escape(words(part.get_content_type()))}]</p>"
