@@ -24,6 +24,7 @@ from pagetext_retriever.model.mime_start import without_lead
 _NEXT_IN_MBOX = re.compile(rb"\nFrom \S+ +\w{3} \w{3} [^\n]{10,40}\n(?=[\w-]+:)")
 _ESCAPED_IN_MBOX = re.compile(rb"^>(?=>*From )", re.MULTILINE)
 _END_OF_FIELDS = re.compile(rb"\n\r?\n")
+_BODY = re.compile(rb"\n\r?\n[ \t]*+\S")
 _SIGNATURE = re.compile(r"application/(?:x-)?(?:pgp|pkcs7)-signature")
 _WRAPPED = re.compile(r"application/(?:x-)?pkcs7-mime")
 _ARMOURED = re.compile(r"\s*-----BEGIN PGP MESSAGE-----")
@@ -42,9 +43,7 @@ class _EncryptedError(Exception):
 
 def read(reading: Reading) -> Draft:
     content, is_mbox = without_lead(reading.document.body)
-    more = _NEXT_IN_MBOX.search(content) if is_mbox else None
-    if is_mbox:
-        content = _ESCAPED_IN_MBOX.sub(b"", content[: more.start() if more else None])
+    content, has_more = _first_message(content, is_mbox)
     message, resources = parse_parts(content), Resources()
     try:
         html = _Body(message, resources).html()
@@ -58,9 +57,18 @@ def read(reading: Reading) -> Draft:
         title=words(message.get("subject", "")) or None,
         authors=_senders(message),
         published=_sent_at(message),
-        incomplete=more is not None or message.is_cut_short(),
+        incomplete=has_more or message.is_cut_short(),
     )
     return Draft(metadata, resources.finish(html))
+
+
+def _first_message(content: bytes, is_mbox: bool) -> tuple[bytes, bool]:
+    """And whether others follow. A mail that was cut from an mbox may end with the first lines of the next."""
+    following = _NEXT_IN_MBOX.search(content)
+    has_more = following is not None and _BODY.search(content, following.end()) is not None
+    if following and (is_mbox or not has_more):
+        content = content[: following.start()]
+    return (_ESCAPED_IN_MBOX.sub(b"", content), has_more) if is_mbox else (content, False)
 
 
 def _senders(message: Part) -> list[str]:
@@ -116,7 +124,7 @@ class _Body:
         """The last is the richest, unless it only says that the message is elsewhere."""
         readable = [part for part in alternatives if part.children or part.get_content_type() in _SHOWN]
         best, best_words = list[Piece](), -1
-        for part in sorted(reversed(readable or alternatives), key=lambda it: it.get_content_type() == "text/plain"):
+        for part in sorted((readable or alternatives)[::-1], key=lambda it: it.get_content_type() == "text/plain"):
             pieces = self._pieces(part)
             html = " ".join(piece for piece in pieces if isinstance(piece, str))
             count = count_words(_NO_WORDS.sub(" ", html)) if html.strip() else -1

@@ -18,6 +18,7 @@ from pagetext_retriever.extract.html.metadata.text import tidy
 _DEEPEST = 100
 _LONGEST_FIELD = 8000
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s+(?==\?))?)+", re.IGNORECASE)
+_UTF_16 = {b"<\0": "utf-16le", b"\0<": "utf-16be"}
 _CUT = (errors.CloseBoundaryNotFoundDefect, errors.StartBoundaryNotFoundDefect)
 _CUT_BASE64 = (errors.InvalidBase64PaddingDefect, errors.InvalidBase64LengthDefect)
 
@@ -80,7 +81,9 @@ class Part(Message):
         return content
 
     def text(self) -> str:
-        return decode(self.content(), self.parameter("charset"))
+        content = self.content()
+        # Chromium writes a page in the encoding that it had, and UTF-16 with no byte order mark.
+        return decode(content, _UTF_16.get(content[:2]) or self.parameter("charset"))
 
     def parameter(self, name: str, field: str = "content-type") -> str:
         try:
@@ -94,10 +97,13 @@ class Part(Message):
 
     def is_cut_short(self) -> bool:
         """Ask once its text has been read. With no boundaries, only broken base64 or unclosed HTML shows a cut."""
+        *_, last = self.walk()
+        markup = last.content().lower() if last.get_content_type() == "text/html" else b""
+        is_closed = b"</html>" in markup or b"</body>" in markup
         if self.is_multipart():
-            return any(isinstance(defect, _CUT) for part in self.walk() for defect in part.defects)
-        markup = self.content().lower() if self.get_content_type() == "text/html" else b""
-        is_open = b"<html" in markup and b"</html" not in markup and b"</body" not in markup
+            # Some mailers never write the last boundary.
+            return not is_closed and any(isinstance(defect, _CUT) for part in self.walk() for defect in part.defects)
+        is_open = b"<html" in markup and not is_closed
         return is_open or any(isinstance(defect, _CUT_BASE64) for defect in self.defects)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from html import escape
 
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import host_of
@@ -20,6 +21,7 @@ from pagetext_retriever.site_rules import Rule
 _PAGES = ("text/html", "application/xhtml+xml")
 _MOST_FRAMES = 3
 _SHADOW_ROOT = re.compile(r"(<template\s+)shadowmode=")
+_UNINDEXED = re.compile(r'<meta [^<>]*content="noindex')
 _FROM_WORD = re.compile(r"""<meta name=["']?ProgId["']? content=["']?Word\.""", re.IGNORECASE)
 
 
@@ -49,8 +51,7 @@ def read(reading: Reading) -> Draft:
 def _article(page: Part, resources: Resources, by_id: dict[str, str], reading: Reading) -> Draft:
     """Of the page, or of the saved frame that fills it."""
     for _ in range(_MOST_FRAMES):
-        source = _SHADOW_ROOT.sub(r"\1shadowrootmode=", with_addresses(page.text(), by_id))
-        draft = _draft(source, resources.address_of(page), reading)
+        draft = _draft(with_addresses(page.text(), by_id), resources.address_of(page), reading)
         if not draft.moved_to:
             return draft
         frame = resources.parts.get(draft.moved_to)
@@ -69,10 +70,19 @@ def _draft(source: str, address: str, reading: Reading) -> Draft:
         return Draft(metadata, whole_html(source, address, metadata.title or ""))
     rule = reading.rule if host_of(address) == host_of(reading.document.url) else Rule()
     try:
-        return read_page(source, Document(address, "text/html", b""), rule, None)
+        return read_page(_as_served(source, address), Document(address, "text/html", b""), rule, None)
     except Shell:
         # As a Shell it would go to the browser.
         raise PageError(Code.NO_CONTENT, "The page was saved before it showed an article. Save it again.") from None
+
+
+def _as_served(source: str, address: str) -> str:
+    """Undoes what Chromium does to a page as it saves it."""
+    source = _SHADOW_ROOT.sub(r"\1shadowrootmode=", source)
+    if "<base " not in source:
+        source = source.replace(f' href="{escape(address.partition("#")[0])}#', ' href="#')
+    # Scripts are dropped, and they are a sign of a shell and of a bot check. Stand-ins leave it to the other signs.
+    return source + ("<script>proof-of-work</script>" if _UNINDEXED.search(source) else "<script></script>")
 
 
 def _on_web(address: str | None) -> str | None:
