@@ -122,9 +122,9 @@ class _Body:
 
     def _best(self, alternatives: list[Part]) -> list[Piece]:
         """The last is the richest, unless it only says that the message is elsewhere."""
-        readable = [part for part in alternatives if part.children or part.get_content_type() in _SHOWN]
+        readable = [part for part in reversed(alternatives) if part.children or part.get_content_type() in _SHOWN]
         best, best_words = list[Piece](), -1
-        for part in sorted((readable or alternatives)[::-1], key=lambda it: it.get_content_type() == "text/plain"):
+        for part in sorted(readable or alternatives[-1:], key=lambda it: it.get_content_type() == "text/plain"):
             pieces = self._pieces(part)
             html = " ".join(piece for piece in pieces if isinstance(piece, str))
             count = count_words(_NO_WORDS.sub(" ", html)) if html.strip() else -1

@@ -82,8 +82,10 @@ class Part(Message):
 
     def text(self) -> str:
         content = self.content()
-        # Chromium writes a page in the encoding that it had, and UTF-16 with no byte order mark.
-        return decode(content, _UTF_16.get(content[:2]) or self.parameter("charset"))
+        # Chromium saves a UTF-16 page with no byte order mark, and puts one byte of CR before each LF.
+        if charset := _UTF_16.get(content[:2]):
+            content = content.replace(b"\r\n", b"\n")
+        return decode(content, charset or self.parameter("charset"))
 
     def parameter(self, name: str, field: str = "content-type") -> str:
         try:
