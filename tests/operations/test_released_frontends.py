@@ -65,7 +65,7 @@ def test_failures_keep_their_codes(front, origin):
         origin.url("/gone"),
         origin.add("/down", Page(status=500)),
         origin.add("/empty", "<p>"),
-        origin.add("/zip", Page(b"PK\3\4\0\0", headers={"Content-Type": "application/zip"})),
+        origin.add("/gif", Page(b"GIF89a\0\0", headers={"Content-Type": "image/gif"})),
     ]
     for _ in range(2):
         assert list(map(code, front.batch(urls))) == ["not_found", "http_error", "no_content", "unsupported_type"]

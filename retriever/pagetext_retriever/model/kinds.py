@@ -121,6 +121,15 @@ _ROWS = (
             head.lstrip().startswith(b"%PDF-") or (media not in _TEXT_TYPES and _PDF_START.search(head))
         ),
     ),
+    _large_file(
+        name="epub",
+        reader="epub",
+        title="EPUB",
+        has_members=lambda names: (
+            ("meta-inf/container.xml" in names or "mimetype" in names)
+            and any(name.endswith((".opf", ".xhtml")) for name in names)
+        ),
+    ),
     Kind(
         name="text",
         reader="text",

@@ -6,19 +6,8 @@ from datetime import date
 from pagetext_common.article import Metadata
 from pagetext_retriever.extract.pdf.blocks import PdfBlock
 from pagetext_retriever.extract.pdf.lines import LARGER, same_size
+from pagetext_retriever.extract.properties import authors_in, is_junk_title
 
-_JUNK_TITLE = re.compile(
-    r"""^microsoft\ (?:office\ )?\w+\ -\  | ^[a-z]:\\ | ^(?:https?|file):/ | ^\S*_\S*$ | ^[\W\d]*$
-    | \.(?:docx?|rtf|od[tpsg]|pdf|e?ps|dvi|tex|txt|md|html?|pptx?|xlsx?|indd|qx[dp]|pages|cdr|pmd|tiff?|jpe?g|png)$
-    | ^\W*(?:untitled(?:\ \w+)?|unknown|unspecified|anonymous|none|(?:no\ )?title|(?:new\ )?do[ck]ument|slide|layout
-        |print|main|draft|(?:powerpoint\ )?presentation|unbenannt|sans\ titre|sin\ título)[\W\d]*$""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_JUNK_AUTHOR = re.compile(
-    r"""^\W*(?:anonymous|unknown|unspecified|none|author|owner|default|guest|admin\w*|root|pc|hp|dell|lenovo|python-docx
-        |(?:[\w ]+\ )?(?:user|customer)|benutzer|usuario|utilisateur)\W*$ | [\d_@\\] | ^\W*$""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _TOP = 10
 """The title is among this many blocks, after at most a masthead."""
 
@@ -29,13 +18,13 @@ def describe(
     """The metadata, and the blocks less the title."""
     top = [block for block in blocks[:_TOP] if block.page == blocks[0].page]
     title = info.get("Title", "")
-    if len(title) > 300 or _JUNK_TITLE.search(title):
+    if is_junk_title(title):
         title = _big_line(top, blocks, body_size)
     metadata = Metadata(
         url=url,
         kind="pdf",
         title=title or None,
-        authors=_authors(info.get("Author", "")),
+        authors=authors_in(info.get("Author", "")),
         published=_date(info.get("CreationDate", "")),
     )
     return metadata, _without(title, len(top), blocks) or blocks
@@ -67,15 +56,6 @@ def _without(title: str, top: int, blocks: list[PdfBlock]) -> list[PdfBlock]:
 
 def _letters(text: str) -> str:
     return re.sub(r"\W", "", text).casefold()
-
-
-def _authors(field: str) -> list[str]:
-    names: list[str] = []
-    for part in field[:2000].split(";"):
-        pieces = [piece.strip() for piece in re.split(r",? (?:and|&) |,", part)]
-        # "Doe, Jane" and "Parks and Gardens" are each one name.
-        names += pieces if all(" " in piece for piece in pieces) else [part.strip()]
-    return [name for name in dict.fromkeys(names) if not _JUNK_AUTHOR.search(name)]
 
 
 def _date(field: str) -> str | None:

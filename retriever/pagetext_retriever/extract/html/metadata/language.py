@@ -20,9 +20,15 @@ def find_language(root: HtmlElement, head: Head, linked: LinkedData) -> str | No
         head.meta("content-language og:locale dc.language language"),
         linked.said("inLanguage", "alternateName"),
     ):
-        tag = _TAG.match(declared[:100].strip().lower().replace("_", "-"))
-        if tag and tag[1] not in _NO_LANGUAGE:
-            return "-".join(filter(None, (tag[1], (tag[2] or "").title(), (tag[3] or "").upper())))
+        if tag := language_tag(declared):
+            return tag
+    return None
+
+
+def language_tag(declared: str) -> str | None:
+    tag = _TAG.match(declared[:100].strip().lower().replace("_", "-"))
+    if tag and tag[1] not in _NO_LANGUAGE:
+        return "-".join(filter(None, (tag[1], (tag[2] or "").title(), (tag[3] or "").upper())))
     return None
 
 

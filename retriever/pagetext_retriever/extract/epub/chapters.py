@@ -1,0 +1,89 @@
+"""One chapter as a tree. It is parsed as HTML, which forgives ill-formed markup and expands no entity of its own."""
+
+import re
+from html import escape
+
+from lxml import etree
+from lxml.html import HtmlElement
+from w3lib.encoding import html_to_unicode
+
+from pagetext_retriever.extract.html.diagrams import DIAGRAM
+from pagetext_retriever.extract.html.parse import parse
+from pagetext_retriever.extract.html.repair.embeds import is_player
+from pagetext_retriever.extract.html.repair.page import become
+from pagetext_retriever.extract.zipped import address_of
+from pagetext_retriever.extract.zips import Archive, encrypted, member_at
+
+ELSEWHERE = re.compile(r"\s*(?:[a-zA-Z][\w+.-]*:|//)")
+"""Starts an address that leads out of the book."""
+
+_DOCTYPE = re.compile(r"<!DOCTYPE[^<>\[]*+\[.*?(?:\]\s*>|\Z)", re.DOTALL)
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+_PREFIX = re.compile(r"<(/?)(?!epub:)\w++:(?=\w)")
+_SELF_CLOSED = re.compile(r"""<([\w:-]++)((?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+'|/(?!>))*+)/>""")
+_PLAYERS = {"audio": "Audio", "video": "Video", "iframe": "Embedded page", "object": "Object", "embed": "Object"}
+
+
+def read_chapter(archive: Archive, name: str, media_type: str) -> HtmlElement:
+    if name not in archive.members:
+        source = f"<p>[Missing chapter: {escape(name)}]"
+    elif media_type.startswith("image/") and "svg" not in media_type:
+        source = f'<img src="{address_of(name)}">'
+    elif media_type and not re.search("ml|text|oeb", media_type):
+        source = f"<p>[Chapter in another format: {escape(name)}]"
+    else:
+        source = html_to_unicode(None, archive.read(name))[1]
+        # Some shops encrypt chapters without listing them.
+        if "\0" in source and "\ufffd" in source[:100]:
+            raise encrypted()
+    root = parse(_as_html(source), whole=True)
+    etree.strip_elements(root, "head", "script", "style", with_tail=False)
+    _choose_cases(root)
+    _open_drawings(root)
+    _mark_players(root)
+    for picture in root.iter("img"):
+        if not ELSEWHERE.match(address := picture.get("src", "")):
+            picture.set("src", address_of(member_at(address, name)))
+    root.tag = "div"
+    return root
+
+
+def _as_html(xhtml: str) -> str:
+    """To HTML, `<title/>` is only a start tag, `</br>` a second break, and `<m:math>` no formula."""
+    html = _CDATA.sub(lambda section: escape(section[1]), _DOCTYPE.sub("", xhtml))
+    return _SELF_CLOSED.sub(r"<\1\2></\1>", _PREFIX.sub(r"<\1", html)).replace("</br>", "")
+
+
+def _choose_cases(root: HtmlElement) -> None:
+    """A switch says one thing in several ways."""
+    for switch in list(root.iter("epub:switch")):
+        formulas = [case for case in switch if case.find(".//math") is not None]
+        switch[:] = formulas[:1] or switch[-1:]
+
+
+def _open_drawings(root: HtmlElement) -> None:
+    """An SVG that has not become a picture leaves the pictures that it wraps, as a cover does, and its words."""
+    for svg in root.xpath("//svg[not(ancestor::svg)]"):
+        before = svg.getprevious()
+        drawn = before if before is not None and DIAGRAM in before.attrib and not before.tail else None
+        images = [image.get("xlink:href") or image.get("href", "") for image in svg.iter("image")]
+        words = " ".join("".join(text.itertext()) for text in svg.iter("text", "foreignobject"))
+        label = svg.get("aria-label") or svg.findtext("title") or ""
+        become(svg, "span", f" {words} ")
+        if drawn is not None and images:
+            drawn.drop_tree()
+        for address in images or [""] * (drawn is None and not words):
+            etree.SubElement(svg, "img", src=address, alt=label)
+
+
+def _mark_players(root: HtmlElement) -> None:
+    for player in list(root.iter(*_PLAYERS)):
+        tag = str(player.tag)
+        address = next(filter(None, (each.get("src") or each.get("data") for each in player.iter(tag, "source"))), "")
+        if player.get("type", "").startswith("image/") and not player.text_content().strip():
+            become(player, "img")
+            player.set("src", address)
+        elif is_player(address) or (tag in ("audio", "video") and ELSEWHERE.match(address)):
+            player.set("src", address)
+        else:
+            player.tag, player.text = "span", f"[{_PLAYERS[tag]}] {player.text or ''}"
