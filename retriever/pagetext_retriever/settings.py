@@ -16,6 +16,7 @@ from pagetext_common.settings import MIB, Hosts, Networks, Seconds, SharedSettin
 from pagetext_common.urls import is_within, normalise
 from pagetext_retriever.model.document import Rendering
 from pagetext_retriever.model.reader_settings import ReaderSettings
+from pagetext_retriever.ocr_languages import installed_languages
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.tags.vocabulary import Vocabulary
 
@@ -98,6 +99,8 @@ class RetrieverSettings(SharedSettings):
     extract_html_seconds: Seconds = 30
     extract_pdf_seconds: Seconds = 60
     extractor_memory_bytes: Size = ByteSize(1024 * MIB)
+    ocr_languages: Annotated[str, AfterValidator(installed_languages)] = ""
+    ocr_pages: int = Field(30, ge=1)
 
     browser: Annotated[Path, AfterValidator(_program)] | None = None
     browser_sandbox: Switch = True

@@ -117,6 +117,7 @@ _ROWS = (
         name="pdf",
         reader="pdf",
         title="PDF",
+        output_settings=("ocr_languages", "ocr_pages", "extract_pdf_seconds"),
         has_signature=lambda head, media: (
             head.lstrip().startswith(b"%PDF-") or (media not in _TEXT_TYPES and _PDF_START.search(head))
         ),

@@ -9,3 +9,5 @@ class ReaderSettings:
 
     max_pdf_bytes: int = 50 << 20
     extract_pdf_seconds: float = 60
+    ocr_languages: str = ""
+    ocr_pages: int = 30

@@ -18,6 +18,7 @@ from pagetext_common.urls import resolve
 from pagetext_retriever.extract.pdf.fonts import Fonts
 from pagetext_retriever.extract.pdf.glyphs import PdfLink, Typesetter
 from pagetext_retriever.extract.pdf.lines import PdfPage
+from pagetext_retriever.extract.pdf.scans import Scan, find_scans
 
 # pdfminer warns of every oddity, and a stranger's file must not be able to fill the log.
 logging.getLogger("pdfminer").setLevel(logging.ERROR)
@@ -32,17 +33,7 @@ class File:
     info: dict[str, str]
     has_images: bool
     mostly_unnamed_glyphs: bool
-
-    def why_empty(self) -> PageError:
-        if self.mostly_unnamed_glyphs:
-            reason = "its fonts do not say which letters they draw"
-        elif self.has_images:
-            reason = "its pages are images, as in a scan, and would need OCR"
-        else:
-            reason = "its pages are blank, or are drawings or a scan that would need OCR"
-        return PageError(
-            Code.NO_CONTENT, f"The PDF has no text to read: {reason}. Open it in a PDF viewer, or run it through OCR."
-        )
+    scans: list[Scan]
 
 
 def read_file(body: bytes, url: str) -> File:
@@ -73,11 +64,12 @@ def _read(body: bytes, url: str) -> File:
         _check_contents(page)
         typesetter.links = list(_links(page, url))
         interpreter.process_page(page)
-    if not typesetter.page_number:
+    if not (drawn := typesetter.drawn):
         raise ValueError("no pages")
     info = {name: _string(value) for entries in document.info[:1] for name, value in entries.items()}
-    unnamed = typesetter.unnamed > 4 * typesetter.named
-    return File([] if unnamed else typesetter.pages, typesetter.page_number, info, typesetter.has_images, unnamed)
+    unnamed = sum(page.unnamed for page in drawn) > 4 * sum(page.named for page in drawn)
+    pages, has_images = [] if unnamed else typesetter.pages, any(page.images for page in drawn)
+    return File(pages, len(drawn), info, has_images, unnamed, find_scans(drawn, typesetter.pages))
 
 
 def _check_contents(page: PDFPage) -> None:

@@ -11,16 +11,18 @@ from pdfminer.pdfcolor import PDFColorSpace
 from pdfminer.pdfdevice import PDFDevice, PDFTextSeq
 from pdfminer.pdfinterp import PDFGraphicState, PDFTextState
 from pdfminer.pdfpage import PDFPage
-from pdfminer.pdftypes import PDFStream
+from pdfminer.pdftypes import PDFStream, int_value, stream_value
 from pdfminer.utils import MATRIX_IDENTITY, Matrix, PathSegment, Rect, apply_matrix_pt, apply_matrix_rect, mult_matrix
 
 from pagetext_retriever.extract.pdf.fonts import Face, Fonts
 from pagetext_retriever.extract.pdf.lines import PdfLine, PdfPage, Run, Stroke, spaces
+from pagetext_retriever.extract.pdf.scans import Drawn
 from pagetext_retriever.extract.pdf.scripts import SPACE, Glyph, Style, place_scripts, protect_numbers, script_tag
 
 # Gaps, in ems: what may part two ruled cells, and two columns.
 _WIDE, _GUTTER = 0.4, 0.95
 _THICKEST_STROKE = 3
+_INVISIBLE = 3
 # What sets text upright, by the quarter turns it is drawn at.
 _UPRIGHT: list[Matrix] = [MATRIX_IDENTITY, (0, -1, 1, 0, 0, 0), (-1, 0, 0, -1, 0, 0), (0, 1, -1, 0, 0, 0)]
 _ACCENTS = dict(
@@ -123,11 +125,12 @@ class Typesetter(PDFDevice):
         self.fonts = fonts
         self.pages: list[PdfPage] = []
         self.links: list[PdfLink] = []
-        self.page_number = self.named = self.unnamed = 0
-        self.has_images = False
+        self.drawn: list[Drawn] = []
 
     def begin_page(self, page: PDFPage, ctm: Matrix) -> None:
-        self.page_number += 1
+        self.drawn.append(Drawn(content_bytes=sum(len(stream_value(part).get_data()) for part in page.contents)))
+        left, bottom, right, top = page.cropbox
+        self._area = max(abs((right - left) * (top - bottom)), 1)
         self._sheets: dict[int, _Sheet] = defaultdict(_Sheet)
         self._strokes: list[Rect] = []
         views = [mult_matrix(ctm, turn) for turn in _UPRIGHT]
@@ -146,7 +149,7 @@ class Typesetter(PDFDevice):
             if rank == 0 or length > 200:
                 strokes = [Stroke(*apply_matrix_rect(_UPRIGHT[turn], box)) for box in self._strokes]
                 placed = enumerate(place_scripts(self._sheets[turn].lines))
-                lines = [_line(glyphs, main, self.page_number, drawn) for drawn, (glyphs, main) in placed]
+                lines = [_line(glyphs, main, len(self.drawn), drawn) for drawn, (glyphs, main) in placed]
                 self.pages.append(PdfPage(lines, self._boxes[turn][1], self._boxes[turn][3], strokes))
 
     def paint_path(
@@ -169,7 +172,14 @@ class Typesetter(PDFDevice):
                     self._strokes.append((xs[0], ys[0], xs[-1], ys[-1]))
 
     def render_image(self, name: str, stream: PDFStream) -> None:
-        self.has_images = True
+        assert self.ctm is not None
+        page, (a, b, c, d, _, _) = self.drawn[-1], self.ctm
+        area = abs(a * d - b * c)
+        page.images.append(stream.objid)
+        page.covered += area / self._area
+        if area > self._area / 100:
+            width, height = (int_value(stream.get_any(names, 0)) for names in (("W", "Width"), ("H", "Height")))
+            page.density = max(page.density, width * height / area)
 
     def render_string(
         self, textstate: PDFTextState, seq: PDFTextSeq, ncs: PDFColorSpace, graphicstate: PDFGraphicState
@@ -195,6 +205,7 @@ class Typesetter(PDFDevice):
         # Slight spacing is tracking, while some writers part words with a large one.
         tracking = letter_space * stretch if 0 < letter_space * stretch < 0.2 * size else 0
 
+        drawn = self.drawn[-1]
         for item in seq:
             if isinstance(item, int | float):
                 pen += item * em / (1000 if font.is_vertical() else -1000)
@@ -207,9 +218,10 @@ class Typesetter(PDFDevice):
                     if text == " ":
                         sheet.space = True
                     elif not text:
-                        self.unnamed += 1
+                        drawn.unnamed += 1
                     elif visible and math.isfinite(right + y + rise):
-                        self.named += 1
+                        drawn.named += 1
+                        drawn.hidden += textstate.render == _INVISIBLE
                         href = _target(links, (left + right) / 2) if links else None
                         sheet.add(text, left, right, style, face, href, tracking)
         textstate.linematrix = (across, -pen) if font.is_vertical() else (pen, across)

@@ -61,6 +61,8 @@ class PdfLine:
     """The width of each character, if the font is fixed-width."""
     typed: str = ""
     """Its text with as many spaces as fill each gap, if the font is fixed-width."""
+    is_logical: bool = False
+    """Whether right-to-left text is in reading order already, as OCR gives it."""
 
     @property
     def is_block(self) -> bool:
@@ -142,7 +144,9 @@ def merge(row: list[PdfLine]) -> PdfLine:
         whole.tabular |= gap > 3
         last = line
     whole.tabular |= LEADER.search(whole.text) is not None
-    if right_to_left(whole.text):
+    if whole.is_logical:
+        whole.runs.reverse()
+    elif right_to_left(whole.text):
         # Glyphs lie in the order they are seen. Numbers and Latin words are the right way round already.
         whole.runs = [
             run._replace(text=_LTR_STRETCH.sub(lambda m: m[0][::-1], run.text)[::-1]) for run in whole.runs[::-1]
