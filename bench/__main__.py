@@ -20,6 +20,7 @@ BENCHMARKS = [
     "cold_batch",
     "hand_off",
     "callbacks",
+    "dead_links",
     "isolation",
     "render",
     "feeds",

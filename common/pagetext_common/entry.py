@@ -14,6 +14,9 @@ from zlib_ng import zlib_ng
 from pagetext_common.article import Article, Format, Metadata
 from pagetext_common.segments import Segment, as_plain, deflate
 
+ARCHIVED_MARK = "(archived)"
+"""Among the hosts of an entry from a web archive, so that a frontend can tell one without parsing it."""
+
 _MAGIC = b"PTX1"
 # These positions are part of the stored layout, and must not change when the API's formats do.
 _ROWS: dict[Format, int] = {"html": 1, "text": 2, "markdown": 3}

@@ -31,7 +31,7 @@ KEEP_SECONDS = 30 * 24 * 3600
 CacheName = Literal["frontend", "retriever", "miss", "stale"]
 CACHE_WORDS: dict[CacheName, str] = {"retriever": "HIT", "stale": "STALE", "miss": "MISS"}
 JobState = Literal["waiting", "fetching", "extracting", "rendering"]
-WaitingFor = Literal["host_slot", "retry_after", "fetch_slot", "extractor", "browser"]
+WaitingFor = Literal["host_slot", "retry_after", "fetch_slot", "extractor", "browser", "web_archive"]
 
 client_name: ContextVar[str] = ContextVar("client_name", default="")
 """The name of the client whose request is being served, for fair scheduling between clients."""

@@ -9,6 +9,7 @@ _FIELDS = {
     "url": "url",
     "authors": "authors",
     "date": "published",
+    "archived_at": "archived_at",
     "tags": "tags",
     "auto_tags": "auto_tags",
 }

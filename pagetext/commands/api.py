@@ -18,11 +18,13 @@ from pagetext_common.errors import SetupError
 from pagetext_common.settings import load
 from pagetext_common.urls import resolve
 from pagetext_frontend.api.requests import MOST_URLS
-from pagetext_frontend.model.schemas import FeedAddress, Result
+from pagetext_frontend.model.schemas import Failed, FeedAddress, Result
 
 _NDJSON = "application/x-ndjson"
 _LONGEST_PAUSE = 300
 # For a picture that is still in the queue, and for an article whose pictures the queue cannot take yet.
+# A server keeps a dead link pending through a web archive's outage, which may last for hours.
+_MOST_FAILED_WAITS = 3
 _PICTURE_TRIES = 10
 
 
@@ -43,7 +45,7 @@ class Api:
         options: dict[str, object] = {"formats": formats, "wait": 60, "refresh": self._refresh}
         if pictures:  # An older server refuses an option that it does not know.
             options["pictures"] = "stored"
-        waiting, refusals = deque(range(len(urls))), Counter[int]()
+        waiting, refusals, failed_waits = deque(range(len(urls))), Counter[int](), Counter[int]()
         ready: asyncio.Queue[tuple[int, Result] | Exception] = asyncio.Queue()
 
         async def ask() -> None:
@@ -52,6 +54,12 @@ class Api:
                     pause = 0
                     async for result in self._batch([urls[index] for index in asked], options):
                         index = asked[result.pop("index")]
+                        if result["status"] == "pending" and (error := result.get("last_error")):
+                            failed_waits[index] += 1
+                            if failed_waits[index] >= _MOST_FAILED_WAITS:
+                                failed = Failed(url=result["url"], status="error", cache="miss", error=error)
+                                ready.put_nowait((index, failed))
+                                continue
                         if result["status"] == "pending":
                             waiting.appendleft(index)
                         elif pictures and (delay := _busy_for(result)) and refusals[index] < _PICTURE_TRIES:

@@ -45,7 +45,9 @@ async def _from_file(api: Api, path: Path, formats: list[str], url: str | None) 
 
 
 def report(result: Result) -> None:
-    """Names a failure, or an article of which a part is missing."""
+    """Names a failure, an article from a web archive, or one of which a part is missing."""
+    if result["status"] == "ok" and (archived_at := result["article"].get("archived_at")):
+        warn(f"{result['url']}: the link is dead: this is a web archive's copy from {archived_at[:10]}.")
     if result["status"] == "error":
         warn(f"{result['url']}: {result['error']['code']}: {result['error']['message']}")
     elif result["status"] == "ok" and (result["article"]["paywalled"] or result["article"]["incomplete"]):

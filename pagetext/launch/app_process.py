@@ -38,7 +38,9 @@ def frontend(
     )
 
 
-def retriever(resources: ExitStack, programs: dict[str, str], folder: str, pulse: str, retired: list[str]) -> object:
+def retriever(
+    resources: ExitStack, programs: dict[str, str], folder: str, pulse: str, retired: list[str], on_this_host: int
+) -> object:
     from pagetext.launch.custodian import CustodianRetriever
     from pagetext.launch.data_dir import ANSWERS
     from pagetext_retriever.app import create_app
@@ -48,6 +50,7 @@ def retriever(resources: ExitStack, programs: dict[str, str], folder: str, pulse
 
     serve_pulse(pulse)
     settings = load(RetrieverSettings)
+    settings = settings.model_copy(update={"web_archive_rate": settings.web_archive_rate / on_this_host})
     share = share_of(settings.cache_bytes)
     nginx = NginxCache(Path(folder, ANSWERS), share)
     local = CustodianRetriever(

@@ -124,14 +124,10 @@ class Host:
         home = self.data_dir / name
         nginx = self._nginx(cache, home, server)
         retired = list(map(str, retired_folders(self.data_dir, ring))) if name == FIRST_RETRIEVER else []
+        wiring = {"folder": str(home), "pulse": self.socket(f"{name}-pulse"), "retired": retired}
         return [
             Program(cache, nginx, self.socket(cache), 2, "QUIT", "/healthz", scratch=str(home / ANSWERS)),
-            Program(
-                name,
-                self._app(name, [name], folder=str(home), pulse=self.socket(f"{name}-pulse"), retired=retired),
-                self.socket(name),
-                1,
-            ),
+            Program(name, self._app(name, [name], **wiring, on_this_host=len(ring)), self.socket(name), 1),
         ]
 
     def _gateway(self, frontends: list[str], listen: Listen) -> Program:

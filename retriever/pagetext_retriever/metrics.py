@@ -1,6 +1,7 @@
 """What a retriever records of its work: a log line for each job, and metrics."""
 
 import logging
+from itertools import product
 
 from prometheus_client import Counter, Gauge, Histogram
 
@@ -19,6 +20,9 @@ CALLBACKS_WAITING = Gauge("pagetext_callbacks_waiting", "Callbacks that wait for
 CALLBACK_TRIES = Counter("pagetext_callbacks", "Tries of callbacks, by how they ended.", ["outcome"])
 for _outcome in ("delivered", "failed", "gone", "given_up"):  # An alert sees a rise only from a known zero.
     CALLBACK_TRIES.labels(_outcome)
+WEB_ARCHIVE_CALLS = Counter("pagetext_web_archive_calls", "Calls to the web archive.", ["api", "outcome"])
+for _labels in product(("playback", "cdx"), ("answered", "rate_limited", "failed")):
+    WEB_ARCHIVE_CALLS.labels(*_labels)
 _JOBS = Counter("pagetext_jobs", "Jobs ended, by how or by an error's code.", ["outcome"])
 
 

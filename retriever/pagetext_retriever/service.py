@@ -93,6 +93,7 @@ class LocalRetriever:
             self._entries,
             self._running,
             self._find,
+            self._lasting.is_unseen if self._lasting else lambda _: False,
             self._callbacks,
         )
         self._jobs = Jobs(settings, self._store, self._running, steps.run, capacity, self._callbacks)
@@ -243,7 +244,8 @@ class LocalRetriever:
             self._on_change([digest(url)])
         await wait_for(job, ask.wait)
         if await self._jobs.hand_off(job, ask.subscription):
-            last_error = job.paused_by or self._reader.host_paused_by(host_of(url)) or (record and record.last_error)
+            pause = job.paused_by or self._reader.host_paused_by(host_of(url))
+            last_error = job.site_failure or pause or (record and record.last_error)
             # Frontends of 0.1 do not know `worse_copy`, and would take it for a dead retriever.
             told = last_error.to_json() if last_error and last_error.code is not Code.WORSE_COPY else b""
             return Reply(Status.PENDING, told)

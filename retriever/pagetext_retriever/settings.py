@@ -28,6 +28,14 @@ def _endpoint(typed: str) -> str:
         raise ValueError(error.failure.message) from None
 
 
+def _web_archive(typed: str) -> str:
+    if not (address := typed.replace("\ufeff", "").strip()):
+        return ""
+    if not re.fullmatch(r"https?://[^\s/?#,*][^\s?#,*]*", address, re.IGNORECASE):
+        raise ValueError("must be one http:// or https:// address with no query, such as https://web.archive.org")
+    return re.sub(r"(?:(?<!/)/web)?/*$", "", _endpoint(address))
+
+
 def _rules_folders(typed: object) -> tuple[Path, ...]:
     """Read here too, so that a folder that cannot be read stops the start before any program runs."""
     text = str(typed).strip() if typed else ""
@@ -92,6 +100,8 @@ class RetrieverSettings(SharedSettings):
     fetch_concurrency: int = Field(256, ge=1)
     queue_size: int = Field(10_000, ge=1)
     x_oembed_url: Annotated[str, AfterValidator(_endpoint)] = "https://publish.x.com/oembed"
+    web_archive: Annotated[str, AfterValidator(_web_archive)] = ""
+    web_archive_rate: float = Field(480, ge=1, allow_inf_nan=False)
     site_rules: Annotated[tuple[Path, ...], NoDecode, BeforeValidator(_rules_folders)] = ()
     vocabulary: Annotated[Path, AfterValidator(_vocabulary)] | None = None
 

@@ -39,7 +39,8 @@ def caveats(about: Metadata) -> list[str]:
     sentences = {
         "The page is paywalled, so this may be only its opening.": about.paywalled,
         "Part of the article could not be read.": about.incomplete,
-        "This is a stored copy: the latest visit to the page failed.": about.last_error,
+        "This is a stored copy: the latest visit to the page failed.": about.last_error and not about.archived_at,
+        f"The link is dead. This is a web archive's copy from {(about.archived_at or '')[:10]}.": about.archived_at,
     }
     return [sentence for sentence, applies in sentences.items() if applies]
 
@@ -66,4 +67,5 @@ async def read(articles: Articles, url: str, form: Format = "html", html: Spool 
         return ParsedArticle(Metadata.of(fields), fields[form])
     if isinstance(outcome, Failure):
         raise NoArticle(f"{outcome.message} ({outcome.code})")
-    raise NoArticle(f"The page was not ready in {options.wait:g} s. Ask again shortly. (pending)")
+    cause = f" Its last try failed: {outcome.last_error.message}" if outcome.last_error else ""
+    raise NoArticle(f"The page was not ready in {options.wait:g} s.{cause} Ask again shortly. (pending)")

@@ -83,7 +83,10 @@ def _link(address: str, text: str) -> Element:
 
 def _byline(article: Article, authors: list[str]) -> Element:
     byline = E.p({"class": "byline"})
-    for fact in filter(None, (", ".join(authors), one_line(article["published"])[:10], one_line(article["site_name"]))):
+    facts = [", ".join(authors), one_line(article["published"])[:10], one_line(article["site_name"])]
+    if archived_at := one_line(article.get("archived_at")):
+        facts.append(f"a web archive's copy from {archived_at[:10]}")
+    for fact in filter(None, facts):
         if len(byline):
             byline[-1].tail = " · "
         byline.append(E.bdi(fact))

@@ -204,13 +204,14 @@ class Articles:
     def _settle(self, batch: Batch, miss: Miss, outcome: Outcome, denied: Denied) -> None:
         if isinstance(outcome, Found) and miss.generation == self._generation and not outcome.provisional:
             self._remember(miss.page.name, Found("frontend", outcome.article, outcome.hosts))
-        if isinstance(outcome, Failure) and batch.recheck and may_have_copy(self._ring, outcome):
+        outcome = _unless_denied(outcome, denied)
+        if batch.recheck and may_have_copy(self._ring, outcome):
             batch.hold(miss.page.key, miss.indexes, outcome)
         else:
-            batch.settle(miss.indexes, _unless_denied(outcome, denied))
+            batch.settle(miss.indexes, outcome)
 
-    async def _copies(self, wanted: tuple[Format, ...], failures: Mapping[str, Failure]) -> dict[str, Outcome]:
-        copies, denied = await find_copies(self._ring, failures, wanted), self._denied()
+    async def _copies(self, wanted: tuple[Format, ...], held: Mapping[str, Outcome]) -> dict[str, Outcome]:
+        copies, denied = await find_copies(self._ring, held, wanted), self._denied()
         return {key: _unless_denied(copy, denied) for key, copy in copies.items()}
 
     def _denied(self) -> Denied:

@@ -17,8 +17,8 @@ _GRACE = 5.0
 _GATHER_SECONDS = 0.05
 _NO_ANSWER = Failure(Code.UNAVAILABLE, "The page's retriever did not answer in time. Ask again shortly.", retry_after=2)
 
-Recheck = Callable[[Mapping[str, Failure]], Awaitable[Mapping[str, Outcome]]]
-"""Takes failures by key, and returns a better outcome for those that have one."""
+Recheck = Callable[[Mapping[str, Outcome]], Awaitable[Mapping[str, Outcome]]]
+"""Takes failures and archived copies by key, and returns a better outcome for those that have one."""
 
 
 class Batch:
@@ -31,7 +31,7 @@ class Batch:
         self._ready = list(filterfalse(self._open.__contains__, range(len(known))))
         self._progress = asyncio.Event()
         self.recheck = recheck
-        self._held: dict[str, tuple[list[int], Failure]] = {}
+        self._held: dict[str, tuple[list[int], Outcome]] = {}
         self._recheck_timer: asyncio.TimerHandle | None = None
         self._is_streamed = True
 
@@ -44,11 +44,11 @@ class Batch:
         if self._held:
             self._schedule_recheck()
 
-    def hold(self, key: str, indexes: list[int], failure: Failure) -> None:
-        """Settles on this failure, unless the recheck finds something better in time."""
+    def hold(self, key: str, indexes: list[int], outcome: Outcome) -> None:
+        """Settles on this outcome, unless the recheck finds something better in time."""
         for index in indexes:
-            self.outcomes[index] = failure
-        self._held[key] = indexes, failure
+            self.outcomes[index] = outcome
+        self._held[key] = indexes, outcome
         self._schedule_recheck()
 
     async def as_ready(self) -> AsyncIterator[list[int]]:
@@ -85,11 +85,11 @@ class Batch:
         held, self._held, self._recheck_timer = self._held, {}, None
         spawn(self._settle_held(held))
 
-    async def _settle_held(self, held: Mapping[str, tuple[list[int], Failure]]) -> None:
+    async def _settle_held(self, held: Mapping[str, tuple[list[int], Outcome]]) -> None:
         better: Mapping[str, Outcome] = {}
         try:
             if self.recheck:
-                better = await self.recheck({key: failure for key, (_, failure) in held.items()})
+                better = await self.recheck({key: outcome for key, (_, outcome) in held.items()})
         finally:
-            for key, (indexes, failure) in held.items():
-                self.settle(indexes, better.get(key, failure))
+            for key, (indexes, outcome) in held.items():
+                self.settle(indexes, better.get(key, outcome))

@@ -1,30 +1,39 @@
-"""Looks for a copy of a failed page on the retrievers that stand in while its owner is down."""
+"""Looks for a copy of a failed or archived page on the retrievers that stand in while its owner is down."""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 
+import orjson
+
 from pagetext_common import entry
 from pagetext_common.article import Format
 from pagetext_common.errors import Code, Failure
 from pagetext_common.exchange import Unreachable
+from pagetext_common.segments import as_plain
 from pagetext_frontend.lookup.ring import Ring
-from pagetext_frontend.model.outcomes import Found
+from pagetext_frontend.model.outcomes import Found, Outcome
 
 _NEIGHBOURS = 2
 _TIMEOUT_SECONDS = 1
+_ARCHIVED = entry.ARCHIVED_MARK.encode()
 _NOT_ABOUT_THE_PAGE = {Code.UNAVAILABLE, Code.INTERNAL, Code.INVALID_URL, Code.FORBIDDEN_ADDRESS}
 
 
-def may_have_copy(ring: Ring, failure: Failure) -> bool:
-    return len(ring.members) > 1 and failure.code not in _NOT_ABOUT_THE_PAGE
+def may_have_copy(ring: Ring, outcome: Outcome) -> bool:
+    """Whether a neighbour may hold something better: than a failure, or than a web archive's copy."""
+    if len(ring.members) == 1:
+        return False
+    if isinstance(outcome, Found):
+        return _ARCHIVED in outcome.hosts
+    return isinstance(outcome, Failure) and outcome.code not in _NOT_ABOUT_THE_PAGE
 
 
-async def find_copies(ring: Ring, failures: Mapping[str, Failure], wanted: tuple[Format, ...]) -> dict[str, Found]:
+async def find_copies(ring: Ring, outcomes: Mapping[str, Outcome], wanted: tuple[Format, ...]) -> dict[str, Found]:
     """The newest copy of each page that has one, with its failure as `last_error`. One call to each retriever."""
     keys_by_member: defaultdict[str, list[str]] = defaultdict(list)
-    for key in failures:
+    for key in outcomes:
         for member in ring.neighbours(key, _NEIGHBOURS):
             if member.up:
                 keys_by_member[member.name].append(key)
@@ -42,7 +51,12 @@ async def find_copies(ring: Ring, failures: Mapping[str, Failure], wanted: tuple
     await asyncio.gather(*(collect(name, keys) for name, keys in keys_by_member.items()))
     found = {}
     for key, candidates in copies.items():
-        newest = max(candidates, key=lambda copy: copy.metadata.fetched_at or "")
-        newest.metadata.last_error = failures[key].to_fields()
+        newest = max(candidates, key=lambda copy: (not copy.metadata.archived_at, copy.metadata.fetched_at or ""))
+        if isinstance(own := outcomes[key], Failure):
+            newest.metadata.last_error = own.to_fields()
+        elif isinstance(own, Found) and not newest.metadata.archived_at:
+            newest.metadata.last_error = orjson.loads(as_plain([own.article]))["last_error"]
+        else:
+            continue
         found[key] = Found("stale", *entry.render(key, newest.pack(key), wanted), provisional=True)
     return found

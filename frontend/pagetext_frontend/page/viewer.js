@@ -48,6 +48,7 @@ function readerDocument(article) {
     article.authors.join(", "),
     article.site_name,
     article.published?.slice(0, 10),
+    article.archived_at && `a web archive's copy from ${article.archived_at.slice(0, 10)}`,
     article.paywalled && "the opening of a paid article",
     article.incomplete && "the end is missing",
   ];
@@ -61,8 +62,8 @@ function readerDocument(article) {
 }
 
 // The same as the API gives for Accept: text/markdown.
-function markdownFile({ title, url, authors, published, tags, auto_tags, markdown }) {
-  const fields = Object.entries({ title, url, authors, date: published, tags, auto_tags }).filter(([, value]) => value != null);
+function markdownFile({ title, url, authors, published, archived_at, tags, auto_tags, markdown }) {
+  const fields = Object.entries({ title, url, authors, date: published, archived_at, tags, auto_tags }).filter(([, value]) => value != null);
   const escaped = (character) => `\\u${character.charCodeAt().toString(16).padStart(4, "0")}`;
   const yaml = (value) =>
     Array.isArray(value) ? `[${value.map(yaml).join(", ")}]` : JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);

@@ -28,7 +28,8 @@ const isRemoved = ({ article }) => article?.last_error?.code === "not_found";
 
 // Why an article may not be what its site shows now.
 function caveat(result) {
-  const { last_error: lastError, fetched_at: fetchedAt } = result.article;
+  const { last_error: lastError, fetched_at: fetchedAt, archived_at: archivedAt } = result.article;
+  if (archivedAt) return `The link is dead. This is a web archive's copy from ${archivedAt.slice(0, 10)}.`;
   const copy = `This is the copy from ${fetchedAt.slice(0, 10)}.`;
   if (isRemoved(result)) return `The site has removed this page. ${copy}`;
   if (lastError?.code === "worse_copy") return inPageWords(lastError);
@@ -37,6 +38,7 @@ function caveat(result) {
 }
 
 function badge(result) {
+  if (result.article?.archived_at) return "archived";
   if (isRemoved(result)) return "removed";
   if (isFeed(result)) return "feed";
   return { ok: `cache: ${result.cache}`, error: result.error?.code, pending: "pending…", stopped: "not read", skipped: "no link" }[result.status];

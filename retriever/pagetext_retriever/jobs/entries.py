@@ -20,7 +20,9 @@ class Entries:
         """With an entry that has this key's checksum, today's fields, its tags' names and the last error."""
         if not _has_entry(record):
             return record
-        opened = entry.unpack(record.payload)._replace(hosts=[*record.hosts, *[PRIVATE_MARK] * record.is_private])
+        marks = [PRIVATE_MARK] * record.is_private + [entry.ARCHIVED_MARK] * bool(record.archived_at)
+        opened = entry.unpack(record.payload)._replace(hosts=[*record.hosts, *marks])
+        opened.metadata.archived_at = record.archived_at
         opened.metadata.last_error = record.last_error.to_fields() if record.last_error else None
         opened.metadata.auto_tags = self._tagger.vocabulary.names(record.tag_ids, {digest(key), *record.addresses})
         return replace(record, payload=opened.pack(key), written_by=self._version)

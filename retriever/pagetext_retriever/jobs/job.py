@@ -25,6 +25,8 @@ class Job:
         """Held from the decision to the job's end. A promise made in between would be ignored by the decision."""
         self.ticket = Ticket(host_of(claim.url), claim.client)
         self.visited: list[str] = []
+        self.site_failure: Failure | None = None
+        """What the site said, while the job goes on to the web archive."""
         self.follows: Job | None = None
         """The job that it waits for, since both were redirected to one page."""
         self.started = time.monotonic()

@@ -12,7 +12,7 @@ from pagetext_retriever.jobs.job import Job
 from pagetext_retriever.jobs.sharing import Find, Sharing
 from pagetext_retriever.model.kinds import kind_of_key
 from pagetext_retriever.model.records import Record
-from pagetext_retriever.model.results import NewCopy, Reextracted, Result
+from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Result
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.policy.decision import Attempt, Decision, decide, replaces_target
 from pagetext_retriever.policy.freshness import Freshness
@@ -35,11 +35,13 @@ class Steps:
         entries: Entries,
         running: Mapping[str, Job],
         find: Find,
+        is_unseen: Callable[[str], bool],
         callbacks: Callbacks,
     ) -> None:
+        """`is_unseen` tells whether the object store was passed by for a key."""
         self._settings, self._reader, self._store, self._freshness = settings, reader, store, freshness
         self._entries, self._running, self._sharing = entries, running, Sharing(store, find, freshness, running)
-        self._find, self._callbacks = find, callbacks
+        self._find, self._is_unseen, self._callbacks = find, is_unseen, callbacks
         # A snapshot is in memory while it is read, so only a few are at once.
         self._replays = Gate(settings.extractors, "extractor")
 
@@ -47,7 +49,7 @@ class Steps:
         """A job goes round again when a snapshot, a 304 or another page's copy turns out not to be enough."""
         first_round = True
         while not job.ended.done():
-            started, job.visited = time.time(), []
+            started, job.visited, job.site_failure = time.time(), [], None
             async with AsyncExitStack() as until_committed:
                 result = await self._read(job, first_round, until_committed)
                 if isinstance(result, NewCopy) and result.target:
@@ -76,7 +78,20 @@ class Steps:
         if kind.is_article and first_round and not (job.claim.refresh or job.is_for_edit):
             asked = replace(asked, find_stored=partial(self._sharing.find_stored, job))
         del old  # Thousands of jobs may wait at the gates, and must not each hold an article.
-        return await self._reader.from_site(asked, until_committed)
+        result = await self._reader.from_site(asked, until_committed)
+        if isinstance(result, Failed) and await self._goes_to_archive(job, result):
+            job.site_failure = result.failure
+            return await self._reader.from_archive(asked, result, until_committed, refresh=job.claim.refresh)
+        return result
+
+    async def _goes_to_archive(self, job: Job, failed: Failed) -> bool:
+        """Only if the page is known to have no stored copy, or if a refresh asks for the archive's anew."""
+        if self._settings.web_archive and failed.is_dead_link:
+            with suppress(StoreFault):
+                if (old := await self._find(job.url)) and old.payload:
+                    return bool(old.archived_at and job.claim.refresh)
+                return not self._is_unseen(job.url)
+        return False
 
     async def _decide_and_commit(self, job: Job, result: Result) -> Decision:
         """Decides again if the record has changed before the commit."""

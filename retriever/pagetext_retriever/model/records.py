@@ -36,6 +36,8 @@ class Record:
     """Digests of the URLs that were visited for it. A purge of any of these, or of a host, removes the record."""
     is_private: bool = False
     """Whether every page of it came from a non-public address. Only then may its pictures come from one."""
+    archived_at: str | None = None
+    """When a web archive captured the copy, if it came from one."""
     validators: Validators = field(default_factory=Validators)
     checked_at: float = 0
     """When the site last sent or confirmed the copy."""

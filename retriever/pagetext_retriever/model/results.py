@@ -40,6 +40,9 @@ class Failed:
     failure: Failure
     record: Record
     """Has no payload. It names the hosts and addresses that were visited."""
+    is_dead_link: bool = False
+    """Whether it is an article that is `not_found`, or whose host's name does not exist."""
+    met_private_address: bool = False
 
 
 Result = NewCopy | Reextracted | Unchanged | Failed

@@ -50,6 +50,8 @@ def decide(old: Record | None, result: Result, attempt: Attempt) -> Decision:
     match result:
         case NewCopy() if copy and copy.kind == PICTURE.name:
             return Decision("unchanged", copy)
+        case NewCopy(Record(archived_at=str(), last_error=Failure() as failure)) if copy and not copy.archived_at:
+            return _note_failure(copy, failure, attempt)
         case NewCopy():
             return _keep_better(copy, result, attempt)
         case Failed() | Unchanged() if attempt.store_failed:
@@ -80,6 +82,8 @@ def replaces_object(other: Record, own: Record) -> bool:
     if own.kind == PICTURE.name:  # The first copy stays, since a later one may be a notice against hotlinks.
         return own.checked_at <= other.checked_at
     older, newer = (other, own) if other.checked_at <= own.checked_at else (own, other)
+    if newer.archived_at and not older.archived_at:  # A web archive's copy never replaces the site's own.
+        return older is own
     stands = newer.forced_at > older.checked_at or not _objection(replace(older, shorter_text=None), newer)
     # One visit, extracted again, may well be shorter.
     return (newer is own) == stands or own.checked_at == other.checked_at

@@ -1,25 +1,29 @@
-"""The read step: from the site, a snapshot or another record, to one result. It changes nothing in the store."""
+"""The read step: from the site, a web archive, a snapshot or another record, to one result. It stores nothing."""
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from pagetext_common.entry import DamagedEntry
+from pagetext_common.errors import Code
 from pagetext_common.picture import Referrer
 from pagetext_common.urls import address_of, digest, host_of, key_of
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.model.kinds import KINDS, PICTURE, kind_of_key
 from pagetext_retriever.model.records import Record
 from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Result, Unchanged
-from pagetext_retriever.model.snapshot import Snapshot
+from pagetext_retriever.model.snapshot import Snapshot, Step
 from pagetext_retriever.reading.assignment import Assignment
+from pagetext_retriever.reading.dead_links import DeadLinks
 from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.reading.pages import Pages, Whole
 from pagetext_retriever.scheduling.gates import HostGates, Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
+from pagetext_retriever.sources.captures import Captures
+from pagetext_retriever.sources.names import MissingName
 from pagetext_retriever.sources.replay import Replay
 from pagetext_retriever.sources.visit import Fetcher
 from pagetext_retriever.sources.web import NotModified, Web
@@ -34,6 +38,7 @@ class Reader:
     def __init__(self, settings: RetrieverSettings, rules: SiteRules, versions: Versions, tagger: Tagger) -> None:
         self._settings, self._rules, self._versions, self._tagger = settings, rules, versions, tagger
         self._pages, self._fetcher = Pages(settings, rules, tagger.packed), Fetcher(settings)
+        self._dead_links = DeadLinks(settings, self._pages) if settings.web_archive else None
         # Pictures come in crowds, and leave one of each host's slots to pages.
         self._picture_hosts = HostGates(max(1, settings.host_concurrency - 1))
         self._large_snapshot = asyncio.Lock()
@@ -44,18 +49,33 @@ class Reader:
         referrer = Referrer.of_key(asked.key) if kind is PICTURE else None
         if referrer:
             await until_committed.enter_async_context(self._picture_hosts[host_of(address)].slot(asked.ticket))
-        try:
-            with self._fetcher.visit(asked.ticket, public_only=bool(referrer and not referrer.is_private)) as visit:
+        with self._fetcher.visit(asked.ticket, public_only=bool(referrer and not referrer.is_private)) as visit:
+            try:
                 web = Web(visit, self._rules, asked.validators, kind, referrer)
                 found = await self._pages.read(asked, web)
                 if isinstance(found, NewCopy):
                     return self._borrowed(found, asked.visited, web)
                 return await self._fetched(found, asked, web, until_committed)
-        except NotModified:
-            return Unchanged()
-        except Exception as error:
-            record = self._visited(kind.name, [*asked.pages, *(asked.visited or [address])])
-            return Failed(failure_of(error, self._settings), record)
+            except NotModified:
+                return Unchanged()
+            except Exception as error:
+                failure = failure_of(error, self._settings)
+                record = self._visited(kind.name, [*asked.pages, *(asked.visited or [address])])
+                is_gone = failure.code is Code.NOT_FOUND or isinstance(error, MissingName)
+                return Failed(failure, record, kind.is_article and is_gone, visit.met_private_address)
+
+    async def from_archive(
+        self, asked: Assignment, failed: Failed, until_committed: AsyncExitStack, *, refresh: bool
+    ) -> NewCopy | Failed:
+        """After the visit that `failed`. The copy keeps that failure as its last error."""
+
+        async def keep(found: Whole, captures: Captures, visited: list[str]) -> NewCopy:
+            record = self._filled(self._visited(found.finished.kind, [*asked.visited, *visited]), found.finished)
+            record = replace(record, archived_at=captures.archived_at, last_error=failed.failure)
+            snapshot, now = await self._snapshot(found, captures.steps, until_committed), time.time()
+            return NewCopy(replace(record, checked_at=now, failed_at=now, failing_since=now), snapshot)
+
+        return await self._dead_links.read(asked, failed, keep, refresh=refresh) if self._dead_links else failed
 
     async def from_snapshot(self, asked: Assignment, snapshot: Snapshot, old: Record) -> Reextracted:
         try:
@@ -74,12 +94,8 @@ class Reader:
             return self._filled(Record(), await self._pages.read_upload(document, ticket))
 
     async def _fetched(self, found: Whole, asked: Assignment, web: Web, until_committed: AsyncExitStack) -> NewCopy:
-        snapshot, kind, first = None, KINDS[found.finished.kind], found.first
-        if self._settings.snapshots and kind.has_snapshot:
-            # A snapshot is in memory until it is written, so large ones go one at a time.
-            if sum(step.size for step in web.steps.values() if isinstance(step, Document)) > _LARGE_BYTES:
-                await until_committed.enter_async_context(self._large_snapshot)
-            snapshot = await asyncio.to_thread(Snapshot.of, first, web.steps)
+        kind, first = KINDS[found.finished.kind], found.first
+        snapshot = await self._snapshot(found, web.steps, until_committed)
 
         def record(visited: Sequence[str]) -> Record:
             filled = self._filled(self._visited(kind.name, [*asked.pages, *visited]), found.finished)
@@ -92,6 +108,16 @@ class Reader:
         own = asked.visited[len(asked.visited) - 1 - asked.visited[::-1].index(first) :]
         own_snapshot = snapshot and Snapshot(first, {url: step for url, step in snapshot.steps.items() if url in own})
         return replace(copy, target=(first, NewCopy(record(own), own_snapshot)))
+
+    async def _snapshot(
+        self, found: Whole, steps: Mapping[str, Step], until_committed: AsyncExitStack
+    ) -> Snapshot | None:
+        if not (self._settings.snapshots and KINDS[found.finished.kind].has_snapshot):
+            return None
+        # A snapshot is in memory until it is written, so large ones go one at a time.
+        if sum(step.size for step in steps.values() if isinstance(step, Document)) > _LARGE_BYTES:
+            await until_committed.enter_async_context(self._large_snapshot)
+        return await asyncio.to_thread(Snapshot.of, found.first, steps)
 
     def _borrowed(self, stored: NewCopy, visited: Sequence[str], web: Web) -> NewCopy:
         """The stored article of a redirect's target, with the way there added. It turns stale when the target does."""

@@ -46,6 +46,7 @@ class Visit:
     def __init__(self, fetcher: Fetcher, ticket: Ticket, transfers: Transfers, curl: pycurl.Curl) -> None:
         self.settings, self.fetcher, self._ticket = fetcher.settings, fetcher, ticket
         self._transfers, self._curl = transfers, curl
+        self.met_private_address = False
         self.bodies: list[spool.Spool] = []
         self._seconds_left = self.settings.fetch_seconds
 
@@ -69,6 +70,7 @@ class Visit:
                 with FETCH_SECONDS.time():
                     response = await self._transfers.get(self._curl, url, headers, self._seconds_left, request)
                 self.bodies.append(response.body)
+                self.met_private_address |= not response.is_public
                 self._seconds_left -= response.seconds
                 if pause := retry_after(response):
                     gate.pause(pause, pause_failure(response))

@@ -1,0 +1,81 @@
+"""Which of a web archive's captures stands in for a dead link."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import closing
+from dataclasses import replace
+
+from cachetools import TTLCache
+
+from pagetext_common.errors import PageError
+from pagetext_common.urls import digest, route_of
+from pagetext_retriever.model.results import Failed, NewCopy
+from pagetext_retriever.reading.assignment import Assignment
+from pagetext_retriever.reading.failures import failure_of
+from pagetext_retriever.reading.pages import Pages, Whole
+from pagetext_retriever.reading.parked import is_parked
+from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.sources.archive import Unanswered, WebArchive
+from pagetext_retriever.sources.captures import Captures, earlier_captures
+
+Keep = Callable[[Whole, Captures, list[str]], Awaitable[NewCopy]]
+"""Makes the copy from a capture and the addresses that it took, while its bytes are still open."""
+
+_MOST_TRACKED = 50_000
+
+
+class DeadLinks:
+    def __init__(self, settings: RetrieverSettings, pages: Pages) -> None:
+        self._settings, self._pages, self._archive = settings, pages, WebArchive(settings)
+        # By digest. A missing name is retried within seconds, and the archive would only say the same.
+        self._missed: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, settings.failure_seconds)
+
+    async def read(self, asked: Assignment, failed: Failed, keep: Keep, *, refresh: bool) -> NewCopy | Failed:
+        """Whatever goes wrong here, the failure stays the site's."""
+        if (digest(asked.key) in self._missed and not refresh) or not await self._may_ask(asked, failed):
+            return failed
+        # The rest of the queue is kept for live pages.
+        if self._archive.waiting >= self._settings.queue_size * 3 / 4:
+            return self._noted(failed, "Too many links wait for the web archive, so it was not asked.")
+        try:
+            async for captures in self._candidates(asked):
+                with closing(captures):
+                    if whole := await self._article(own := replace(asked, visited=[]), captures):
+                        return await keep(whole, captures, own.visited)
+        except Unanswered as error:
+            return self._noted(failed, error.failure.message)
+        except Exception as error:
+            failure_of(error, self._settings)  # Logs a fault in pagetext.
+        if failed.failure.retryable:
+            self._missed[digest(asked.key)] = True
+        return failed
+
+    async def _may_ask(self, asked: Assignment, failed: Failed) -> bool:
+        """An archive drops a route, and would give the app's front page."""
+        if any(map(route_of, asked.visited)):
+            return False
+        return not failed.met_private_address or await self._archive.is_private()
+
+    async def _candidates(self, asked: Assignment) -> AsyncIterator[Captures]:
+        """The link goes before the addresses that it redirects to, since the last may be a site's one error page."""
+        for address in dict.fromkeys(asked.visited):
+            yield (newest := Captures(self._archive, asked.ticket, asked.key, address))
+            if newest.nearest and (
+                times := await earlier_captures(self._archive, asked.ticket, address, newest.nearest)
+            ):
+                # A domain may have been parked for years, so the later tries go far back.
+                for timestamp in dict.fromkeys([*reversed(times[-2:]), times[(len(times) - 1) // 2], times[0]]):
+                    yield Captures(self._archive, asked.ticket, asked.key, address, timestamp)
+
+    async def _article(self, asked: Assignment, captures: Captures) -> Whole | None:
+        try:
+            whole = await self._pages.read(asked, captures)
+        except Unanswered:
+            raise
+        except PageError:
+            return None
+        assert isinstance(whole, Whole)
+        return None if is_parked(whole.finished.payload) else whole
+
+    def _noted(self, failed: Failed, note: str) -> Failed:
+        message, seconds = f"{failed.failure.message} {note} Ask again later.", self._settings.failure_seconds
+        return replace(failed, failure=replace(failed.failure, message=message, retry_after=seconds))

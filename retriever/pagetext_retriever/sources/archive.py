@@ -1,0 +1,138 @@
+"""Calls to the operator's web archive: within its rates, with no cookie or site rule, and repeated after an outage."""
+
+import logging
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from ipaddress import ip_network
+
+from pagetext_common.errors import Code, PageError
+from pagetext_common.guard import may_dial, may_name
+from pagetext_common.urls import host_of
+from pagetext_retriever.metrics import WEB_ARCHIVE_CALLS
+from pagetext_retriever.scheduling.gates import Gate, Ticket
+from pagetext_retriever.scheduling.pace import Pace
+from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.sources.messages import Allowance, Request, Response
+from pagetext_retriever.sources.names import Names
+from pagetext_retriever.sources.statuses import retry_after
+from pagetext_retriever.sources.suffixes import PublicSuffixes
+from pagetext_retriever.sources.transfer import Transfers
+
+log = logging.getLogger(__name__)
+
+_PLAYBACKS_PER_SEARCH = 20
+_PAUSE_SECONDS = 60
+_LONGEST_OUTAGE_SECONDS = 24 * 3600
+_MOST_OWN_FAULTS = 2
+_LINKS_AT_ONCE = 16
+_LARGEST_LIST = 2 << 20
+_NO_ANSWER = {Code.UNREACHABLE, Code.TIMEOUT, Code.TLS_ERROR, Code.FORBIDDEN_ADDRESS}
+_ANYWHERE = ip_network("0.0.0.0/0"), ip_network("::/0")
+
+
+class Unanswered(PageError):
+    """The archive may well hold the page, but could not be made to say."""
+
+    def __init__(self) -> None:
+        super().__init__(Code.UNAVAILABLE, "The web archive gave no answer for it.")
+
+
+@dataclass(slots=True)
+class _Api:
+    name: str
+    pace: Pace
+    answers: int = 0
+    failing_since: float | None = None
+
+    @property
+    def seems_gone(self) -> bool:
+        return time.monotonic() - (self.failing_since or time.monotonic()) > _LONGEST_OUTAGE_SECONDS
+
+
+class WebArchive:
+    """Its connections and slots are its own, so it opens no network to other fetches and takes no room from them."""
+
+    def __init__(self, settings: RetrieverSettings) -> None:
+        self.settings, self.address = settings, settings.web_archive
+        self.links = Gate(_LINKS_AT_ONCE, "web_archive")
+        """Only a few links are played back at once, so that a link's second call is not behind thousands of firsts."""
+        self._playback = _Api("playback", Pace(settings.web_archive_rate, "web_archive"))
+        self._cdx = _Api("cdx", Pace(settings.web_archive_rate / _PLAYBACKS_PER_SEARCH, "web_archive"))
+        self._direct = Transfers(settings.model_copy(update={"fetch_allow_networks": _ANYWHERE, "fetch_proxy": None}))
+        self._proxied = Transfers(settings) if settings.fetch_proxy else None
+        self._names, self._suffixes = Names(settings.connect_seconds), PublicSuffixes()
+
+    @property
+    def waiting(self) -> int:
+        return self.links.waiting + self._cdx.pace.waiting
+
+    async def is_private(self) -> bool:
+        if not may_name(host := host_of(self.address + "/"), ()):
+            return True
+        with suppress(PageError):
+            return not any(may_dial(each.strip("[]"), ()) for each in await self._names.look_up(host))
+        return False
+
+    async def may_be_told(self, url: str) -> bool:
+        return self._suffixes.is_public(host_of(url)) or await self.is_private()
+
+    async def play(self, url: str, ticket: Ticket) -> Response:
+        return await self._call(self._playback, url, ticket)
+
+    async def search(self, query: str, ticket: Ticket) -> Response:
+        return await self._call(self._cdx, f"{self.address}/cdx/search/cdx?{query}", ticket)
+
+    async def _call(self, api: _Api, url: str, ticket: Ticket) -> Response:
+        """Waits out a 429 and an outage. Raises PageError. The caller closes the body."""
+        own_faults, answers_at_fault = 0, None
+        while own_faults < _MOST_OWN_FAULTS and not (api.seems_gone and api.pace.is_paused):
+            await api.pace.turn(ticket)
+            response = await self._transfer(api, url)
+            outcome = _outcome(response)
+            WEB_ARCHIVE_CALLS.labels(api.name, outcome).inc()
+            if response and outcome == "answered":
+                api.answers, api.failing_since = api.answers + 1, None
+                return response
+            if response:
+                response.body.close()
+            # If others were answered since this call last failed, the fault is its own and must not hold them up.
+            if outcome == "failed" and answers_at_fault not in (None, api.answers):
+                own_faults += 1
+            else:
+                self._pause(api, response)
+            answers_at_fault = api.answers
+        raise Unanswered
+
+    async def _transfer(self, api: _Api, url: str) -> Response | None:
+        # A proxy refuses private addresses.
+        transfers = self._proxied if self._proxied and not await self.is_private() else self._direct
+        request = Request("GET", b"", Allowance(_LARGEST_LIST)) if api is self._cdx else None
+        try:
+            with transfers.session() as curl:
+                return await transfers.get(curl, url, (), self.settings.fetch_seconds, request)
+        except PageError as error:
+            if error.failure.code in _NO_ANSWER:
+                return None
+            WEB_ARCHIVE_CALLS.labels(api.name, "answered").inc()
+            raise
+
+    def _pause(self, api: _Api, response: Response | None) -> None:
+        seconds = (response and retry_after(response)) or _PAUSE_SECONDS
+        if not api.pace.is_paused:
+            cause = f"answered {response.status}" if response else "gave no answer"
+            log.warning("the web archive is left alone for %d s: it %s", seconds, cause)
+        api.failing_since = api.failing_since or time.monotonic()
+        # The CDX API is often down while playback works.
+        is_only_cdx = api is self._cdx and _outcome(response) == "failed"
+        for each in [api] if is_only_cdx else [self._playback, self._cdx]:
+            each.pace.pause(seconds)
+
+
+def _outcome(response: Response | None) -> str:
+    """A captured 429 or 503 is what the site once said, and no fault of the archive."""
+    if response is None:
+        return "failed"
+    if "memento-datetime" in response.headers:
+        return "answered"
+    return "rate_limited" if response.status == 429 else "failed" if response.status >= 500 else "answered"
