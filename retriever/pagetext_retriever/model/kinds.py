@@ -123,6 +123,12 @@ _ROWS = (
         ),
     ),
     _large_file(
+        name="docx",
+        reader="docx",
+        title="DOCX",
+        has_members=lambda names: any(re.fullmatch(r"word/[^/]+\.xml", name) for name in names),
+    ),
+    _large_file(
         name="epub",
         reader="epub",
         title="EPUB",

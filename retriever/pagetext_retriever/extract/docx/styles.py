@@ -1,0 +1,73 @@
+"""What a paragraph's or a run's style means."""
+
+import re
+from dataclasses import dataclass, field
+
+from pagetext_retriever.extract.docx.parts import W, is_on, number, settings
+from pagetext_retriever.extract.zipped import Element
+
+_HEADING = re.compile(r"heading ?([1-9]?)")
+_TAGS = {
+    "title": "title",
+    **dict.fromkeys(("quote", "intense quote", "block text", "quotations"), "blockquote"),
+    **dict.fromkeys(("source code", "code", "html preformatted", "preformatted text"), "pre"),
+}
+_EMPHASIS = {"b": "strong", "i": "em", "strike": "s", "dstrike": "s", "code": "code"}
+_SHIFTS = {"superscript": "sup", "subscript": "sub"}
+_NAMED_RUNS = {"strong": "b", "emphasis": "i", "verbatim char": "code", "html code": "code"}
+_DEEPEST = 20
+
+
+@dataclass(frozen=True, slots=True)
+class _Style:
+    tag: str = "p"
+    paragraph: dict[str, str] = field(default_factory=dict)
+    run: dict[str, str] = field(default_factory=dict)
+
+
+class Styles:
+    def __init__(self, root: Element) -> None:
+        self._elements = {style.get(W + "styleId", ""): style for style in root.iterchildren(W + "style")}
+        self._styles = {"": _Style()}
+        language = root.find(f"{W}docDefaults//{W}lang")
+        self.language = "" if language is None else language.get(W + "val", "")
+
+    def of_paragraph(self, paragraph: Element) -> tuple[str, dict[str, str]]:
+        """Its tag, or `title`, and its properties with those that it inherits."""
+        own = settings(paragraph, "pPr")
+        style = self._style(own.get("pStyle", ""))
+        return _outlined(own, style.tag), style.paragraph | own
+
+    def of_run(self, run: Element) -> tuple[str, ...]:
+        if not (own := settings(run, "rPr")):
+            return ()
+        said = self._style(own.get("rStyle", "")).run | own
+        tags = [tag for name, tag in _EMPHASIS.items() if is_on(said.get(name))]
+        # A link's style underlines it, so only the run's own setting counts.
+        tags += ["u"] * is_on(own.get("u") or None)
+        return (*tags, _SHIFTS[said["vertAlign"]]) if said.get("vertAlign") in _SHIFTS else tuple(tags)
+
+    def list_of(self, style: str) -> str:
+        return self._style(style).paragraph.get("numId", "")
+
+    def _style(self, key: str, depth: int = 0) -> _Style:
+        if key not in self._styles:
+            element = self._elements.get(key)
+            name, base, paragraph, run = key.lower(), _Style(), {}, {}
+            if element is not None and depth < _DEEPEST:
+                said = {child.tag: child.get(W + "val", "") for child in element}
+                name, base = said.get(W + "name", key).lower(), self._style(said.get(W + "basedOn", ""), depth + 1)
+                paragraph, run = settings(element, "pPr"), settings(element, "rPr")
+            # Subtitles and the like are often based on the title.
+            tag = _TAGS.get(name) or _outlined(paragraph, "p" if base.tag == "title" else base.tag)
+            if heading := _HEADING.fullmatch(name):
+                tag = f"h{min(number(heading[1], 1), 6)}"
+            named = {_NAMED_RUNS[name]: ""} if name in _NAMED_RUNS else {}
+            self._styles[key] = _Style(tag, base.paragraph | paragraph, base.run | named | run)
+        return self._styles[key]
+
+
+def _outlined(properties: dict[str, str], inherited: str) -> str:
+    """Outline levels count from 0, and 9 is body text."""
+    level = number(properties.get("outlineLvl"), 9)
+    return f"h{min(level + 1, 6)}" if level < 9 and inherited != "title" else inherited
