@@ -5,15 +5,19 @@ import importlib
 import multiprocessing
 import random
 import re
+import textwrap
 import time
 from pathlib import Path
 
 from bench.harness import Report
 from bench.pages import prose, section, words
+from pagetext_retriever.model.admission import sniff
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.site_rules import Rule
 from pagetext_retriever.workers.task import Task
+from tests.support.books import PNG
 from tests.support.drafts import URL
+from tests.support.mail import file, html, mail, multi, part, saved
 from tests.support.pages import page, paragraphs, pdf
 
 
@@ -26,6 +30,31 @@ def row(chance):
     return "<tr>" + "".join(f"<td>{words(chance, 3)}</td>" for _ in range(5))
 
 
+def mail_of_parts(count):
+    chance, picture = random.Random(1), file(PNG, "image/png")
+    parts = (each for _ in range(count) for each in (part(prose(chance)), html(prose(chance)), picture))
+    return mail(multi("mixed", *parts))
+
+
+def forwarded(times):
+    chance, message = random.Random(1), mail()
+    for _ in range(times):
+        text = part(textwrap.fill(repeat(prose, 10) + prose(chance)))
+        message = mail(multi("mixed", text, part(message, "message/rfc822")))
+    return message
+
+
+def newsletter(count):
+    return mail(html(repeat(lambda chance: f"<table><tr><td><table><tr><td>{prose(chance)}</table></table>", count)))
+
+
+def saved_with_pictures(count):
+    chance = random.Random(1)
+    body = "".join(f'<p>{prose(chance)}</p><img src="/{n}.png">' for n in range(count))
+    pictures = (file(PNG, "image/png", f"Content-Location: https://gazette.example/{n}.png\n") for n in range(count))
+    return saved(page(body=body), *pictures)
+
+
 # Each makes a document of n times the usual size.
 SHAPES = {
     "long": lambda n: page(body=repeat(section, 30 * n)),
@@ -33,11 +62,15 @@ SHAPES = {
     "one table": lambda n: page(body=f"{paragraphs()}<table>{repeat(row, 200 * n)}</table>{paragraphs()}"),
     "one list": lambda n: page(body=f"{paragraphs()}<ul>{repeat(lambda c: f'<li>{words(c, 12)}', 300 * n)}</ul>"),
     "PDF pages": lambda n: pdf([words(random.Random(line), 16) for line in range(20)], pages=10 * n),
+    "mail parts": lambda n: mail_of_parts(50 * n),
+    "mail forwards": lambda n: forwarded(4 * n),
+    "newsletter": lambda n: newsletter(100 * n),
+    "MHTML pictures": lambda n: saved_with_pictures(100 * n),
 }
 
 
 def read(source):
-    kind, body = ("pdf", source) if isinstance(source, bytes) else ("html", source.encode())
+    kind, body = (sniff("", source).name, source) if isinstance(source, bytes) else ("html", source.encode())
     return Task(URL, Document(URL, "", body, kind=kind), Rule())()
 
 
@@ -48,11 +81,12 @@ def kilobytes(name):
 def cost(source):
     """In a new process: the least CPU ms of five tries, the peak memory that the first added, the entry's size."""
     importlib.import_module("pagetext_retriever.workers.preload")
-    read(pdf() if isinstance(source, bytes) else page())
+    for small in (pdf(), mail(), saved(), page()):
+        read(small)
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = kilobytes("VmRSS")
-    size = len(read(source))
+    size = len(read(source).payload)
     grown, taken = kilobytes("VmHWM") - before, []
     for _ in range(5):
         start = time.process_time()

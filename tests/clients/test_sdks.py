@@ -13,6 +13,7 @@ import pytest
 
 from pagetext_frontend.model import schemas
 from tests.support.illustrated import publish_illustrated
+from tests.support.mail import mail
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, story
 from tests.support.server import until
@@ -63,6 +64,23 @@ def test_a_refusal_is_raised(sdk):
     assert list(sdk(["x"], key="wrong")) == [{"raised": "unauthorized", "status": 401}]
     assert list(sdk(["x"] * 101, key="once-secret", wait=30))[-1] == {"raised": "rate_limited", "status": 429}
     assert list(sdk(["x"], url=f"http://127.0.0.1:{free_port()}")) == [{"raised": "no_answer", "status": None}]
+
+
+def test_kinds_and_fields_of_a_later_release_are_passed_on_or_passed_over(sdk, reader, origin, request):
+    url = origin.add("/mail", Page(mail()))
+    [result] = sdk([url])
+    assert (result["article"]["kind"], result["article"]["authors"]) == ("email", ["Ada Quill"])
+
+    answer, later = reader.one(url), {"ocr": True, "archived_at": "2019-05-04T03:02:01Z"}
+    kinds = enumerate(("docx", "epub"))
+    results = [answer | {"index": n, "article": answer["article"] | later | {"kind": kind}} for n, kind in kinds]
+    lines = "".join(f"{json.dumps(result)}\n" for result in results)
+    origin.add("/1.0/articles", Page(lines, headers={"Content-Type": "application/x-ndjson"}))
+    articles = [result["article"] for result in sdk([url, f"{url}2"], url=origin.url(""))]
+    assert [article["kind"] for article in articles] == ["docx", "epub"]
+    # A released Python SDK keeps only the fields that it knows.
+    is_kept = not request.node.callspec.params["sdk"].startswith("python-0")
+    assert {name: articles[0][name] for name in later if name in articles[0]} == (later if is_kept else {})
 
 
 def test_a_document_in_hand_is_extracted(sdk_since_0_2):

@@ -13,6 +13,7 @@ from selenium.webdriver import ActionChains, Keys
 from tests.support.browser import chromium
 from tests.support.feeds import rss, served
 from tests.support.illustrated import PICTURES, publish_illustrated
+from tests.support.mail import mail
 from tests.support.origin import Page
 from tests.support.pages import PARAGRAPHS, page, paragraphs, story
 from tests.support.pasted import ALONE, AMONG_TEXT, NO_LINK
@@ -82,6 +83,15 @@ def test_results_arrive_one_by_one_and_can_be_read_in_each_view(browser, server,
     assert find(browser, "#copy").text == "Copied"
     curled = subprocess.run(find(browser, "#curl").text, shell=True, capture_output=True, check=True)
     assert [result["status"] for result in json.loads(curled.stdout)["results"]] == ["ok", "ok", "error"]
+
+
+@pytest.mark.only_in("serve")
+def test_a_mail_is_shown_in_the_reader(browser, server, origin):
+    ask(browser, server, origin.add("/letter.eml", Page(mail())))
+    says(browser, "1 of 1 done")
+    with in_reader(browser):
+        assert texts(browser, "h1") == ["News from the lock"]
+        assert PARAGRAPHS[0] in texts(browser, "p")
 
 
 def test_a_hostile_title_stays_text_and_the_reader_is_sealed(browser, server, origin):

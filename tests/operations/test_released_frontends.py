@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.feeds import atom, json_feed, rss, served
 from tests.support.load import assert_own_stories, stories
+from tests.support.mail import mail, saved
 from tests.support.origin import Page, redirect
 from tests.support.pages import PARAGRAPHS, page, paragraphs, pdf, story
 from tests.support.releases import RELEASES, check_out, running_from
@@ -52,12 +53,16 @@ def test_articles_of_each_kind_come_in_every_format(front, origin):
         origin.add("/short", redirect(origin.add("/b", story("b")))),
         origin.add("/pdf", Page(pdf(), headers={"Content-Type": "application/pdf"})),
         origin.add("/text", Page("\n\n".join(PARAGRAPHS), headers={"Content-Type": "text/plain"})),
+        origin.add("/mail", Page(mail())),
+        origin.add("/saved", Page(saved())),
     ]
     for formats in (["html", "text", "markdown"], ["text"], ["markdown"]):
         articles = [result["article"] for result in front.batch(urls, formats=formats)]
         assert all(PARAGRAPHS[0] in article[name] for article in articles for name in formats)
         assert [article["title"] for article in articles[:2]] == ["Story a", "Story b"]
         assert articles[1]["url"] == origin.url("/b")
+        assert [article["kind"] for article in articles[2:6]] == ["pdf", "text", "email", "html"]
+        assert {(article["ocr"], article["archived_at"]) for article in articles} == {(False, None)}
 
 
 def test_failures_keep_their_codes(front, origin):
@@ -107,6 +112,7 @@ def test_a_document_in_hand_is_extracted(front):
         return front.http.post("/1.0/extractions", params={"url": "https://a.example/"}, content=source).json()
 
     assert extract(story("a"))["article"]["title"] == "Story a"
+    assert extract(mail())["article"]["kind"] == "email"
     assert code(extract("<p>")) == "no_content"
 
 

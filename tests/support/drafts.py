@@ -4,6 +4,8 @@ from markdown_it import MarkdownIt
 
 from pagetext_common.errors import PageError
 from pagetext_retriever.extract import pipeline
+from pagetext_retriever.extract.finish.article import finish
+from pagetext_retriever.model.admission import sniff
 from pagetext_retriever.model.document import Document
 
 URL = "https://gazette.example/river/lock"
@@ -11,6 +13,11 @@ URL = "https://gazette.example/river/lock"
 
 def draft(source, url=URL, *, refresh=None, **options):
     return pipeline.draft(Document(url, "text/html; charset=utf-8", source.encode(), refresh, "html"), **options)
+
+
+def article_of(content, url=URL):
+    """Of a file of any kind, with no label."""
+    return finish(pipeline.draft(Document(url, "", content, kind=sniff("", content).name)))
 
 
 def verdict(source, url=URL):

@@ -32,8 +32,9 @@ def whole_html(source: str, base: str, title: str, id_prefix: str = "") -> str:
     base = resolve(base, next((each.get("href") for each in root.iter("base")), None)) or base
     _drop_unseen(root)
     drop_unread(root)
+    for element in list(root.iter(*_PLAIN_TAGS)):
+        element.tag = _PLAIN_TAGS[str(element.tag)]
     for element in root.iter():
-        element.tag = _PLAIN_TAGS.get(str(element.tag), element.tag)
         # In mail, a class such as "hide" is for narrow screens only.
         if element.tag not in ("pre", "code"):
             element.attrib.pop("class", "")

@@ -23,7 +23,6 @@ from pagetext_retriever.model.mime_start import without_lead
 
 _NEXT_IN_MBOX = re.compile(rb"\nFrom \S+ +\w{3} \w{3} [^\n]{10,40}\n(?=[\w-]+:)")
 _ESCAPED_IN_MBOX = re.compile(rb"^>(?=>*From )", re.MULTILINE)
-_END_OF_FIELDS = re.compile(rb"\n\r?\n")
 _BODY = re.compile(rb"\n\r?\n[ \t]*+\S")
 _SIGNATURE = re.compile(r"application/(?:x-)?(?:pgp|pkcs7)-signature")
 _WRAPPED = re.compile(r"application/(?:x-)?pkcs7-mime")
@@ -49,7 +48,7 @@ def read(reading: Reading) -> Draft:
         html = _Body(message, resources).html()
     except _EncryptedError:
         raise PageError(Code.UNREADABLE, "The mail is encrypted. Save a decrypted copy, and send that.") from None
-    if not html and (message.is_cut_short() or not _END_OF_FIELDS.search(content)):
+    if not html and message.is_cut_short():
         raise damaged()
     metadata = Metadata(
         url=reading.document.url,
@@ -94,6 +93,7 @@ class _Body:
     def __init__(self, message: Part, resources: Resources) -> None:
         self._message, self._resources = message, resources
         self._by_id = resources.add(message.leaves())
+        self._subject, self._base = words(message.get("subject", "")), message.get("content-base")
 
     def html(self) -> str:
         pieces = self._pieces(self._message)
@@ -104,11 +104,11 @@ class _Body:
         media = part.get_content_type()
         if media == "multipart/encrypted":
             raise _EncryptedError
-        if media == "multipart/alternative":
-            return self._best(part.children)
         if media.startswith("multipart/"):
             if not part.children:
                 raise damaged()
+            if media == "multipart/alternative":
+                return self._best(part.children)
             return [piece for child in part.children for piece in self._pieces(child)]
         if media in ("message/rfc822", "message/global") and part.children:
             return [self._forwarded(part)]
@@ -137,9 +137,9 @@ class _Body:
     def _text(self, part: Part) -> str:
         text = part.text()
         if part.get_content_type() == "text/html":
-            location = part.get("content-base") or part.get("content-location") or self._message.get("content-base")
-            title, prefix = words(self._message.get("subject", "")), self._resources.id_prefix()
-            return whole_html(with_addresses(text, self._by_id), resolve(INSIDE, location) or INSIDE, title, prefix)
+            location = part.get("content-base") or part.get("content-location") or self._base
+            base, prefix = resolve(INSIDE, location) or INSIDE, self._resources.id_prefix()
+            return whole_html(with_addresses(text, self._by_id), base, self._subject, prefix)
         if _ARMOURED.match(text):
             raise _EncryptedError
         is_flowed, deletes_space = (

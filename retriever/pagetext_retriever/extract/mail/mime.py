@@ -18,6 +18,10 @@ from pagetext_retriever.extract.html.metadata.text import tidy
 _DEEPEST = 100
 _LONGEST_FIELD = 8000
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s+(?==\?))?)+", re.IGNORECASE)
+_END_OF_FIELDS = re.compile(rb"(?:\A|\n)\r?\n")
+_USUAL_FIELD = re.compile(rb"^(?:from|to|cc|bcc|subject|date|content-[\w-]+):", re.IGNORECASE | re.MULTILINE)
+_SPACED_NAME = re.compile(rb"^([\w-]++)[ \t]++:", re.MULTILINE)
+_STRAY_LINE = re.compile(rb"\n(?![ \t]|[!-9;-~]++:|\Z)")
 _UTF_16 = {b"<\0": "utf-16le", b"\0<": "utf-16be"}
 _CUT = (errors.CloseBoundaryNotFoundDefect, errors.StartBoundaryNotFoundDefect)
 _CUT_BASE64 = (errors.InvalidBase64PaddingDefect, errors.InvalidBase64LengthDefect)
@@ -120,9 +124,18 @@ def parse_parts(content: bytes, within: Part | None = None) -> Part:
         depth = deeper(within) if within is not None else 0
 
     try:
-        return cast(Part, message_from_bytes(content, Inner, policy=_Fields()))
+        return cast(Part, message_from_bytes(_mended(content), Inner, policy=_Fields()))
     except (TypeError, ValueError):  # From a boundary that is written as a broken RFC 2231 parameter.
         raise damaged() from None
+
+
+def _mended(content: bytes) -> bytes:
+    """At a line that is no field, the parser would take all the later fields for the body, recipients and all."""
+    if not (end := _END_OF_FIELDS.search(content)):
+        raise damaged()
+    fields = _SPACED_NAME.sub(rb"\1:", content[: end.start()])
+    at = max((field.start() for field in _USUAL_FIELD.finditer(fields)), default=0)
+    return _STRAY_LINE.sub(b"\n ", fields[:at]) + fields[at:] + content[end.start() :]
 
 
 def words(field: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from html import escape
+from urllib.parse import urljoin
 
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import host_of
@@ -22,6 +23,8 @@ _PAGES = ("text/html", "application/xhtml+xml")
 _MOST_FRAMES = 3
 _SHADOW_ROOT = re.compile(r"(<template\s+)shadowmode=")
 _UNINDEXED = re.compile(r'<meta [^<>]*content="noindex')
+_LIVE_TITLE = re.compile(r"<title>[^<]{0,300}\b(?:live(?:blog|ticker)?|en directo?)\b", re.IGNORECASE)
+_LIVE_CLASS = re.compile(r' class="[^"]{0,200}\blive[-_]?(?:blog|feed|ticker|update|post|entr)', re.IGNORECASE)
 _FROM_WORD = re.compile(r"""<meta name=["']?ProgId["']? content=["']?Word\.""", re.IGNORECASE)
 
 
@@ -79,9 +82,13 @@ def _draft(source: str, address: str, reading: Reading) -> Draft:
 def _as_served(source: str, address: str) -> str:
     """Undoes what Chromium does to a page as it saves it."""
     source = _SHADOW_ROOT.sub(r"\1shadowrootmode=", source)
+    # Links are made absolute, but their short forms mark footnotes and writers' profiles.
     if "<base " not in source:
         source = source.replace(f' href="{escape(address.partition("#")[0])}#', ' href="#')
-    # Scripts are dropped, and they are a sign of a shell and of a bot check. Stand-ins leave it to the other signs.
+        source = re.sub(f' href="{re.escape(urljoin(address, "/"))}(?!/)', ' href="/', source)
+    # Scripts are dropped, and they tell a live blog, a bot check and a shell. Stand-ins leave it to the other signs.
+    if _LIVE_TITLE.search(source) and _LIVE_CLASS.search(source):
+        source += '<script type="application/ld+json">{"@type": "LiveBlogPosting"}</script>'
     return source + ("<script>proof-of-work</script>" if _UNINDEXED.search(source) else "<script></script>")
 
 
