@@ -23,10 +23,12 @@ def around(markup):
 def test_a_page_that_chromium_saved_reads_as_its_html(origin):
     picture = origin.add("/lock.png", Page(PNG, headers={"Content-Type": "image/png"}))
     origin.add("/chart", bare("Chart", "<p>Levels</p>"))
-    body = around("""<p>The sill was relaid in the spring of 1987<a href="#n1">1</a>, says <a href="log">the log</a>.</p>
+    body = around("""<p>The sill was relaid in the spring of 1987<a href="#n1">1</a>,
+    says <a href="log">the log</a>.</p>
     <img src="lock.png" alt="The lock" width=600 height=400><img src="gone.png" alt="The weir" width=600 height=400>
     <iframe src="./chart" title="Water levels" width=600 height=400></iframe>
-    <div><template shadowrootmode="open"><p>The keeper’s café opens before the first barge has come.</p></template></div>""")
+    <div><template shadowrootmode="open">
+    <p>The keeper’s café opens before the first barge has come.</p></template></div>""")
     source = page(body=body + '<p id="n1">1. The date is carved on the balance beam.</p>')
     url = origin.add("/a", source)
     with chromium() as browser:
@@ -77,7 +79,8 @@ def test_a_file_cut_short_is_incomplete_or_unreadable():
 
 
 def test_words_file_is_all_article_and_no_path_on_a_disk_shows():
-    source = """<html><head><meta name=ProgId content=Word.Document><title>Minutes</title></head><body><p>Present: all</p>
+    source = """<html><head><meta name=ProgId content=Word.Document><title>Minutes</title></head>
+    <body><p>Present: all</p>
     <p><img src="My%20notes_files/a.png"><img src="file:///C:/b.png" alt="Weir"><a href="old.doc">Last year</a></p>"""
     first = html(source, "Content-Location: file:///C:/1A/My notes.htm\n")
     picture = file(PNG, "image/png", "Content-Location: file:///C:/1A/My notes_files/a.png\n")

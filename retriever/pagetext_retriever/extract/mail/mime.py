@@ -18,6 +18,7 @@ from pagetext_retriever.extract.html.metadata.text import tidy
 _DEEPEST = 100
 _LONGEST_FIELD = 8000
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s+(?==\?))?)+", re.IGNORECASE)
+_READ = re.compile(r"from|subject|date|content-(?:type|transfer-encoding|disposition|id|location|base)", re.IGNORECASE)
 _END_OF_FIELDS = re.compile(rb"(?:\A|\n)\r?\n")
 _USUAL_FIELD = re.compile(rb"^(?:from|to|cc|bcc|subject|date|content-[\w-]+):", re.IGNORECASE | re.MULTILINE)
 _SPACED_NAME = re.compile(rb"^([\w-]++)[ \t]++:", re.MULTILINE)
@@ -51,6 +52,11 @@ class Part(Message):
     def attach(self, payload: Any) -> None:
         payload.depth = deeper(self)
         super().attach(payload)
+
+    def set_raw(self, name: str, value: str) -> None:
+        """Keeps only the fields that are read, since the parser searches them once for each child."""
+        if _READ.fullmatch(name) and name not in self:
+            super().set_raw(name, value)
 
     @property
     def children(self) -> list["Part"]:
