@@ -19,6 +19,7 @@ from tests.support.books import PNG
 from tests.support.drafts import URL
 from tests.support.mail import file, html, mail, multi, part, saved
 from tests.support.pages import page, paragraphs, pdf
+from tests.support.zips import cell, chapter, docx, epub, item, numbering, para, run
 
 
 def repeat(make, count):
@@ -55,6 +56,33 @@ def saved_with_pictures(count):
     return saved(page(body=body), *pictures)
 
 
+def word_table(rows):
+    cells = repeat(lambda chance: f"<w:tr>{''.join(cell(words(chance, 3)) for _ in range(5))}</w:tr>", rows)
+    return docx(f"<w:tbl>{cells}</w:tbl>")
+
+
+def word_list(items):
+    body = repeat(lambda chance: item(words(chance, 12), chance.randrange(3)), items)
+    return docx(body, numbering=numbering("decimal", "lowerLetter", "bullet"))
+
+
+def word_notes(count):
+    chance = random.Random(1)
+    body = (para(f'{run(words(chance, 20))}<w:r><w:footnoteReference w:id="{n}"/></w:r>') for n in range(count))
+    notes = (f'<w:footnote w:id="{n}">{para(words(chance, 12))}</w:footnote>' for n in range(count))
+    return docx("".join(body), footnotes="".join(notes))
+
+
+def book(chapters, notes):
+    chance = random.Random(1)
+
+    def text(link):
+        lines = (f'<p id="n{n}">{prose(chance)} <a href="{link}#n{n}">{n}</a></p>' for n in range(notes))
+        return chapter("".join(lines))
+
+    return epub({f"{n}.xhtml": text(f"{n ^ 1}.xhtml") for n in range(chapters)})
+
+
 # Each makes a document of n times the usual size.
 SHAPES = {
     "long": lambda n: page(body=repeat(section, 30 * n)),
@@ -62,6 +90,12 @@ SHAPES = {
     "one table": lambda n: page(body=f"{paragraphs()}<table>{repeat(row, 200 * n)}</table>{paragraphs()}"),
     "one list": lambda n: page(body=f"{paragraphs()}<ul>{repeat(lambda c: f'<li>{words(c, 12)}', 300 * n)}</ul>"),
     "PDF pages": lambda n: pdf([words(random.Random(line), 16) for line in range(20)], pages=10 * n),
+    "DOCX text": lambda n: docx(repeat(lambda chance: para(prose(chance)), 500 * n)),
+    "DOCX table": lambda n: word_table(300 * n),
+    "DOCX list": lambda n: word_list(1000 * n),
+    "DOCX footnotes": lambda n: word_notes(300 * n),
+    "EPUB chapters": lambda n: book(20 * n, 20),
+    "EPUB notes": lambda n: book(2, 200 * n),
     "mail parts": lambda n: mail_of_parts(50 * n),
     "mail forwards": lambda n: forwarded(4 * n),
     "newsletter": lambda n: newsletter(100 * n),
@@ -81,7 +115,7 @@ def kilobytes(name):
 def cost(source):
     """In a new process: the least CPU ms of five tries, the peak memory that the first added, the entry's size."""
     importlib.import_module("pagetext_retriever.workers.preload")
-    for small in (pdf(), mail(), saved(), page()):
+    for small in (pdf(), mail(), saved(), word_notes(1), book(2, 1), page()):
         read(small)
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.

@@ -21,6 +21,15 @@ _KEYS = {
     "api_key": {"type": "apiKey", "in": "header", "name": "x-api-key", "description": "A client's secret."},
     "token": {"type": "http", "scheme": "bearer", "description": "A token from /1.0/tokens."},
 }
+_UPLOAD_TYPES = (
+    "text/html",
+    "application/pdf",
+    "text/plain",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "application/epub+zip",
+    "message/rfc822",
+    "multipart/related",
+)
 
 
 def document(routes: Iterable[Route], *, keyed: bool) -> Json:
@@ -63,7 +72,7 @@ def _operation(route: Route, schemas: _Schemas) -> Json:
     }
     if route.body is bytes:
         document = {"schema": {"type": "string", "format": "binary"}}
-        operation["requestBody"] = {"content": dict.fromkeys(("text/html", "application/pdf", "text/plain"), document)}
+        operation["requestBody"] = {"content": dict.fromkeys(_UPLOAD_TYPES, document)}
     elif route.body:
         operation["requestBody"] = {"required": True, "content": {MEDIA_JSON: {"schema": schemas.of(route.body)}}}
     return operation

@@ -69,5 +69,6 @@ class Styles:
 
 def _outlined(properties: dict[str, str], inherited: str) -> str:
     """Outline levels count from 0, and 9 is body text."""
-    level = number(properties.get("outlineLvl"), 9)
-    return f"h{min(level + 1, 6)}" if level < 9 and inherited != "title" else inherited
+    if "outlineLvl" not in properties or inherited in _TAGS.values():
+        return inherited
+    return f"h{min(level + 1, 6)}" if (level := number(properties["outlineLvl"], 9)) < 9 else "p"

@@ -5,6 +5,7 @@ from html import escape
 
 from lxml import etree
 from lxml.html import HtmlElement
+from lxml.html.builder import E
 from w3lib.encoding import html_to_unicode
 
 from pagetext_retriever.extract.html.diagrams import DIAGRAM
@@ -34,11 +35,12 @@ def read_chapter(archive: Archive, name: str, media_type: str) -> HtmlElement:
     else:
         source = html_to_unicode(None, archive.read(name))[1]
         # Some shops encrypt chapters without listing them.
-        if "\0" in source and "\ufffd" in source[:100]:
+        if "\0" in source and not source.lstrip().startswith("<"):
             raise encrypted()
     root = parse(_as_html(source), whole=True)
     etree.strip_elements(root, "head", "script", "style", with_tail=False)
     _choose_cases(root)
+    _spell_fences(root)
     _open_drawings(root)
     _mark_players(root)
     for picture in root.iter("img"):
@@ -59,6 +61,17 @@ def _choose_cases(root: HtmlElement) -> None:
     for switch in list(root.iter("epub:switch")):
         formulas = [case for case in switch if case.find(".//math") is not None]
         switch[:] = formulas[:1] or switch[-1:]
+
+
+def _spell_fences(root: HtmlElement) -> None:
+    """Browsers have dropped MathML's `mfenced`, whose brackets and commas are attributes."""
+    for fenced in list(root.iter("mfenced")):
+        commas = "".join(fenced.get("separators", ",").split())
+        for place, term in enumerate(fenced[1:] if commas else ()):
+            term.addprevious(E.mo(commas[min(place, len(commas) - 1)]))
+        fenced.insert(0, E.mo(fenced.get("open", "(")))
+        fenced.append(E.mo(fenced.get("close", ")")))
+        fenced.tag = "mrow"
 
 
 def _open_drawings(root: HtmlElement) -> None:
