@@ -244,8 +244,7 @@ class LocalRetriever:
             self._on_change([digest(url)])
         await wait_for(job, ask.wait)
         if await self._jobs.hand_off(job, ask.subscription):
-            pause = job.paused_by or self._reader.host_paused_by(host_of(url))
-            last_error = job.site_failure or pause or (record and record.last_error)
+            last_error = job.last_error or self._reader.host_paused_by(host_of(url)) or (record and record.last_error)
             # Frontends of 0.1 do not know `worse_copy`, and would take it for a dead retriever.
             told = last_error.to_json() if last_error and last_error.code is not Code.WORSE_COPY else b""
             return Reply(Status.PENDING, told)

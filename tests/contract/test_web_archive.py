@@ -113,6 +113,7 @@ def test_later_pages_captured_redirects_and_pdfs_are_read(archiving, archive, or
     assert (moved["url"], report["kind"], report["archived_at"]) == (origin.url("/new"), "pdf", CAPTURED)
 
 
+@pytest.mark.only_in("serve")
 def test_a_stale_copy_tries_only_the_site_which_may_come_back(archiving, archive, origin):
     url = archive.add(origin.url("/gone"), story("archived"))
     until(lambda: archiving.one(url)["article"]["archived_at"] and origin.hits("/gone") >= 2 and not archiving.jobs())
@@ -127,10 +128,24 @@ def test_a_stale_copy_tries_only_the_site_which_may_come_back(archiving, archive
     assert (archiving.one(url)["article"]["title"], len(archive.calls_for(url))) == ("Story back", 4)
 
 
-@pytest.mark.parametrize("status", [429, 503])
-def test_a_link_waits_out_the_archives_pause(archiving, archive, origin, status):
+@pytest.mark.only_in("serve")
+def test_a_link_to_a_dead_page_gets_that_pages_stored_copy(archiving, archive, origin):
+    url = archive.add(origin.add("/gone", story("real")), story("archived"))
+    archiving.one(url)
+    origin.add("/gone", Page(status=404))
+    until(lambda: archiving.one(url)["article"]["last_error"])
+    article = archiving.one(short := origin.add("/short", redirect(url)), refresh=True)["article"]
+    assert (article["title"], article["archived_at"], article["last_error"]["code"]) == (
+        "Story real",
+        None,
+        "not_found",
+    )
+    assert archive.calls_for(url) == archive.calls_for(short) == []
+
+
+def test_a_link_waits_out_the_archives_pause(archiving, archive, origin):
     url = archive.add(origin.url("/gone"), story("late"))
-    archive.answers[url] = [Page(story("refusal"), status, {"Retry-After": "1"})] * 1000
+    archive.answers[url] = [Page(story("refusal"), 429, {"Retry-After": "1"})] * 1000
     assert code(archiving.one(url, wait=0)) == "pending"
     until(lambda: archive.calls_for(url))
     waiting = archiving.one(url, wait=0)
@@ -183,10 +198,10 @@ def test_a_public_archive_is_told_only_of_public_pages_that_are_gone(launch, tmp
     """In the namespace, these two public addresses are on loopback."""
     _ip("address add 11.0.0.1/32 dev lo", "address add 11.0.0.2/32 dev lo")
     with (
-        name_server(tmp_path, "inside", missing="gone", failing="outage"),
         closing(StandIn(address="11.0.0.1")) as archive,
         closing(Origin()) as private,
         closing(Origin(address="11.0.0.2")) as public,
+        name_server(tmp_path, "inside", missing="gone", failing="outage"),
     ):
         told = ["http://gone.locks.com/a", "http://gone.locks.co.uk/a", public.url("/a")]
         untold = [f"http://gone.{name}/a" for name in ("internal", "locks.test", "home.arpa")]

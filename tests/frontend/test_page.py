@@ -3,7 +3,7 @@ import re
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.resources import files
 from zipfile import ZipFile
 
@@ -18,6 +18,7 @@ from tests.support.origin import Page
 from tests.support.pages import PARAGRAPHS, page, paragraphs, story
 from tests.support.pasted import ALONE, AMONG_TEXT, NO_LINK
 from tests.support.server import until
+from tests.support.web_archive import StandIn
 
 HOSTILE = """"><img src=x onerror="document.title='owned'"></iframe><script>alert(1)</script>"""
 
@@ -467,6 +468,13 @@ def test_a_page_that_its_site_removed_says_so(browser, brief, origin):
     until(is_read_stale)
     until(lambda: "has removed this page" in find(browser, "#caveat").text)
     assert texts(browser, "#results span") == ["removed"]
+
+
+def test_a_web_archives_copy_says_so(browser, launch, origin):
+    with closing(StandIn()) as archive:
+        ask(browser, launch("serve", web_archive=archive.url), archive.add(origin.url("/gone"), story("a")))
+        until(lambda: "a web archive's copy from 2019-03-04" in find(browser, "#caveat").text)
+    assert texts(browser, "#results span") == ["archived"]
 
 
 @pytest.mark.only_in("serve")

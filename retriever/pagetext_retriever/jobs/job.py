@@ -25,8 +25,8 @@ class Job:
         """Held from the decision to the job's end. A promise made in between would be ignored by the decision."""
         self.ticket = Ticket(host_of(claim.url), claim.client)
         self.visited: list[str] = []
-        self.site_failure: Failure | None = None
-        """What the site said, while the job goes on to the web archive."""
+        self.site_failure: asyncio.Future[Failure] = asyncio.get_running_loop().create_future()
+        """What the site said, once the job has gone on to the web archive."""
         self.follows: Job | None = None
         """The job that it waits for, since both were redirected to one page."""
         self.started = time.monotonic()
@@ -41,6 +41,10 @@ class Job:
         """The Retry-After answer of a host that it may not visit yet."""
         gate = (self.follows or self).ticket.gate
         return gate.paused_by if gate else None
+
+    @property
+    def last_error(self) -> Failure | None:
+        return self.site_failure.result() if self.site_failure.done() else self.paused_by
 
     def status(self) -> JobStatus:
         gate, seconds = self.ticket.gate, round(time.monotonic() - self.started, 3)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext, suppress
+from typing import Any
 
 from pagetext_common.urls import key_of
 from pagetext_retriever.jobs.job import Job
@@ -43,6 +44,8 @@ async def _follow(job: Job, leader: Job) -> None:
     job.follows = leader
     try:
         with leader.ticket.awaited() if job.ticket.clients else nullcontext(), leader.ticket.on_pause(job.ticket.tell):
-            await asyncio.wait([leader.ended])
+            # A leader may wait at the web archive for long, and is done with the site by then.
+            either: list[asyncio.Future[Any]] = [leader.ended, leader.site_failure]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
     finally:
         job.follows = None

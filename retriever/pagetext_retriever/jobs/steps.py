@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
+from pagetext_common.urls import key_of
 from pagetext_retriever.jobs.callbacks import Callbacks
 from pagetext_retriever.jobs.entries import Entries
 from pagetext_retriever.jobs.job import Job
@@ -49,7 +50,7 @@ class Steps:
         """A job goes round again when a snapshot, a 304 or another page's copy turns out not to be enough."""
         first_round = True
         while not job.ended.done():
-            started, job.visited, job.site_failure = time.time(), [], None
+            started, job.visited = time.time(), []
             async with AsyncExitStack() as until_committed:
                 result = await self._read(job, first_round, until_committed)
                 if isinstance(result, NewCopy) and result.target:
@@ -79,19 +80,28 @@ class Steps:
             asked = replace(asked, find_stored=partial(self._sharing.find_stored, job))
         del old  # Thousands of jobs may wait at the gates, and must not each hold an article.
         result = await self._reader.from_site(asked, until_committed)
-        if isinstance(result, Failed) and await self._goes_to_archive(job, result):
-            job.site_failure = result.failure
-            return await self._reader.from_archive(asked, result, until_committed, refresh=job.claim.refresh)
+        if isinstance(result, Failed) and result.is_dead_link and self._settings.web_archive:
+            with suppress(StoreFault):  # A store that cannot be read may hold a copy.
+                return await self._read_dead_link(job, asked, result, until_committed)
         return result
 
-    async def _goes_to_archive(self, job: Job, failed: Failed) -> bool:
-        """Only if the page is known to have no stored copy, or if a refresh asks for the archive's anew."""
-        if self._settings.web_archive and failed.is_dead_link:
-            with suppress(StoreFault):
-                if (old := await self._find(job.url)) and old.payload:
-                    return bool(old.archived_at and job.claim.refresh)
-                return not self._is_unseen(job.url)
-        return False
+    async def _read_dead_link(
+        self, job: Job, asked: Assignment, failed: Failed, until_committed: AsyncExitStack
+    ) -> Result:
+        """The archive is asked only if neither the link nor the page that it leads to has a stored copy."""
+        for key in dict.fromkeys([job.url, key_of(job.visited[-1])]):
+            old = await self._find(key)
+            if not (old and old.payload):
+                if self._is_unseen(key):
+                    return failed
+            elif not (old.archived_at and job.claim.refresh):
+                if key == job.url:
+                    return failed
+                stored = NewCopy(old, await self._store.snapshot(key), source=(key, old.revision))
+                return self._reader.from_dead_target(asked, failed, stored)
+        if not job.site_failure.done():
+            job.site_failure.set_result(failed.failure)
+        return await self._reader.from_archive(asked, failed, until_committed, refresh=job.claim.refresh)
 
     async def _decide_and_commit(self, job: Job, result: Result) -> Decision:
         """Decides again if the record has changed before the commit."""

@@ -26,6 +26,7 @@ _MOST_TRACKED = 50_000
 class DeadLinks:
     def __init__(self, settings: RetrieverSettings, pages: Pages) -> None:
         self._settings, self._pages, self._archive = settings, pages, WebArchive(settings)
+        self._reading = 0
         # By digest. A missing name is retried within seconds, and the archive would only say the same.
         self._missed: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, settings.failure_seconds)
 
@@ -34,8 +35,9 @@ class DeadLinks:
         if (digest(asked.key) in self._missed and not refresh) or not await self._may_ask(asked, failed):
             return failed
         # The rest of the queue is kept for live pages.
-        if self._archive.waiting >= self._settings.queue_size * 3 / 4:
+        if self._reading >= self._settings.queue_size * 3 / 4:
             return self._noted(failed, "Too many links wait for the web archive, so it was not asked.")
+        self._reading += 1
         try:
             async for captures in self._candidates(asked):
                 with closing(captures):
@@ -45,6 +47,8 @@ class DeadLinks:
             return self._noted(failed, error.failure.message)
         except Exception as error:
             failure_of(error, self._settings)  # Logs a fault in pagetext.
+        finally:
+            self._reading -= 1
         if failed.failure.retryable:
             self._missed[digest(asked.key)] = True
         return failed

@@ -5,12 +5,13 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from itertools import pairwise
 
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Code
 from pagetext_common.picture import Referrer
 from pagetext_common.urls import address_of, digest, host_of, key_of
-from pagetext_retriever.model.document import Document
+from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.kinds import KINDS, PICTURE, kind_of_key
 from pagetext_retriever.model.records import Record
 from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Result, Unchanged
@@ -54,7 +55,7 @@ class Reader:
                 web = Web(visit, self._rules, asked.validators, kind, referrer)
                 found = await self._pages.read(asked, web)
                 if isinstance(found, NewCopy):
-                    return self._borrowed(found, asked.visited, web)
+                    return self._borrowed(found, asked.visited, web.steps)
                 return await self._fetched(found, asked, web, until_committed)
             except NotModified:
                 return Unchanged()
@@ -76,6 +77,12 @@ class Reader:
             return NewCopy(replace(record, checked_at=now, failed_at=now, failing_since=now), snapshot)
 
         return await self._dead_links.read(asked, failed, keep, refresh=refresh) if self._dead_links else failed
+
+    def from_dead_target(self, asked: Assignment, failed: Failed, stored: NewCopy) -> NewCopy:
+        """The stored copy, however old, of the page at which the visit `failed`."""
+        redirects = {url: Redirect(target) for url, target in pairwise(asked.visited)}
+        record = replace(stored.record, last_error=failed.failure, failed_at=time.time(), retry_at=0)
+        return self._borrowed(replace(stored, record=record), asked.visited, redirects)
 
     async def from_snapshot(self, asked: Assignment, snapshot: Snapshot, old: Record) -> Reextracted:
         try:
@@ -119,7 +126,7 @@ class Reader:
             await until_committed.enter_async_context(self._large_snapshot)
         return await asyncio.to_thread(Snapshot.of, found.first, steps)
 
-    def _borrowed(self, stored: NewCopy, visited: Sequence[str], web: Web) -> NewCopy:
+    def _borrowed(self, stored: NewCopy, visited: Sequence[str], redirects: Mapping[str, Step]) -> NewCopy:
         """The stored article of a redirect's target, with the way there added. It turns stale when the target does."""
         theirs, way = stored.record, self._visited(stored.record.kind, visited)
         hosts, addresses = sorted({*theirs.hosts, *way.hosts}), sorted({*theirs.addresses, *way.addresses})
@@ -127,7 +134,7 @@ class Reader:
         version = self._versions.of(theirs.kind, hosts) if is_current else theirs.version
         if snapshot := stored.snapshot:
             steps = {visited[-1]: snapshot.steps.get(key_of(visited[-1])), **snapshot.steps}
-            snapshot = Snapshot(snapshot.first, {**Snapshot.of("", web.steps).steps, **steps})
+            snapshot = Snapshot(snapshot.first, {**Snapshot.of("", redirects).steps, **steps})
         record = replace(theirs, hosts=hosts, addresses=addresses, version=version)
         return replace(stored, record=replace(record, has_snapshot=False, shorter_text=None), snapshot=snapshot)
 

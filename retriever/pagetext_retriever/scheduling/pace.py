@@ -18,10 +18,6 @@ class Pace:
         self._gate, self._next, self._paused_until = Gate(1, reason), 0.0, 0.0
 
     @property
-    def waiting(self) -> int:
-        return self._gate.waiting
-
-    @property
     def is_paused(self) -> bool:
         return time.monotonic() < self._paused_until
 

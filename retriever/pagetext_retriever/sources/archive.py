@@ -63,10 +63,6 @@ class WebArchive:
         self._proxied = Transfers(settings) if settings.fetch_proxy else None
         self._names, self._suffixes = Names(settings.connect_seconds), PublicSuffixes()
 
-    @property
-    def waiting(self) -> int:
-        return self.links.waiting + self._cdx.pace.waiting
-
     async def is_private(self) -> bool:
         if not may_name(host := host_of(self.address + "/"), ()):
             return True

@@ -146,3 +146,10 @@ def test_the_first_copy_of_a_picture_stays_in_the_store_and_in_the_object_store(
     later = replace(first, payload=envelope.pack(URL, b"no hotlinks", []), checked_at=NOW)
     assert decided(first, NewCopy(later)).record == first
     assert (replaces_object(first, later), replaces_object(later, first)) == (False, True)
+
+
+def test_a_web_archives_copy_never_replaces_the_sites_own():
+    archived = copy(2000, checked_at=NOW, archived_at="2019-03-04T05:06:07Z", last_error=GONE)
+    kept = decided(GOOD, NewCopy(archived)).record
+    assert (words(kept), kept.archived_at, kept.last_error) == (1000, None, GONE)
+    assert (replaces_object(GOOD, archived), replaces_object(archived, GOOD)) == (False, True)

@@ -1,0 +1,170 @@
+"""A whole retriever with a stand-in for a web archive: its stores, restarts and settings."""
+
+import asyncio
+import random
+from contextlib import asynccontextmanager, closing
+from types import SimpleNamespace
+
+import pytest
+
+from pagetext_common import entry
+from pagetext_common.errors import Code, Failure, SetupError
+from pagetext_common.exchange import Ask, Status, Subscription
+from pagetext_common.picture import Referrer
+from pagetext_common.settings import load
+from pagetext_retriever.scheduling import pace
+from pagetext_retriever.scheduling.gates import Ticket
+from pagetext_retriever.service import LocalRetriever
+from pagetext_retriever.settings import RetrieverSettings
+from tests.retriever.test_interleaving import Faults
+from tests.support.callbacks import Receiver
+from tests.support.origin import Page, redirect
+from tests.support.pages import story
+from tests.support.server import LOOPBACK, until
+from tests.support.web_archive import StandIn
+
+# pycurl duplicates each socket that the guard opens, and leaves the original to be collected.
+pytestmark = pytest.mark.filterwarnings("ignore:unclosed <socket:ResourceWarning")
+
+
+@pytest.fixture
+def archive():
+    with closing(StandIn()) as running:
+        yield running
+
+
+@asynccontextmanager
+async def started(folder, address, **settings):
+    settings = RetrieverSettings(web_archive=address, web_archive_rate=60_000, extractors=1, **LOOPBACK, **settings)
+    folder.mkdir(exist_ok=True)
+    with closing(LocalRetriever(settings, folder, 1 << 24)) as retriever:
+        await retriever.process_startup({}, {})
+        try:
+            yield retriever
+        finally:
+            await retriever.process_shutdown({}, {})
+
+
+async def about(retriever, url):
+    return entry.unpack((await retriever.article(Ask(url, 30))).body).metadata
+
+
+async def test_an_archived_copy_is_announced_stored_and_extracted_again(tmp_path, archive, origin):
+    url, receiver, objects = archive.add(origin.url("/gone"), story("kept")), Receiver(origin), tmp_path / "objects"
+    async with started(tmp_path / "first", archive.url, object_store=str(objects)) as retriever:
+        await retriever.article(Ask(url, 0, subscription=Subscription(*receiver.callback.values(), [url])))
+        assert (await asyncio.to_thread(receiver.told, 1))[url]["type"] == "article.ready"
+        await asyncio.to_thread(until, lambda: any(b"2019-03-04" in file.read_bytes() for file in files(objects)))
+    (rules := tmp_path / "rules").mkdir()
+    (rules / "global.txt").write_text("title: //article//em")
+    async with started(tmp_path / "second", archive.url, object_store=str(objects), site_rules=rules) as retriever:
+        while (article := await about(retriever, url)).title != "boat kept":
+            await asyncio.sleep(0.05)
+    assert (article.archived_at, article.last_error["code"]) == ("2019-03-04T05:06:07Z", "not_found")
+    assert (len(archive.calls), origin.hits("/gone")) == (2, 1)
+
+
+def files(folder):
+    return [path for path in folder.rglob("*") if path.is_file() and "#" not in path.name]
+
+
+async def test_a_store_that_cannot_be_read_may_hold_a_copy(tmp_path, archive, origin, monkeypatch):
+    url, faults = archive.add(origin.url("/gone"), story("kept")), Faults(monkeypatch, random.Random(0))
+    async with started(tmp_path, archive.url) as retriever:
+        faults.share = 1
+        assert Failure.from_json((await retriever.article(Ask(url, 30))).body).code is Code.UNAVAILABLE
+    assert (origin.hits("/gone"), archive.calls) == (1, [])
+
+
+async def test_an_object_store_that_is_down_may_hold_a_copy(tmp_path, archive, origin, monkeypatch):
+    for name, value in {"ENDPOINT_URL": origin.url(""), "ACCESS_KEY_ID": "a", "SECRET_ACCESS_KEY": "b"}.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    url, origin.fallback = archive.add(origin.add("/gone", Page(status=404)), story("kept")), Page(status=403)
+    async with started(tmp_path, archive.url, object_store="s3://bucket") as retriever:
+        assert Failure.from_json((await retriever.article(Ask(url, 30))).body).code is Code.NOT_FOUND
+    assert archive.calls == []
+
+
+async def test_a_picture_is_not_asked_of_the_archive(tmp_path, archive, origin):
+    key = Referrer(f"http://127.0.0.1:{origin.port}/", True).key_for(origin.url("/gone.png"))
+    async with started(tmp_path, archive.url) as retriever:
+        await retriever.hand_off_pictures([origin.url("/page")], [key])
+        assert Failure.from_json((await retriever.article(Ask(key, 30))).body).origin_status == 404
+    assert archive.calls == []
+
+
+async def test_links_outlast_an_outage_and_a_restart_and_leave_room_for_live_pages(tmp_path, archive, origin, caplog):
+    urls = [archive.add(origin.url(f"/{number}"), story(number)) for number in range(20)]
+    limits = {"host_concurrency": 1, "fetch_concurrency": 1}
+    archive.answers = {url: [Page(status=502)] for url in urls}
+    async with started(tmp_path, archive.url, **limits) as retriever:
+        await retriever.hand_off(urls)
+        await asyncio.to_thread(until, lambda: len(origin.seen) == 20 and "left alone for 60 s" in caplog.text)
+        assert (await about(retriever, origin.add("/live", story("live")))).title == "Story live"
+        origin.add("/1", story("back"))
+        assert (await about(retriever, origin.add("/short", redirect(urls[1])))).title == "Story back"
+        reply = await retriever.article(Ask(urls[0], 0.1))
+        assert (reply.status, Failure.from_json(reply.body).code) == (Status.PENDING, Code.NOT_FOUND)
+    assert len(archive.calls) < 20
+    archive.answers, archive.calls = {}, []
+    async with started(tmp_path, archive.url) as retriever:
+        await asyncio.to_thread(until, lambda: len(archive.calls) == 38)
+        assert (await about(retriever, urls[-1])).title == "Story 19"
+
+
+async def test_waiting_links_leave_a_quarter_of_the_queue(tmp_path, archive, origin):
+    archive.origin.fallback = Page(status=429)
+    async with started(tmp_path, archive.url, queue_size=100) as retriever:
+        for number in range(100):
+            ask = Ask(origin.url(f"/{number}", f"h{number}.localhost"), 0.001)
+            while not (reply := await retriever.article(ask)).body:
+                pass
+        assert len(await retriever.jobs()) == 75
+    failure = Failure.from_json(reply.body)
+    assert (reply.status, failure.code, failure.retry_after) == (Status.FAILURE, Code.NOT_FOUND, 600)
+
+
+@pytest.mark.parametrize(("rate", "retrievers"), [(480, 1), (480, 7), (24, 1), (24, 2), (24, 5), (24, 16)])
+async def test_a_ring_stays_under_its_rate_and_a_waiting_client_goes_first(monkeypatch, rate, retrievers):
+    now, calls = 1.0, []
+
+    async def sleep(seconds):
+        nonlocal now
+        now += seconds + 1e-9
+        await asyncio.sleep(0)
+
+    async def call(ticket):
+        await line.turn(ticket)
+        calls.append((now, ticket))
+
+    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr(pace, "asyncio", SimpleNamespace(sleep=sleep))
+    line, tickets = pace.Pace(rate / retrievers, "web_archive"), [Ticket() for _ in range(600)]
+    with tickets[-1].awaited():
+        await asyncio.gather(*map(call, tickets))
+    assert rate / 2 < sum(time <= 61 for time, _ in calls) * retrievers < rate
+    assert tickets[-1] in [ticket for _, ticket in calls[:3]]
+
+
+@pytest.mark.parametrize("typed", [" HTTPS://Archive.Example/\r\n", "\ufeffhttps://archive.example/web/"])
+def test_the_address_is_taken_as_people_type_it(typed):
+    assert RetrieverSettings(web_archive=typed).web_archive == "https://archive.example"
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "=true",
+        "=ftp://a.example",
+        "=https://",
+        "=https://a.example/?u=",
+        "=https://u:p@a.example",
+        "_RATE=0",
+        "_RATE=x",
+    ],
+)
+def test_a_malformed_setting_stops_the_start(monkeypatch, typed):
+    name, _, value = f"PAGETEXT_WEB_ARCHIVE{typed}".partition("=")
+    monkeypatch.setenv(name, value)
+    with pytest.raises(SetupError, match=f"^{name}: "):
+        load(RetrieverSettings)
