@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from pagetext_retriever.model.document import SNIFF_BYTES
+
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?P<mbox>>?From [^\s:][^\n]*\n)?")
 _FIELD = re.compile(rb"([A-Za-z][\w.-]*+)[ \t]*:([^\n]*+(?:\n[ \t]+\S[^\n]*+)*+)\n?")
 _ADDRESS = re.compile(rb"[^\s@]@[\w\[]")
@@ -21,6 +23,8 @@ def without_lead(body: bytes) -> tuple[bytes, bool]:
         body = body.decode("utf-16", "replace").encode()
     elif b"\0" in body[:2]:
         body = body.decode("utf-16-le" if body[0] else "utf-16-be", "replace").encode()
+    if b"\n" not in body[:SNIFF_BYTES]:
+        body = re.sub(rb"\r(?!\n)", b"\n", body)
     lead = _LEAD.match(body)
     assert lead
     return body[lead.end() :], bool(lead["mbox"])

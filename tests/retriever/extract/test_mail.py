@@ -25,6 +25,7 @@ SAVINGS = {
     "cut from an mbox": lambda it: it + b"\n" + MBOX + b"X-Label: 1\n",
     "BOM and blank lines": lambda it: b"\xef\xbb\xbf\r\n \r\n" + it,
     "CRLF": lambda it: it.replace(b"\n", b"\r\n"),
+    "CR": lambda it: it.replace(b"\n", b"\r"),
     "letter case": lambda it: it.replace(b"From:", b"FROM:").replace(b"Content-Type: m", b"content-type: M"),
     "a broken fold": lambda it: HOPS + b"for some reader\n" + it.replace(b"Subject:", b"Subject :"),
     "UTF-16": lambda it: it.decode().encode("utf-16"),

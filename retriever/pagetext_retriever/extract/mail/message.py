@@ -13,12 +13,13 @@ from pagetext_common.urls import resolve
 from pagetext_retriever.extract.draft import Draft, Reading
 from pagetext_retriever.extract.html.metadata import parse_date
 from pagetext_retriever.extract.mail.html_part import whole_html
-from pagetext_retriever.extract.mail.mime import Part, damaged, parse_parts, words
+from pagetext_retriever.extract.mail.mime import Part, parse_parts, words
 from pagetext_retriever.extract.mail.plain_part import text_html
 from pagetext_retriever.extract.mail.resources import Resources, with_addresses
 from pagetext_retriever.extract.mail.smime import signed_content
 from pagetext_retriever.extract.own_pictures import INSIDE
 from pagetext_retriever.extract.word_count import count_words
+from pagetext_retriever.extract.zips import damaged
 from pagetext_retriever.model.mime_start import without_lead
 
 _NEXT_IN_MBOX = re.compile(rb"\nFrom \S+ +\w{3} \w{3} [^\n]{10,40}\n(?=[\w-]+:)")

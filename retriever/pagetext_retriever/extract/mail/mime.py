@@ -13,6 +13,7 @@ from w3lib.encoding import html_to_unicode
 
 from pagetext_common.errors import Code, PageError
 from pagetext_retriever.extract.html.metadata.text import tidy
+from pagetext_retriever.extract.zips import damaged
 
 # The parser holds each line against the boundary of every part around it.
 _DEEPEST = 100
@@ -26,10 +27,6 @@ _STRAY_LINE = re.compile(rb"\n(?![ \t]|[!-9;-~]++:|\Z)")
 _UTF_16 = {b"<\0": "utf-16le", b"\0<": "utf-16be"}
 _CUT = (errors.CloseBoundaryNotFoundDefect, errors.StartBoundaryNotFoundDefect)
 _CUT_BASE64 = (errors.InvalidBase64PaddingDefect, errors.InvalidBase64LengthDefect)
-
-
-def damaged() -> PageError:
-    return PageError(Code.UNREADABLE, "The file is damaged or cut short. Download or save it again.")
 
 
 def decode(content: bytes, charset: str | None = None) -> str:

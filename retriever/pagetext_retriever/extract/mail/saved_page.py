@@ -12,9 +12,10 @@ from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe
 from pagetext_retriever.extract.html.page import read_page
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.extract.mail.html_part import whole_html
-from pagetext_retriever.extract.mail.mime import Part, damaged, parse_parts, words
+from pagetext_retriever.extract.mail.mime import Part, parse_parts, words
 from pagetext_retriever.extract.mail.resources import Resources, with_addresses
 from pagetext_retriever.extract.own_pictures import INSIDE
+from pagetext_retriever.extract.zips import damaged
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.model.mime_start import without_lead
 from pagetext_retriever.site_rules import Rule

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pagetext_retriever.extract.mail.mime import damaged
+from pagetext_retriever.extract.zips import damaged
 
 _SIGNED_DATA = bytes.fromhex("2a864886f70d010702")
 _PLAIN_DATA = bytes.fromhex("2a864886f70d010701")
