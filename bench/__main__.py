@@ -25,6 +25,7 @@ BENCHMARKS = [
     "render",
     "feeds",
     "pictures",
+    "scans",
     "tags",
     "failures",
     "housekeeping",

@@ -1,9 +1,11 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t pagetext .
 # Add --target browser for an image that renders pages.
+# Add --build-arg PACKAGES="tesseract-ocr tesseract-ocr-deu" for one that reads scans, with PAGETEXT_OCR_LANGUAGES.
 FROM python:3.11-slim-bookworm AS server
 
+ARG PACKAGES=""
 RUN apt-get update \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends nginx memcached \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends nginx memcached $PACKAGES \
  && rm -rf /var/lib/apt/lists/*
 
 RUN useradd --uid 10001 --user-group --no-create-home --shell /usr/sbin/nologin pagetext \

@@ -89,6 +89,7 @@ def doctor(args: Namespace) -> int:
             exam.check("site rules", _site_rules)
             exam.check("memory limit", _memory_limit)
             exam.check("extraction", lambda: asyncio.run(_extraction()))
+            exam.check("OCR", _ocr)
             exam.check("browser", lambda: asyncio.run(_browser()))
     print(f"{exam.faults} to mend." if exam.faults else "Nothing to mend.")
     return 1 if exam.faults else 0
@@ -228,6 +229,17 @@ async def _extraction() -> str:
         hint = "Check PAGETEXT_EXTRACTOR_MEMORY_BYTES and the size and time limits, or install pagetext again."
         raise SetupError(f"a sample page fails. {error} {hint}") from None
     return "a sample page is read"
+
+
+def _ocr() -> str:
+    if not (settings := load(RetrieverSettings)).ocr_languages:
+        return "off, so scans are not read. Install tesseract-ocr, and set PAGETEXT_OCR_LANGUAGES, such as eng."
+    # Tesseract lists a language by its file's name alone, and passes over one that it cannot load.
+    command, blank = ["tesseract", "stdin", "stdout", "-l", settings.ocr_languages], b"P5 64 64 255\n" + b"\xff" * 4096
+    trial = subprocess.run(command, input=blank, capture_output=True, check=False)
+    if trial.returncode or b"Failed loading" in trial.stderr:
+        raise SetupError(f"{trial.stderr.decode(errors='replace')}Install tesseract-ocr and its languages again.")
+    return f"Tesseract loads {settings.ocr_languages}, for up to {settings.ocr_pages} pages of a PDF"
 
 
 async def _browser() -> str:

@@ -14,6 +14,8 @@ class Assignment:
     ticket: Ticket
     visited: list[str] = field(default_factory=list)
     """Grows by each address as it is reached, so that a purge can tell which jobs it covers."""
+    kinds: list[str] = field(default_factory=list)
+    """Of the documents that went to an extractor. A failure is outdated when the first one's reader changes."""
     pages: Sequence[str] = ()
     """The page that a picture is fetched for. Its record names them, so that their purge takes it."""
     validators: Validators = field(default_factory=Validators)

@@ -92,6 +92,7 @@ class Pages:
         self, asked: Assignment, source: Source, document: Document | None, so_far: Draft | None
     ) -> Finished | Draft | Redirect:
         task = replace(self._task(asked.key, document), so_far=so_far, visited=asked.visited, previous=asked.previous)
+        asked.kinds.append(task.kind.name)
         web = source if isinstance(source, Web) else None
         rendering = self._settings.rendering_of(host_of(document.url)) if document and web else "never"
         try:

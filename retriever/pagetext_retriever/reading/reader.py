@@ -61,7 +61,8 @@ class Reader:
                 return Unchanged()
             except Exception as error:
                 failure = failure_of(error, self._settings)
-                record = self._visited(kind.name, [*asked.pages, *(asked.visited or [address])])
+                read_as = asked.kinds[0] if asked.kinds else kind.name
+                record = self._visited(read_as, [*asked.pages, *(asked.visited or [address])])
                 is_gone = failure.code is Code.NOT_FOUND or isinstance(error, MissingName)
                 return Failed(failure, record, kind.is_article and is_gone, visit.met_private_address)
 

@@ -31,6 +31,7 @@ class OutOfTime(Exception):
 class Extractor:
     def __init__(self, process: BaseProcess, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._process, self._reader, self._writer = process, reader, writer
+        self._known_children: list[psutil.Process] = []
 
     @classmethod
     async def start(cls, memory: int) -> Self:
@@ -44,12 +45,15 @@ class Extractor:
         return not self._reader.at_eof()
 
     def cpu_seconds(self, running_children: bool = False) -> float:
-        """With that of children that have ended. Finding the others is slow, and is done only if it sleeps."""
+        """With that of ended children. Finding the others is slow, and is done once, while it sleeps."""
         with suppress(psutil.Error):
             with self._watched.oneshot():
                 own = sum(self._watched.cpu_times()[:4])
-                children = self._children() if running_children and self._watched.status() == "sleeping" else []
-            return float(own + sum(sum(child.cpu_times()[:4]) for child in children))
+                is_waiting = running_children and self._watched.status() == "sleeping"
+            if not is_waiting:
+                return float(own)
+            self._known_children = [child for child in self._known_children if child.is_running()] or self._children()
+            return float(own + sum(sum(child.cpu_times()[:4]) for child in self._known_children))
         return 0
 
     async def run(self, task: Task, seconds: float) -> Extracted:

@@ -1,5 +1,6 @@
 """Makes a scan level, white and free of specks. Tesseract's layout analysis fails on a skew of a few degrees."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ _TILE = 32
 _INK = 170
 """The lightest grey that is ink, on paper of 255."""
 _LEAST_INK = 150
+_BEST_DPI, _ENOUGH_PIXELS = 210, 4.5e6
+_NOISY = 0.001
 _MOST_DEGREES = 12
 _SAMPLES = 30_000
 
@@ -23,16 +26,18 @@ class Cleaned(NamedTuple):
     """Whether the shape of its lines shows that it is not upside down."""
 
 
-def clean(pixels: Pixels) -> Cleaned | None:
+def clean(pixels: Pixels, dpi: float) -> Cleaned | None:
     """None for a blank page."""
     if min(pixels.shape) < _TILE:
         return None
     pixels = _despeckled(_whitened(pixels))
+    # Some scanners declare a point for each pixel, so a low resolution alone does not mean small letters.
+    if (factor := min(_BEST_DPI / dpi, (_ENOUGH_PIXELS / pixels.size) ** 0.5)) > 1.1:
+        pixels = _stretched(_stretched(pixels.T, factor).T, factor)
     ys, xs = np.nonzero(_edges(pixels < _INK))
     if len(ys) < _LEAST_INK / 4:
         return None
-    chosen = np.random.default_rng(0).integers(len(ys), size=min(len(ys), _SAMPLES))
-    ys, xs = ys[chosen], xs[chosen]
+    ys, xs = (places[:: len(places) // _SAMPLES + 1] for places in (ys, xs))
     (level, slope), (sideways, other_slope) = _skew(ys, xs), _skew(xs, -ys)
     if sideways > level:
         pixels, slope = np.rot90(pixels, -1), other_slope
@@ -49,7 +54,8 @@ def _whitened(pixels: Pixels) -> Pixels:
     height, width = (side // _TILE for side in pixels.shape)
     sample = pixels[: height * _TILE : 4, : width * _TILE : 4].reshape(height, _TILE // 4, width, _TILE // 4)
     paper = np.sort(sample.swapaxes(1, 2).reshape(height, width, -1))[:, :, 48]
-    if paper.min() > 250 or (usual := np.median(paper)) < 90:  # The second is light type on a dark ground.
+    usual = np.sort(paper, None)[paper.size // 2]
+    if paper.min() > 250 or usual < 90:  # The second is light type on a dark ground.
         return pixels
     # A dark tile is a picture or large type.
     gain = (255 / np.where(paper < 0.55 * usual, usual, paper)).astype(np.float32)
@@ -59,12 +65,29 @@ def _whitened(pixels: Pixels) -> Pixels:
 
 
 def _despeckled(pixels: Pixels) -> Pixels:
-    """Whitens ink that has hardly any around it. A full stop has more."""
+    if np.count_nonzero(specks := _specks(pixels)) > _NOISY * pixels.size:
+        # So many also fall beside letters and within them. A blur or a median would cost thin strokes.
+        padded, (height, width) = np.pad(pixels, 1, "edge"), pixels.shape
+        around = [padded[y : y + height, x : x + width] for y in range(3) for x in range(3) if (y, x) != (1, 1)]
+        pixels = pixels.clip(reduce(np.minimum, around), reduce(np.maximum, around))
+        specks = _specks(pixels)
+    return pixels | specks * np.uint8(255)
+
+
+def _specks(pixels: Pixels) -> Ink:
+    """Ink that has hardly any around it. A full stop has more."""
     ink = pixels < _INK
     padded, (height, width) = np.pad(ink, 2).view(np.uint8), ink.shape
-    rows = sum((padded[shift : shift + height] for shift in range(1, 5)), padded[:height])
-    around = sum((rows[:, shift : shift + width] for shift in range(1, 5)), rows[:, :width])
-    return pixels | (ink & (around <= 3)) * np.uint8(255)
+    rows = reduce(np.add, (padded[shift : shift + height] for shift in range(5)))
+    return ink & (reduce(np.add, (rows[:, shift : shift + width] for shift in range(5))) <= 3)
+
+
+def _stretched(pixels: Pixels, factor: float) -> Pixels:
+    """To `factor` times as many rows."""
+    places = np.arange(0, len(pixels) - 1, 1 / factor)
+    rows = np.minimum(places.astype(np.intp), len(pixels) - 2)
+    part, source = (256 * (places - rows)).astype(np.uint16)[:, None], np.ascontiguousarray(pixels)
+    return np.asarray((source[rows] * (256 - part) + source[rows + 1] * part) >> 8, np.uint8)
 
 
 def _edges(ink: Ink) -> Ink:
@@ -107,7 +130,8 @@ def _ascenders_and_descenders(ink: Ink) -> tuple[int, int]:
     above = below = 0
     for strip in np.array_split(ink, 6, axis=1):  # The lines of two columns are not level with each other.
         profile = strip.sum(axis=1)
-        filled = np.diff(profile > 0.03 * np.percentile(profile, 90) + np.percentile(profile, 10), prepend=0, append=0)
+        low, high = np.sort(profile)[[len(profile) // 10, -len(profile) // 10]]
+        filled = np.diff(profile > low + 0.03 * high, prepend=0, append=0)
         for top, bottom in np.flatnonzero(filled).reshape(-1, 2):
             if 10 < len(line := profile[top:bottom]) < 80:
                 body = np.flatnonzero(line > 0.45 * line.max())

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from pagetext_retriever.extract.pdf.ocr.tesseract import OcrLine, Paragraph, Word
 
-DOUBTFUL, _SURE = 60, 85
+DOUBTFUL, SURE = 60, 85
 
 
 def words_of(paragraphs: Iterable[Paragraph]) -> list[Word]:
@@ -24,14 +24,16 @@ def legible(paragraphs: list[Paragraph]) -> list[Paragraph]:
         if lines := [line for line in paragraph if is_prose or _is_text(line)]:
             kept.append(lines)
     # Any texture has a letter or two in it.
-    sure = [word for word in words_of(kept) if word.confidence >= _SURE]
+    sure = [word for word in words_of(kept) if word.confidence >= SURE]
     return kept if sum(length for word in sure if (length := _letters(word)) > 2) >= 8 else []
 
 
 def _is_text(line: OcrLine) -> bool:
+    if any(word.confidence >= SURE and _letters(word) > 4 for word in line.words):
+        return True
     letters = sum(map(_letters, line.words))
     is_scrap = letters < 4 or letters < 1.8 * len(line.words)
-    return letters > 0 and confidence(line.words) >= (_SURE if is_scrap else DOUBTFUL)
+    return letters > 0 and confidence(line.words) >= (SURE if is_scrap else DOUBTFUL)
 
 
 def _letters(word: Word) -> int:

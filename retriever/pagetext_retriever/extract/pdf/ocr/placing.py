@@ -1,55 +1,51 @@
 """Tesseract's lines as those of a PDF. The layout code expects exact sizes and edges, so near ones are made equal."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import pairwise
-from statistics import median, median_low
+from statistics import median
+from typing import NamedTuple
 
-from pagetext_retriever.extract.pdf.lines import PdfLine, PdfPage, Run, right_to_left
+from pagetext_retriever.extract.pdf.lines import PdfLine, PdfPage, Run, Stroke, right_to_left
 from pagetext_retriever.extract.pdf.ocr.tesseract import OcrLine, Paragraph, Word
 
 # In ems: the gap between two cells, and how far the edges of a column's lines stray.
-_CELL_GAP, _STRAY = 1.8, 0.4
+_CELL_GAP, _STRAY = 1.0, 0.4
 _SMALLER, _LARGER = 0.85, 1.18
 """Measured sizes between these multiples of each other are one size."""
+
+
+class OcrPage(NamedTuple):
+    """Measures are in pixels."""
+
+    paragraphs: list[Paragraph]
+    rules: list[Stroke]
+    height: int
 
 
 def usual_size(paragraphs: Iterable[Paragraph]) -> float:
     return median(line.size for paragraph in paragraphs for line in paragraph for _ in line.words)
 
 
-def place(paragraphs: list[Paragraph], height: int, number: int, usual: float, body_size: float) -> PdfPage:
+def place(page: OcrPage, number: int, usual: float, body_size: float) -> PdfPage:
     """Scales the page so that type of `usual` pixels is of `body_size` points."""
     scale, sizes = body_size / usual, [usual]
+    gaps = sorted(gap for paragraph in page.paragraphs for line in paragraph for gap in _gaps(line.words))
+    space = gaps[len(gaps) // 4] if gaps else 0
     lines: list[PdfLine] = []
-    for paragraph in paragraphs:
+    for paragraph in page.paragraphs:
         common = usual_size([paragraph])
         for line in paragraph:
             size = _nearest(common if 0.75 < line.size / common < 1.3 else line.size, sizes) / usual * body_size
-            for words in _cells(line):
+            baseline = (page.height - line.baseline) * scale
+            for words in _cells(line, space):
                 text = " ".join(word.text for word in words)
-                left, right = min(word.left for word in words), max(word.right for word in words)
-                baseline = (height - line.baseline) * scale
-                runs = [Run(text)]
-                is_logical = right_to_left(text)
-                lines.append(
-                    PdfLine(
-                        runs,
-                        left * scale,
-                        right * scale,
-                        baseline,
-                        size,
-                        False,
-                        number,
-                        len(lines),
-                        is_logical=is_logical,
-                    )
-                )
+                left, right = scale * min(word.left for word in words), scale * max(word.right for word in words)
+                lines.append(placed := PdfLine([Run(text)], left, right, baseline, size, False, number, len(lines)))
+                placed.is_logical, placed.gaps = right_to_left(text), tuple(_spaces(words, scale))
     lefts, rights = (_aligned([getattr(x, edge) for x in lines], _STRAY * body_size) for edge in ("left", "right"))
-    lines = [
-        replace(line, left=lefts[line.left], right=max(rights[line.right], lefts[line.left] + 1)) for line in lines
-    ]
-    return PdfPage(lines, 0, height * scale, [])
+    for each in lines:
+        each.left, each.right = lefts[each.left], max(rights[each.right], lefts[each.left] + 1)
+    return PdfPage(lines, 0, page.height * scale, [Stroke(*(scale * n for n in rule)) for rule in page.rules])
 
 
 def _nearest(size: float, known: list[float]) -> float:
@@ -58,10 +54,22 @@ def _nearest(size: float, known: list[float]) -> float:
     return alike[0] if alike else size
 
 
-def _cells(line: OcrLine) -> Iterator[list[Word]]:
-    gaps = [max(two.left - one.right, one.left - two.right) for one, two in pairwise(line.words)]
+def _gaps(words: list[Word]) -> list[float]:
+    return [max(two.left - one.right, one.left - two.right) for one, two in pairwise(words)]
+
+
+def _spaces(words: list[Word], scale: float) -> Iterator[tuple[float, int]]:
+    at = -1
+    for one, two in pairwise(words):
+        at += len(one.text) + 1
+        yield scale * (one.right + two.left) / 2, at
+
+
+def _cells(line: OcrLine, usual_space: float) -> Iterator[list[Word]]:
+    gaps = _gaps(line.words)
     # Justified and typewritten lines have wide spaces throughout.
-    widest = max(_CELL_GAP * line.size, 2.5 * median_low(gaps) if len(gaps) > 4 else 0)
+    space = max(usual_space, min(gaps, default=0))
+    widest = min(max(_CELL_GAP * line.size, 2.5 * space), 3 * line.size)
     ends = [end for end, gap in enumerate(gaps, 1) if gap > widest]
     return (line.words[start:end] for start, end in pairwise([0, *ends, len(line.words)]))
 
