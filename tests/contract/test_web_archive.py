@@ -189,8 +189,12 @@ def test_a_neighbours_own_copy_goes_before_the_archives(archiving, archive, orig
     origin.routes.clear()
     for url in urls:
         archive.add(url, story("archived"))
-    until(lambda: archiving.batch(urls) and any(map(archive.calls_for, urls)))
-    assert {result["article"]["title"] for result in archiving.batch(urls)} == {"Story real"}
+        archive.answers[url] = [Page(status=429, headers={"Retry-After": "1"})] * 1000
+    until(lambda: set(map(code, archiving.batch(urls, wait=0))) == {"ok"} and any(map(archive.calls_for, urls)))
+    archive.answers.clear()
+    until(lambda: not archiving.jobs())
+    articles = [result["article"] for result in archiving.batch(urls)]
+    assert {(each["title"], each["archived_at"]) for each in articles} == {("Story real", None)}
 
 
 @in_namespace

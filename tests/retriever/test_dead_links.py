@@ -124,6 +124,13 @@ async def test_waiting_links_leave_a_quarter_of_the_queue(tmp_path, archive, ori
     assert (reply.status, failure.code, failure.retry_after) == (Status.FAILURE, Code.NOT_FOUND, 600)
 
 
+async def test_a_private_archive_is_not_asked_through_the_proxy(tmp_path, archive, origin):
+    url, proxy = archive.add("http://wiki.internal/gone", story("kept")), f"http://127.0.0.1:{origin.port}"
+    async with started(tmp_path, archive.url, fetch_proxy=proxy, fetch_proxy_filters=True) as retriever:
+        assert (await about(retriever, url)).title == "Story kept"
+    assert [seen.path for seen in origin.seen] == [url]
+
+
 @pytest.mark.parametrize(("rate", "retrievers"), [(480, 1), (480, 7), (24, 1), (24, 2), (24, 5), (24, 16)])
 async def test_a_ring_stays_under_its_rate_and_a_waiting_client_goes_first(monkeypatch, rate, retrievers):
     now, calls = 1.0, []

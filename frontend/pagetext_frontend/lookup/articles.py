@@ -205,7 +205,8 @@ class Articles:
         if isinstance(outcome, Found) and miss.generation == self._generation and not outcome.provisional:
             self._remember(miss.page.name, Found("frontend", outcome.article, outcome.hosts))
         outcome = _unless_denied(outcome, denied)
-        if batch.recheck and may_have_copy(self._ring, outcome):
+        awaits_callback = miss.subscription and isinstance(outcome, Pending)
+        if batch.recheck and not awaits_callback and may_have_copy(self._ring, outcome):
             batch.hold(miss.page.key, miss.indexes, outcome)
         else:
             batch.settle(miss.indexes, outcome)

@@ -18,7 +18,7 @@ _GATHER_SECONDS = 0.05
 _NO_ANSWER = Failure(Code.UNAVAILABLE, "The page's retriever did not answer in time. Ask again shortly.", retry_after=2)
 
 Recheck = Callable[[Mapping[str, Outcome]], Awaitable[Mapping[str, Outcome]]]
-"""Takes failures and archived copies by key, and returns a better outcome for those that have one."""
+"""Takes outcomes by key, and returns a better one for those that have one."""
 
 
 class Batch:
