@@ -56,6 +56,11 @@ def test_a_turned_page_is_read_upright(degrees, rotate, text):
     assert paragraphs(read_pdf(rotated(scan([spoil(slip(text), degrees)]), rotate), URL, ON)) == [words(text)]
 
 
+def test_faded_ink_is_not_taken_for_a_blank_page():
+    faded = spoil(slip().point(lambda grey: 175 + grey // 4), noise=4)
+    assert paragraphs(read_pdf(scan([faded]), URL, ON)) == [words(WORDED)]
+
+
 def test_a_mixed_file_keeps_its_order_and_gains_nothing_from_a_blank_page_or_a_photograph():
     pages = [TYPED, spoil(BLANK, noise=15, specks=0.005), slip(), photograph(), ["The end, typed again."]]
     draft = read_pdf(scan(pages), URL, ON)

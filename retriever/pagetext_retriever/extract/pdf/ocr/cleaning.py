@@ -30,7 +30,7 @@ def clean(pixels: Pixels, dpi: float) -> Cleaned | None:
     """None for a blank page."""
     if min(pixels.shape) < _TILE:
         return None
-    pixels = _despeckled(_whitened(pixels))
+    pixels = _darkened(_despeckled(_whitened(pixels)))
     # Some scanners declare a point for each pixel, so a low resolution alone does not mean small letters.
     if (factor := min(_BEST_DPI / dpi, (_ENOUGH_PIXELS / pixels.size) ** 0.5)) > 1.1:
         pixels = _stretched(_stretched(pixels.T, factor).T, factor)
@@ -62,6 +62,15 @@ def _whitened(pixels: Pixels) -> Pixels:
     gain = np.pad(gain, (0, 1), "edge").repeat(_TILE, 1)[:, : pixels.shape[1]]
     bands = (pixels[top : top + _TILE] * gain[top // _TILE] for top in range(0, len(pixels), _TILE))
     return np.concatenate([band.clip(0, 255).astype(np.uint8) for band in bands])
+
+
+def _darkened(pixels: Pixels) -> Pixels:
+    """Makes faded ink dark, but not the grain of blank paper, nor what shows through from its back."""
+    greys = np.cumsum(np.bincount(pixels[::5, ::5].ravel()))
+    ink, grain, paper = np.searchsorted(greys, greys[-1] * np.array([0.003, 0.2, 0.5])).tolist()
+    if ink < 90 or paper - ink < max(55, 4.5 * (paper - grain)):
+        return pixels
+    return _despeckled(np.interp(np.arange(256), [ink, paper], [40, 255]).astype(np.uint8)[pixels])
 
 
 def _despeckled(pixels: Pixels) -> Pixels:
