@@ -41,7 +41,7 @@ def test_styles_are_known_by_their_names_their_bases_and_their_outline_levels():
         <w:style w:styleId="Own"><w:basedOn w:val="berschrift2"/></w:style>
         <w:style w:styleId="Loop"><w:basedOn w:val="Loop"/></w:style>"""
     body = para("a", "Own") + para("b", "Loop", '<w:outlineLvl w:val="2"/>') + para("c", "Quote")
-    body += para("if d:", "Code") + para("  e", "Code")
+    body += para("if d:", "Code") + para(run("  e", '<w:rStyle w:val="HTML Code"/>'), "Code")
     body += para(run("f", "<w:b/>") + run("g", "<w:b/>") + run("&lt;h&gt;", '<w:b w:val="0"/>'))
     assert html(body, styles=styles) == (
         "<h2>a</h2><h3>b</h3><blockquote><p>c</p></blockquote><pre><code>if d:\n  e</code></pre>"

@@ -23,6 +23,8 @@ def test_chapters_come_once_each_in_the_spines_order_with_the_books_metadata():
     [
         (chapter("<p>a&nbsp;b&mdash;c</p>"), "a\xa0b—c"),
         (chapter('<p><a id="x"/>a<script src="s.js"/> b<br></br>c</p>', '<title/><script src="a/b"/>'), "a b\nc"),
+        (chapter("a", "<title>Left open"), "a"),
+        (chapter('<img src="file:///c:/a.png" alt="a"/>'), "[Picture: a]"),
         ("<p>a & <b>b<p>c", "a & b\n\nc"),
         (chapter("<style><![CDATA[p>a{}]]></style><pre><![CDATA[a <b/> c]]></pre>"), "a <b/> c"),
         (chapter("é", prolog='<?xml version="1.0" encoding="ISO-8859-1"?>').encode("latin-1"), "é"),

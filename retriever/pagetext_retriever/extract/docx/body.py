@@ -16,6 +16,7 @@ from pagetext_retriever.extract.zipped import Element
 _NOTE_SORTS = ("footnote", "endnote", "comment")
 _NOTE_MARK_OR_TAG = re.compile(r"<sup><a id=.*?</sup>|<[^>]*>")
 _LOOSE_ENDS = re.compile(r"^(?:\s|<br>)+|(?<![\s>])\s+$|(?<!<br>)(?:<br>)++$")
+_SPACES = re.compile(r"[ \t\n]{2,}|[\t\n]")
 _DELETED_MARK = f"{W}pPr/{W}rPr/{W}del"
 
 
@@ -72,7 +73,7 @@ class Body:
         item = self._numbering.next_item(properties)
         if not (trimmed := _LOOSE_ENDS.sub("", html)) and tag != "pre":
             return
-        html = html.replace("<br>", "\n") if tag == "pre" else trimmed.replace("\t", " ")
+        html = re.sub("</?code>", "", html).replace("<br>", "\n") if tag == "pre" else _SPACES.sub(" ", trimmed)
         if item and tag[0] in "ht":
             html, item = f"{escape(item.label)} {html}".lstrip(), None
         anchors = "".join(f'<span id="{bookmark_id(name)}"></span>' for name in self._bookmarks)

@@ -21,9 +21,11 @@ _NOTES = ("footnoteReference", "endnoteReference", "commentReference")
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+(?:"([^"]*)"|([^\\\s]\S*))?(?:.*?\\l\s+"?([^"\s]+))?', re.IGNORECASE)
 _REFERENCE = re.compile(r"\s*(?:PAGE|NOTE)?REF\s+(\S+).*\\h", re.IGNORECASE)
 _LONGEST_INSTRUCTION = 4000
-_SYMBOL = dict(zip(b"abcdefghijklmnopqrstuvwxyzDFGLPQSWXY", "αβχδεφγηιϕκλμνοπθρστυϖωξψζΔΦΓΛΠΘΣΩΞΨ", strict=True))
-_SYMBOL |= dict(zip(b"\xa3\xa5\xac\xae\xb0\xb1\xb3\xb4\xb7\xb8\xb9\xbb\xd6", "≤∞←→°±≥×•÷≠≈√", strict=True))
-_SYMBOL |= {code: chr(code) for code in b" !#%&()+,./0123456789:;<=>?[]_{|}"} | {0x2D: "−"}
+_SYMBOL = {
+    **dict(enumerate(" !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾", 0x20)),
+    **dict(enumerate("αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼", 0x61)),
+    **dict(enumerate("€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑", 0xA0)),
+}
 _WINGDINGS = dict(zip(b"\x4a\x4c\x6f\xa7\xa8\xdf\xe0\xe8\xfb\xfc\xfd\xfe", "☺☹☐▪☐←→➔✗✓☒☑", strict=True))
 _SYMBOL_FONTS = {"symbol": _SYMBOL, "wingdings": _WINGDINGS}
 

@@ -15,14 +15,15 @@ from pagetext_retriever.extract.html.repair.page import become
 from pagetext_retriever.extract.zipped import address_of
 from pagetext_retriever.extract.zips import Archive, encrypted, member_at
 
-ELSEWHERE = re.compile(r"\s*(?:[a-zA-Z][\w+.-]*:|//)")
-"""Starts an address that leads out of the book."""
-
+_SHOWN = re.compile(r"\s*(?:https?:|data:image/|//)", re.IGNORECASE)
+"""Starts an address that a reader app can show as it is."""
 _DOCTYPE = re.compile(r"<!DOCTYPE[^<>\[]*+\[.*?(?:\]\s*>|\Z)", re.DOTALL)
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _PREFIX = re.compile(r"<(/?)(?!epub:)\w++:(?=\w)")
 _SELF_CLOSED = re.compile(r"""<([\w:-]++)((?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+'|/(?!>))*+)/>""")
+_OPEN_TITLE = re.compile(r"<title>[^<]*+(?=</head>|<body)", re.IGNORECASE)
 _PLAYERS = {"audio": "Audio", "video": "Video", "iframe": "Embedded page", "object": "Object", "embed": "Object"}
+_PLAYERS |= {"canvas": "Drawing", "textarea": "Field"}
 
 
 def read_chapter(archive: Archive, name: str, media_type: str) -> HtmlElement:
@@ -44,7 +45,7 @@ def read_chapter(archive: Archive, name: str, media_type: str) -> HtmlElement:
     _open_drawings(root)
     _mark_players(root)
     for picture in root.iter("img"):
-        if not ELSEWHERE.match(address := picture.get("src", "")):
+        if not _SHOWN.match(address := picture.get("src", "")):
             picture.set("src", address_of(member_at(address, name)))
     root.tag = "div"
     return root
@@ -52,7 +53,7 @@ def read_chapter(archive: Archive, name: str, media_type: str) -> HtmlElement:
 
 def _as_html(xhtml: str) -> str:
     """To HTML, `<title/>` is only a start tag, `</br>` a second break, and `<m:math>` no formula."""
-    html = _CDATA.sub(lambda section: escape(section[1]), _DOCTYPE.sub("", xhtml))
+    html = _CDATA.sub(lambda section: escape(section[1]), _OPEN_TITLE.sub("", _DOCTYPE.sub("", xhtml)))
     return _SELF_CLOSED.sub(r"<\1\2></\1>", _PREFIX.sub(r"<\1", html)).replace("</br>", "")
 
 
@@ -96,7 +97,7 @@ def _mark_players(root: HtmlElement) -> None:
         if player.get("type", "").startswith("image/") and not player.text_content().strip():
             become(player, "img")
             player.set("src", address)
-        elif is_player(address) or (tag in ("audio", "video") and ELSEWHERE.match(address)):
+        elif is_player(address) or (tag in ("audio", "video") and _SHOWN.match(address)):
             player.set("src", address)
         else:
             player.tag, player.text = "span", f"[{_PLAYERS[tag]}] {player.text or ''}"

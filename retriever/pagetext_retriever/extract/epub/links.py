@@ -1,12 +1,14 @@
 """Links between chapters become links within the one article."""
 
+import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote, unquote
 
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.epub.chapters import ELSEWHERE
 from pagetext_retriever.extract.zips import member_at
+
+_ELSEWHERE = re.compile(r"\s*(?:[a-zA-Z][\w+.-]*:|//)")
 
 
 def linked_members(chapter: HtmlElement, name: str) -> Iterator[str]:
@@ -34,5 +36,5 @@ def join_links(chapters: Mapping[str, HtmlElement]) -> None:
 
 def _inward(chapter: HtmlElement) -> Iterator[tuple[HtmlElement, str]]:
     for link in chapter.iter("a"):
-        if (address := link.get("href")) is not None and not ELSEWHERE.match(address):
+        if (address := link.get("href")) is not None and not _ELSEWHERE.match(address):
             yield link, address
