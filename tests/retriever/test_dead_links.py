@@ -115,10 +115,11 @@ async def test_links_outlast_an_outage_and_a_restart_and_leave_room_for_live_pag
 async def test_waiting_links_leave_a_quarter_of_the_queue(tmp_path, archive, origin):
     archive.origin.fallback = Page(status=429)
     async with started(tmp_path, archive.url, queue_size=100) as retriever:
-        for number in range(100):
+        for number in range(75):
             ask = Ask(origin.url(f"/{number}", f"h{number}.localhost"), 0.001)
-            while not (reply := await retriever.article(ask)).body:
+            while not (await retriever.article(ask)).body:
                 pass
+        reply = await retriever.article(Ask(origin.url("/one-too-many"), 30))
         assert len(await retriever.jobs()) == 75
     failure = Failure.from_json(reply.body)
     assert (reply.status, failure.code, failure.retry_after) == (Status.FAILURE, Code.NOT_FOUND, 600)
