@@ -56,6 +56,12 @@ def test_a_turned_page_is_read_upright(degrees, rotate, text):
     assert paragraphs(read_pdf(rotated(scan([spoil(slip(text), degrees)]), rotate), URL, ON)) == [words(text)]
 
 
+def test_a_narrow_ragged_column_is_not_parted_at_each_short_line():
+    expected = ["Anna Berg met Carl Dahl and Eva Falk in Lund on Monday, as Gus Holm told Ida Jung " * 3 + "today."]
+    page = pictures(typeset(expected, size=(230, 330), justified=False))[0]
+    assert len(paragraphs(read_pdf(scan([page]), URL, ON))) == 1
+
+
 def test_faded_ink_is_not_taken_for_a_blank_page():
     faded = spoil(slip().point(lambda grey: 175 + grey // 4), noise=4)
     assert paragraphs(read_pdf(scan([faded]), URL, ON)) == [words(WORDED)]

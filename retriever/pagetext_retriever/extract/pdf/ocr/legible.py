@@ -1,11 +1,13 @@
 """Tells text from what Tesseract makes of photographs, stains and letters that stand on their heads."""
 
+import re
 from collections.abc import Iterable
 from statistics import fmean
 
 from pagetext_retriever.extract.pdf.ocr.tesseract import OcrLine, Paragraph, Word
 
 DOUBTFUL, SURE = 60, 85
+_NUMBER = re.compile(r"\W?\d[\d.,:/-]*\d\W?")
 
 
 def words_of(paragraphs: Iterable[Paragraph]) -> list[Word]:
@@ -30,6 +32,8 @@ def legible(paragraphs: list[Paragraph]) -> list[Paragraph]:
 
 def _is_text(line: OcrLine) -> bool:
     if any(word.confidence >= SURE and _letters(word) > 4 for word in line.words):
+        return True
+    if all(_NUMBER.fullmatch(word.text) for word in line.words):  # A table's cell.
         return True
     letters = sum(map(_letters, line.words))
     is_scrap = letters < 4 or letters < 1.8 * len(line.words)

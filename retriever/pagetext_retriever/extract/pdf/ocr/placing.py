@@ -42,7 +42,8 @@ def place(page: OcrPage, number: int, usual: float, body_size: float) -> PdfPage
                 left, right = scale * min(word.left for word in words), scale * max(word.right for word in words)
                 lines.append(placed := PdfLine([Run(text)], left, right, baseline, size, False, number, len(lines)))
                 placed.is_logical, placed.gaps = right_to_left(text), tuple(_spaces(words, scale))
-    lefts, rights = (_aligned([getattr(x, edge) for x in lines], _STRAY * body_size) for edge in ("left", "right"))
+    lefts = _aligned([each.left for each in lines], body_size, 0)
+    rights = _aligned([each.right for each in lines], body_size, 0.55)  # Ragged text must not pass for justified.
     for each in lines:
         each.left, each.right = lefts[each.left], max(rights[each.right], lefts[each.left] + 1)
     return PdfPage(lines, 0, page.height * scale, [Stroke(*(scale * n for n in rule)) for rule in page.rules])
@@ -68,18 +69,19 @@ def _spaces(words: list[Word], scale: float) -> Iterator[tuple[float, int]]:
 def _cells(line: OcrLine, usual_space: float) -> Iterator[list[Word]]:
     gaps = _gaps(line.words)
     # Justified and typewritten lines have wide spaces throughout.
-    space = max(usual_space, min(gaps, default=0))
+    space = max(usual_space, min(gaps) if len(gaps) > 2 else 0)
     widest = min(max(_CELL_GAP * line.size, 2.5 * space), 3 * line.size)
     ends = [end for end, gap in enumerate(gaps, 1) if gap > widest]
     return (line.words[start:end] for start, end in pairwise([0, *ends, len(line.words)]))
 
 
-def _aligned(edges: list[float], stray: float) -> dict[float, float]:
-    """Each edge's place, once it has joined the largest crowd near it."""
+def _aligned(edges: list[float], em: float, share: float) -> dict[float, float]:
+    """Each edge's place, once it has joined the largest crowd near it. A crowd holds `share` of its neighbours."""
     places: dict[float, float] = {}
-    crowds = ([other for other in edges if abs(other - edge) <= stray] for edge in edges)
+    crowds = ([other for other in edges if abs(other - edge) <= _STRAY * em] for edge in edges)
     for crowd in sorted(crowds, key=len, reverse=True):
         middle = median(crowd)
+        is_flush = len(crowd) >= share * sum(abs(other - middle) < 4 * em for other in edges)
         for edge in crowd:
-            places.setdefault(edge, middle)
+            places.setdefault(edge, middle if is_flush else edge)
     return places
