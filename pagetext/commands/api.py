@@ -22,9 +22,9 @@ from pagetext_frontend.model.schemas import Failed, FeedAddress, Result
 
 _NDJSON = "application/x-ndjson"
 _LONGEST_PAUSE = 300
-# For a picture that is still in the queue, and for an article whose pictures the queue cannot take yet.
 # A server keeps a dead link pending through a web archive's outage, which may last for hours.
 _MOST_FAILED_WAITS = 3
+# For a picture that is still in the queue, and for an article whose pictures the queue cannot take yet.
 _PICTURE_TRIES = 10
 
 
