@@ -39,7 +39,7 @@ class ReadArticle(BaseModel):
 _TOOL = {
     "name": "read_article",
     "title": "Read an article",
-    "description": "Returns the article of a web page or PDF as Markdown, without menus or adverts. "
+    "description": "Returns the article of a web page, PDF, Word file or book as Markdown, without menus or adverts. "
     "A note after it gives the title and source and, if there is more, the start for the next call.",
     "inputSchema": ReadArticle.model_json_schema(),
     "annotations": {"readOnlyHint": True, "openWorldHint": True},
