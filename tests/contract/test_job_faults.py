@@ -56,7 +56,7 @@ def test_one_client_with_many_feeds_leaves_half_the_queue_to_the_others(launch, 
     for feed in range(6):
         links = [origin.add(f"/{feed}/{n}", Page(story(n), hold=hold), f"h{feed}-{n}.localhost") for n in range(10)]
         asked = {"url": origin.add(f"/feed{feed}", served(rss(links))), "wait": 0.5}
-        until(lambda asked=asked: server.http.get("/1.0/feeds", params=asked, headers=key("secret")).status_code != 202)
+        until(lambda asked=asked: server.http.get("/1.0/feeds", params=asked, headers=key("secret")).status_code == 200)
     server.http.headers.update(key("operator's secret"))
     assert len(server.jobs()) == 20
     assert code(server.one(origin.add("/mine", story("mine")))) == "ok"
