@@ -1,6 +1,7 @@
 import sqlite3
 import threading
 from contextlib import closing
+from functools import partial
 
 from tests.support.feeds import rss, served
 from tests.support.origin import Page
@@ -53,10 +54,15 @@ def test_a_store_that_cannot_be_read_answers_from_the_site_and_replaces_nothing(
 
 def test_one_client_with_many_feeds_leaves_half_the_queue_to_the_others(launch, mode, origin):
     server, hold = launch(mode, clients_file=CLIENTS, queue_size=40), threading.Event()
+
+    def is_read_or_refused(asked):
+        answer = server.http.get("/1.0/feeds", params=asked, headers=key("secret"))
+        return answer.status_code == 200 or code(answer.json()) == "unavailable"
+
     for feed in range(6):
         links = [origin.add(f"/{feed}/{n}", Page(story(n), hold=hold), f"h{feed}-{n}.localhost") for n in range(10)]
         asked = {"url": origin.add(f"/feed{feed}", served(rss(links))), "wait": 0.5}
-        until(lambda asked=asked: server.http.get("/1.0/feeds", params=asked, headers=key("secret")).status_code == 200)
+        until(partial(is_read_or_refused, asked))
     server.http.headers.update(key("operator's secret"))
     assert len(server.jobs()) == 20
     assert code(server.one(origin.add("/mine", story("mine")))) == "ok"
