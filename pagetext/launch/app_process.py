@@ -1,15 +1,12 @@
-"""One frontend or one retriever, as supervisor starts it. Not for people to run."""
+"""One frontend or one retriever, as supervisor starts it. Not for people to run.
+
+Each extractor imports its parent's main module again, so this one imports nothing large at the top.
+"""
 
 import json
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
-
-from pagetext.launch import gunicorn_worker
-from pagetext_common import logs, metrics
-from pagetext_common.connections import Address
-from pagetext_common.remote import RemoteRetriever
-from pagetext_common.settings import load
 
 
 def frontend(
@@ -23,6 +20,9 @@ def frontend(
 ) -> object:
     from pagetext.launch.settings import HostSettings
     from pagetext.launch.signing_secret import with_secret
+    from pagetext_common.connections import Address
+    from pagetext_common.remote import RemoteRetriever
+    from pagetext_common.settings import load
     from pagetext_frontend.access.clients import load_clients
     from pagetext_frontend.app import create_app
     from pagetext_frontend.lookup.memory import Memcached
@@ -43,6 +43,7 @@ def retriever(
 ) -> object:
     from pagetext.launch.custodian import CustodianRetriever
     from pagetext.launch.data_dir import ANSWERS
+    from pagetext_common.settings import load
     from pagetext_retriever.app import create_app
     from pagetext_retriever.nginx_cache import NginxCache, share_of
     from pagetext_retriever.pulse import serve_pulse
@@ -60,6 +61,9 @@ def retriever(
 
 
 def main(name: str, socket: str, metrics_socket: str, wiring: str) -> None:
+    from pagetext.launch import gunicorn_worker
+    from pagetext_common import logs, metrics
+
     def build(resources: ExitStack) -> object:
         metrics.offer(metrics_socket)
         return (frontend if name.startswith("frontend") else retriever)(resources, **json.loads(wiring))

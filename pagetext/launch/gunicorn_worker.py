@@ -56,8 +56,10 @@ def run(bind: str, build: Callable[[ExitStack], object], tls: tuple[Path, Path] 
                 self.cfg.set(name, value)
 
         def load(self) -> object:
+            gc.disable()  # Imports make many objects, and little garbage.
             app = build(resources)
             gc.freeze()
+            gc.enable()
             return app
 
     gasgi.ASGIProtocol = ClientConnection

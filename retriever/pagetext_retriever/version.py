@@ -26,6 +26,7 @@ _PLUMBING = {
     "pagetext_retriever.extract.feeds.no_feed",
 }
 _DISTRIBUTIONS = {"markdown_it": "markdown-it-py", "pdfminer": "pdfminer.six"}
+_library_version = cache(version)
 
 
 def sources_of(kind: Kind) -> tuple[set[Path], set[str]]:
@@ -37,12 +38,21 @@ def sources_of(kind: Kind) -> tuple[set[Path], set[str]]:
         package = (module := todo.pop()).partition(".")[0]
         if package not in (*_OWN, *sys.stdlib_module_names):
             libraries.add(_DISTRIBUTIONS.get(package, package))
-        elif package in _OWN and module not in seen and (file := _file_of(module)):
+        elif package in _OWN and module not in seen:
             seen.add(module)
-            source = file.read_text("utf-8")
-            files |= {file, *(data for data in _data_files(file.parent) if data.name in source)}
-            todo += _imports(source)
+            own_files, imports = _scan(module)
+            files |= own_files
+            todo += imports
     return files, libraries
+
+
+@cache
+def _scan(module: str) -> tuple[set[Path], list[str]]:
+    """Its file with the data files that it names, and its imports. Kinds share most modules."""
+    if not (file := _file_of(module)):
+        return set(), []
+    source = file.read_text("utf-8")
+    return {file, *(data for data in _data_files(file.parent) if data.name in source)}, list(_imports(source))
 
 
 def _file_of(module: str) -> Path | None:
@@ -66,10 +76,12 @@ def _imports(source: str) -> Iterator[str]:
 @cache
 def _code_digest(kind: str) -> str:
     files, libraries = sources_of(KINDS[kind])
-    summary = hashlib.sha256(" ".join(map(version, sorted(libraries))).encode())
-    for file in sorted(files):
-        summary.update(file.read_bytes())
-    return summary.hexdigest()
+    return digest(" ".join([*map(_library_version, sorted(libraries)), *map(_file_digest, sorted(files, key=str))]))
+
+
+@cache
+def _file_digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
 class Versions:

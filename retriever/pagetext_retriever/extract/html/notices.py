@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
+from functools import cache
 from importlib.resources import files
 
 _WORD = re.compile(r"[^\W_]+")
@@ -12,6 +13,8 @@ _UNSPACED = "\u2e80"
 _ANUBIS = re.compile(r"""<script\b[^<>]{0,200}(?:id=["']?anubis_(?:challenge|version)|/\.within\.website/x/)""")
 _PUZZLE = re.compile(r"""<script\b[^<>]{0,200}\bid=["']?[\w-]{0,40}challenge[^<>]{0,200}>\s*(\{[^<]{0,4000})""")
 _DIFFICULTY = re.compile(r'"difficulty"\s*:\s*\d')
+# At first use, since compiling every phrase would slow each start.
+_compiled = cache(re.compile)
 
 
 def asks_proof_of_work(source: str) -> bool:
@@ -34,7 +37,7 @@ class Phrases:
     """Indexed by their first word, so that a text is matched against only the few that it could hold."""
 
     def __init__(self, listed: str) -> None:
-        self._by_word: dict[str, list[re.Pattern[str]]] = defaultdict(list)
+        self._by_word: dict[str, list[str]] = defaultdict(list)
         self._unspaced: list[str] = []
         for phrase in _listed(listed):
             if max(phrase) >= _UNSPACED:
@@ -42,14 +45,14 @@ class Phrases:
                 continue
             words = phrase.split()
             parts = (r"(?:\S+ ){0,4}" if word == "*" else f"(?:{word.replace('/', '|')}) " for word in words)
-            pattern = re.compile(" " + "".join(parts))
+            pattern = " " + "".join(parts)
             for first in words[0].split("/"):
                 self._by_word[first].append(pattern)
 
     def found(self, text: str) -> set[str]:
         spaced = _spaced(text)
         patterns = {pattern for word in self._by_word.keys() & spaced.split() for pattern in self._by_word[word]}
-        matches = {match[0].strip() for pattern in patterns if (match := pattern.search(spaced))}
+        matches = {match[0].strip() for pattern in patterns if (match := _compiled(pattern).search(spaced))}
         return matches | {phrase for phrase in self._unspaced if phrase in spaced}
 
 
