@@ -37,7 +37,7 @@ def bind(
         archive.writestr("mimetype", "application/epub+zip", ZIP_STORED)
         pictures, contents = PackedPictures(archive, picture, most_bytes), list[package.Chapter]()
 
-        def add(page: chapters.Page) -> None:
+        def add(page: chapters.BookPage) -> None:
             contents.append(package.add_chapter(archive, len(contents) + 1, page))
 
         for article in articles:

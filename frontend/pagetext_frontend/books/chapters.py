@@ -18,7 +18,7 @@ _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z]{4})?(?:-(?:[a-zA-Z]{2}|[0-9]{
 _PLAYERS = {"iframe": "Embedded media", "video": "Video", "audio": "Audio"}
 
 
-class Page(NamedTuple):
+class BookPage(NamedTuple):
     title: str
     body: Element
     language: str = "en"
@@ -30,7 +30,7 @@ def one_line(text: str | None) -> str:
     return " ".join(_xml_text(text or "").split())
 
 
-def of_article(article: Article, pictures: PackedPictures) -> Page:
+def of_article(article: Article, pictures: PackedPictures) -> BookPage:
     title = one_line(article["title"]) or one_line(article["url"]) or "Untitled"
     authors = [name for name in map(one_line, article["authors"]) if name]
     body = _parsed(article["html"])
@@ -43,15 +43,15 @@ def of_article(article: Article, pictures: PackedPictures) -> Page:
     content = E.div(body.text or "", *body)
     language = _LANGUAGE.match((article["language"] or "").replace("_", "-"))
     page = E.body(E.h1(title), _byline(article, authors), content)
-    return Page(title, page, language[0] if language else "und", article["direction"], authors)
+    return BookPage(title, page, language[0] if language else "und", article["direction"], authors)
 
 
-def of_failures(failures: Sequence[tuple[str, str]]) -> Page:
+def of_failures(failures: Sequence[tuple[str, str]]) -> BookPage:
     items = [E.li(_link(url, url), E.br(), one_line(reason)) for url, reason in failures]
     return _notice("Links that could not be read", E.ul(*items))
 
 
-def of_linked_pictures(count: int, most_bytes: int) -> Page:
+def of_linked_pictures(count: int, most_bytes: int) -> BookPage:
     text = (
         f"This book reached {most_bytes / 1e6:g} MB, about as much as e-readers take. Pictures after that point are "
         f"links to their sites: {count} in all. To have every picture, make books of fewer articles."
@@ -59,8 +59,8 @@ def of_linked_pictures(count: int, most_bytes: int) -> Page:
     return _notice("Pictures that did not fit", E.p(text))
 
 
-def _notice(title: str, content: Element) -> Page:
-    return Page(title, E.body(E.h1(title), content))
+def _notice(title: str, content: Element) -> BookPage:
+    return BookPage(title, E.body(E.h1(title), content))
 
 
 def _parsed(html: str) -> Element:

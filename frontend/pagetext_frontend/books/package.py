@@ -12,7 +12,7 @@ from lxml.builder import E, ElementMaker
 from lxml.etree import _Element as Element
 
 from pagetext_frontend.books import mathml
-from pagetext_frontend.books.chapters import Page
+from pagetext_frontend.books.chapters import BookPage
 from pagetext_frontend.books.packing import FOLDER
 
 _XHTML, _OPS = "application/xhtml+xml", "http://www.idpf.org/2007/ops"
@@ -42,7 +42,7 @@ class Chapter(NamedTuple):
     has_math: bool
 
 
-def add_chapter(archive: ZipFile, number: int, page: Page) -> Chapter:
+def add_chapter(archive: ZipFile, number: int, page: BookPage) -> Chapter:
     file, has_math = f"chapter-{number}.xhtml", page.body.find(f".//{{{mathml.NAMESPACE}}}math") is not None
     _write(archive, file, _document(page))
     return Chapter(file, page.title, page.language, page.direction, page.authors, has_math)
@@ -65,7 +65,7 @@ def _write(archive: ZipFile, file: str, root: Element) -> None:
     archive.writestr(f"{FOLDER}/{file}", etree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _document(page: Page) -> Element:
+def _document(page: BookPage) -> Element:
     head = E.head(E.title(page.title), E.link(rel="stylesheet", type="text/css", href="style.css"))
     languages = {"lang": page.language, _XML_LANG: page.language}
     page.body.set("dir", page.direction)
@@ -78,11 +78,11 @@ def _main(contents: Sequence[Chapter]) -> Chapter:
     return max(contents, key=lambda chapter: counts[chapter.language])
 
 
-def _nav(title: str, contents: Sequence[Chapter]) -> Page:
+def _nav(title: str, contents: Sequence[Chapter]) -> BookPage:
     items = [E.li(E.a(chapter.title, href=chapter.file, dir="auto")) for chapter in contents]
     nav = ElementMaker(nsmap={"epub": _OPS}).nav({f"{{{_OPS}}}type": "toc"}, E.h1(title, dir="auto"), E.ol(*items))
     main = _main(contents)
-    return Page(title, E.body(nav), main.language, main.direction)
+    return BookPage(title, E.body(nav), main.language, main.direction)
 
 
 def _ncx(identifier: str, title: str, contents: Sequence[Chapter]) -> Element:

@@ -5,7 +5,7 @@ import json
 import pytest
 from lxml.html import fromstring
 
-from pagetext_retriever.extract.html.declared import Declared, Kind
+from pagetext_retriever.extract.html.declared import Declared, PageKind
 from pagetext_retriever.extract.html.metadata import Head, LinkedData
 from pagetext_retriever.extract.html.parse import parse
 from tests.support.drafts import bare, draft, furnished
@@ -153,13 +153,13 @@ def test_a_video_has_its_player_and_its_description(head, body, player):
 @pytest.mark.parametrize(
     ("markup", "kind"),
     [
-        (linked("NewsArticle") + linked("VideoObject"), Kind.ARTICLE),
-        (linked("BlogPosting") + RECIPE, Kind.RECIPE),
-        (linked("https://schema.org/LiveBlogPosting"), Kind.LIVE_BLOG),
-        ('<div itemtype="https://schema.org/FAQPage"><p itemtype="https://schema.org/Question"></div>', Kind.FAQ),
-        ('<div itemtype="http://schema.org/DiscussionForumPosting"></div>', Kind.THREAD),
-        (linked("Recipe", recipeIngredient={"a": [1]}, recipeInstructions=[[None], {"text": {}}]), Kind.RECIPE),
-        (linked(7), Kind.UNKNOWN),
+        (linked("NewsArticle") + linked("VideoObject"), PageKind.ARTICLE),
+        (linked("BlogPosting") + RECIPE, PageKind.RECIPE),
+        (linked("https://schema.org/LiveBlogPosting"), PageKind.LIVE_BLOG),
+        ('<div itemtype="https://schema.org/FAQPage"><p itemtype="https://schema.org/Question"></div>', PageKind.FAQ),
+        ('<div itemtype="http://schema.org/DiscussionForumPosting"></div>', PageKind.THREAD),
+        (linked("Recipe", recipeIngredient={"a": [1]}, recipeInstructions=[[None], {"text": {}}]), PageKind.RECIPE),
+        (linked(7), PageKind.UNKNOWN),
     ],
 )
 def test_a_page_has_one_kind(markup, kind):

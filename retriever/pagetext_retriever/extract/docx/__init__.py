@@ -3,8 +3,8 @@
 import re
 
 from pagetext_common.article import Metadata
-from pagetext_retriever.extract.docx.body import Body
-from pagetext_retriever.extract.docx.parts import Part
+from pagetext_retriever.extract.docx.body import WordBody
+from pagetext_retriever.extract.docx.parts import WordPart
 from pagetext_retriever.extract.draft import Draft, Reading
 from pagetext_retriever.extract.html.metadata.dates import parse_date
 from pagetext_retriever.extract.html.metadata.language import language_tag
@@ -18,8 +18,8 @@ _ID = re.compile(r' id="([^"]*)"')
 
 
 def read(reading: Reading) -> Draft:
-    package = Part(archive := Archive(reading), "")
-    body = Body(package.related("officeDocument", "word/document.xml"))
+    package = WordPart(archive := Archive(reading), "")
+    body = WordBody(package.related("officeDocument", "word/document.xml"))
     html = _without_loose_ends(body.written())
     said = package.related("core-properties", "docprops/core.xml").fields()
     title = said.get("title", "")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from html import escape, unescape
 from itertools import groupby
 
-from pagetext_retriever.extract.docx.lists import Block, Numbering, nested
+from pagetext_retriever.extract.docx.lists import Numbering, WordBlock, nested
 from pagetext_retriever.extract.docx.objects import imported_html
-from pagetext_retriever.extract.docx.parts import Part, R, W, is_on, local, within
+from pagetext_retriever.extract.docx.parts import R, W, WordPart, is_on, local, within
 from pagetext_retriever.extract.docx.runs import Runs, bookmark_id
 from pagetext_retriever.extract.docx.styles import Styles
 from pagetext_retriever.extract.docx.tables import table_html
@@ -20,8 +20,8 @@ _SPACES = re.compile(r"[ \t\n]{2,}|[\t\n]")
 _DELETED_MARK = f"{W}pPr/{W}rPr/{W}del"
 
 
-class Body:
-    def __init__(self, main: Part) -> None:
+class WordBody:
+    def __init__(self, main: WordPart) -> None:
         self._main = main
         self.styles = Styles(main.related("styles").optional())
         self._numbering = Numbering(main.related("numbering").optional(), self.styles)
@@ -50,14 +50,14 @@ class Body:
         notes = "".join(self._note(key) for key in self._cited)  # A note may cite more.
         return f"{html}<hr><ol>{notes}</ol>" if notes else html
 
-    def _blocks(self, parent: Element, part: Part) -> Iterator[Block]:
+    def _blocks(self, parent: Element, part: WordPart) -> Iterator[WordBlock]:
         runs, carried = Runs(part, self.styles, self._note_mark), list[str]()
         for element in within(parent, "p", "tbl", "altChunk", "bookmarkStart", "oMathPara"):
             name = local(element)
             if name == "tbl":
-                yield Block("", table_html(element, lambda cell: self._content(cell, part)))
+                yield WordBlock("", table_html(element, lambda cell: self._content(cell, part)))
             elif name == "altChunk":
-                yield Block("", imported_html(part.inside(element.get(R + "id"))))
+                yield WordBlock("", imported_html(part.inside(element.get(R + "id"))))
             else:
                 self._bookmarks += (mark.get(W + "name", "") for mark in element.iter(W + "bookmarkStart"))
                 carried.append(runs.html(element if name == "p" else [element]))
@@ -68,7 +68,7 @@ class Body:
                 while runs.boxes:
                     yield from self._blocks(runs.boxes.pop(0), part)
 
-    def _paragraph(self, paragraph: Element, html: str) -> Iterator[Block]:
+    def _paragraph(self, paragraph: Element, html: str) -> Iterator[WordBlock]:
         tag, properties = self.styles.of_paragraph(paragraph)
         item = self._numbering.next_item(properties)
         if not (trimmed := _LOOSE_ENDS.sub("", html)) and tag != "pre":
@@ -78,9 +78,9 @@ class Body:
             html, item = f"{escape(item.label)} {html}".lstrip(), None
         anchors = "".join(f'<span id="{bookmark_id(name)}"></span>' for name in self._bookmarks)
         self._bookmarks.clear()
-        yield Block('p dir="rtl"' if tag == "p" and is_on(properties.get("bidi")) else tag, anchors + html, item)
+        yield WordBlock('p dir="rtl"' if tag == "p" and is_on(properties.get("bidi")) else tag, anchors + html, item)
 
-    def _content(self, parent: Element, part: Part) -> str:
+    def _content(self, parent: Element, part: WordPart) -> str:
         """Of a cell or a note, where a lone paragraph needs no tag."""
         blocks = list(self._blocks(parent, part))
         return blocks[0].html if len(blocks) == 1 and blocks[0].tag == "p" and not blocks[0].item else _joined(blocks)
@@ -104,7 +104,7 @@ def _is_before_paragraph(element: Element) -> bool:
     return (after := element.getnext()) is not None and after.tag == W + "p"
 
 
-def _joined(blocks: Iterable[Block]) -> str:
+def _joined(blocks: Iterable[WordBlock]) -> str:
     html = []
     for tag, group in groupby(nested(blocks), lambda block: "h1" if block.tag == "title" else block.tag):
         contents = [block.html for block in group]

@@ -24,7 +24,7 @@ class Item:
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class WordBlock:
     tag: str
     """Empty if `html` is whole as it is."""
     html: str
@@ -103,10 +103,10 @@ def _spelled(count: int, form: str) -> str:
     return text.upper() if form.startswith("upper") else text
 
 
-def nested(blocks: Iterable[Block]) -> Iterator[Block]:
+def nested(blocks: Iterable[WordBlock]) -> Iterator[WordBlock]:
     """Puts the tags of lists around their items. Where a count jumps, a new list starts at that number."""
     opened: list[Item] = []
-    for block in (*blocks, Block("", "")):
+    for block in (*blocks, WordBlock("", "")):
         item, html = block.item, ""
         while opened and not (item and (opened[-1].depth < item.depth or _follows(item, opened[-1]))):
             html += "</li></ul>" if opened.pop().form == "bullet" else "</li></ol>"
@@ -116,7 +116,7 @@ def nested(blocks: Iterable[Block]) -> Iterator[Block]:
             html += f"{_start_tag(item)}<li>"
             opened.append(item)
         if html:
-            yield Block("", html)
+            yield WordBlock("", html)
         yield replace(block, tag="") if item else block
 
 

@@ -6,14 +6,14 @@ from html import escape
 from w3lib.encoding import html_to_unicode
 
 from pagetext_common.urls import resolve
-from pagetext_retriever.extract.docx.parts import Part, R, local, within
+from pagetext_retriever.extract.docx.parts import R, WordPart, local, within
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.extract.html.whole import read_whole
 from pagetext_retriever.extract.own_pictures import INSIDE
 from pagetext_retriever.extract.zipped import Element, address_of, text_of
 
 
-def drawing_html(drawing: Element, part: Part) -> str:
+def drawing_html(drawing: Element, part: WordPart) -> str:
     """All of a drawing but its text boxes."""
     html, alt = [], ""
     sorts = ("docPr", "blip", "imagedata", "chart", "relIds", "textpath", "OLEObject", "control", "contentPart")
@@ -38,7 +38,7 @@ def drawing_html(drawing: Element, part: Part) -> str:
     return "".join(html)
 
 
-def imported_html(part: Part) -> str:
+def imported_html(part: WordPart) -> str:
     """An `altChunk` is a file that Word converts only when it opens the document."""
     extension = part.name.rpartition(".")[2] if part.exists else ""
     if extension in ("mht", "mhtml"):
@@ -52,7 +52,7 @@ def imported_html(part: Part) -> str:
     return "<p>[Imported document]</p>"
 
 
-def _picture(part: Part, key: str | None, alt: str) -> str:
+def _picture(part: WordPart, key: str | None, alt: str) -> str:
     inside = part.inside(key).name
     address = address_of(inside) if inside else resolve(INSIDE, part.target(key)) or INSIDE
     return f'<img src="{escape(address)}" alt="{escape(" ".join(alt.split()))}">'

@@ -16,7 +16,7 @@ _STRICT = {b"wordprocessingml/main": W, b"officeDocument/relationships": R}
 _DELETED = (W + "del", W + "moveFrom")
 
 
-class Part:
+class WordPart:
     def __init__(self, archive: Archive, name: str) -> None:
         self.archive, self.name = archive, name
 
@@ -41,21 +41,21 @@ class Part:
     def fields(self) -> dict[str, str]:
         return {local(field): text_of(field) for field in self.optional()}
 
-    def related(self, kind: str, usual: str = "") -> "Part":
+    def related(self, kind: str, usual: str = "") -> "WordPart":
         found = (self.inside(key) for key, link in self._links.items() if link.get("Type", "").endswith("/" + kind))
-        return next((part for part in found if part.exists), Part(self.archive, usual or f"word/{kind}.xml"))
+        return next((part for part in found if part.exists), WordPart(self.archive, usual or f"word/{kind}.xml"))
 
     def target(self, key: str | None) -> str:
         return self._links[key].get("Target", "").strip() if key in self._links else ""
 
-    def inside(self, key: str | None) -> "Part":
+    def inside(self, key: str | None) -> "WordPart":
         is_inside = key in self._links and self._links[key].get("TargetMode") != "External"
-        return Part(self.archive, member_at(self.target(key), self.name) if is_inside else "")
+        return WordPart(self.archive, member_at(self.target(key), self.name) if is_inside else "")
 
     @cached_property
     def _links(self) -> dict[str | None, Element]:
         folder, file = posixpath.split(self.name)
-        links = Part(self.archive, posixpath.join(folder, "_rels", f"{file}.rels")).optional()
+        links = WordPart(self.archive, posixpath.join(folder, "_rels", f"{file}.rels")).optional()
         return {link.get("Id", ""): link for link in links}
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.docx.equations import equation_html
 from pagetext_retriever.extract.docx.objects import drawing_html
-from pagetext_retriever.extract.docx.parts import Part, R, W, is_on, local, within
+from pagetext_retriever.extract.docx.parts import R, W, WordPart, is_on, local, within
 from pagetext_retriever.extract.docx.styles import Styles
 from pagetext_retriever.extract.own_pictures import INSIDE
 from pagetext_retriever.extract.zipped import Element
@@ -46,7 +46,7 @@ class _Field:
 class Runs:
     """Reads the paragraphs of one flow of text in turn, since a field may reach over several."""
 
-    def __init__(self, part: Part, styles: Styles, note_mark: Callable[[str, str], str]) -> None:
+    def __init__(self, part: WordPart, styles: Styles, note_mark: Callable[[str, str], str]) -> None:
         self._part, self._styles, self._note_mark = part, styles, note_mark
         self._fields: list[_Field] = []
         self.boxes: list[Element] = []

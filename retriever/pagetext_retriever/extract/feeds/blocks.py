@@ -7,7 +7,7 @@ from html import escape
 from selectolax.lexbor import LexborNode as Node
 
 from pagetext_common.feed_blocks import Block, Group, Media, Text
-from pagetext_retriever.extract.feeds.phrases import ELLIPSIS, Link, text_block
+from pagetext_retriever.extract.feeds.phrases import ELLIPSIS, LinkSpan, text_block
 
 _BLOCKS = set(
     "address article aside blockquote caption center dd details div dl dt figcaption figure footer h1 h2 h3 h4 h5 h6 "
@@ -79,7 +79,7 @@ class _Line:
     """Collects the HTML, text and links of one block."""
 
     def __init__(self, first_picture: int | None) -> None:
-        self.parts, self.texts, self.links = list[str | Media](), list[str](), list[Link]()
+        self.parts, self.texts, self.links = list[str | Media](), list[str](), list[LinkSpan]()
         self._length, self._first_picture = 0, first_picture
 
     def add(self, node: Node) -> None:
@@ -98,7 +98,7 @@ class _Line:
                 self.add(child)
             self.parts.append(end)
             if node.tag == "a" and (address := node.attributes.get("href")):
-                self.links.append(Link(offset, self._length, address.strip()))
+                self.links.append(LinkSpan(offset, self._length, address.strip()))
             if node.tag in _BLOCKS or node.tag == "br":
                 self._say("\n")
 

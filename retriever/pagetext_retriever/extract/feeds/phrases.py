@@ -27,18 +27,18 @@ _LEAD_IN_WORDS = 4
 _ENDING_LINKS = 3
 
 
-class Link(NamedTuple):
+class LinkSpan(NamedTuple):
     start: int
     end: int
     """Offsets in the block's text."""
     address: str
 
 
-def bare_links(text: str) -> list[Link]:
-    return [Link(*found.span(), found[0]) for found in _BARE_ADDRESS.finditer(text)]
+def bare_links(text: str) -> list[LinkSpan]:
+    return [LinkSpan(*found.span(), found[0]) for found in _BARE_ADDRESS.finditer(text)]
 
 
-def text_block(parts: list[str | Media], text: str, anchors: list[Link]) -> Text:
+def text_block(parts: list[str | Media], text: str, anchors: list[LinkSpan]) -> Text:
     links = anchors or bare_links(text)
     if not links:
         text = _READ_MORE.sub(r"\1", text)
@@ -56,7 +56,7 @@ def text_block(parts: list[str | Media], text: str, anchors: list[Link]) -> Text
     )
 
 
-def _endings(text: str, links: list[Link], sentences: list[int]) -> Iterator[tuple[int, int]]:
+def _endings(text: str, links: list[LinkSpan], sentences: list[int]) -> Iterator[tuple[int, int]]:
     """The offset of each, and the number of links before it. A short block is all ending."""
     if links and _is_short(text, 0, links):
         yield 0, 0
@@ -68,7 +68,7 @@ def _endings(text: str, links: list[Link], sentences: list[int]) -> Iterator[tup
             yield offset, number
 
 
-def _is_short(text: str, offset: int, links: list[Link]) -> bool:
+def _is_short(text: str, offset: int, links: list[LinkSpan]) -> bool:
     starts, ends = [offset, *(link.end for link in links)], [*(link.start for link in links), len(text)]
     unlinked = " ".join(text[start:end] for start, end in zip(starts, ends, strict=True))
     return _words(unlinked) <= _SHORT_WORDS and _words(text[offset:]) <= _SHORT_WORDS_WITH_LINKS

@@ -14,7 +14,7 @@ from pagetext_retriever.extract.html.metadata.items import Items
 from pagetext_retriever.extract.html.metadata.linked import LinkedData, kind_of
 
 
-class Kind(Enum):
+class PageKind(Enum):
     """A page that declares several is the first of them."""
 
     LIVE_BLOG = auto()
@@ -30,15 +30,15 @@ class Kind(Enum):
 
 
 _KINDS = {
-    "liveblogposting": Kind.LIVE_BLOG,
-    "recipe": Kind.RECIPE,
-    "qapage": Kind.QUESTION,
-    "discussionforumposting": Kind.THREAD,
-    "podcastepisode": Kind.EPISODE,
-    "radioepisode": Kind.EPISODE,
-    "howto": Kind.HOW_TO,
-    "faqpage": Kind.FAQ,
-    "videoobject": Kind.VIDEO,
+    "liveblogposting": PageKind.LIVE_BLOG,
+    "recipe": PageKind.RECIPE,
+    "qapage": PageKind.QUESTION,
+    "discussionforumposting": PageKind.THREAD,
+    "podcastepisode": PageKind.EPISODE,
+    "radioepisode": PageKind.EPISODE,
+    "howto": PageKind.HOW_TO,
+    "faqpage": PageKind.FAQ,
+    "videoobject": PageKind.VIDEO,
 }
 _BESIDE = ("aside", "nav", "footer")
 _EPISODES = "podcastepisode radioepisode"
@@ -52,7 +52,7 @@ _AUDIO_FILE = re.compile(r"[^?#\s\"]+\.(?:mp3|m4a|aac|ogg|oga|opus|wav|flac)(?:[
 class Declared:
     """Each part is its plain text."""
 
-    kind: Kind = Kind.UNKNOWN
+    kind: PageKind = PageKind.UNKNOWN
     ingredients: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
@@ -81,23 +81,23 @@ class Declared:
         items = Items(root, source, linked)
         shared_as = next(head.meta("og:type"), "").lower()
         kinds = {_kind(name) for name in items.types}
-        if "question" in items.types and Kind.FAQ not in kinds:
-            kinds.add(Kind.QUESTION)
+        if "question" in items.types and PageKind.FAQ not in kinds:
+            kinds.add(PageKind.QUESTION)
         if shared_as == "article":
-            kinds.discard(Kind.VIDEO)
+            kinds.discard(PageKind.VIDEO)
         if shared_as.startswith("video") or "player" in head.meta("twitter:card"):
-            kinds.add(Kind.VIDEO)
-        kind = next((kind for kind in Kind if kind in kinds), Kind.UNKNOWN)
+            kinds.add(PageKind.VIDEO)
+        kind = next((kind for kind in PageKind if kind in kinds), PageKind.UNKNOWN)
         replies = items.texts("discussionforumposting article newsarticle blogposting", "comment")
         opening = items.texts("discussionforumposting", "articleBody text")
-        is_thread = kind in (Kind.THREAD, Kind.QUESTION)
-        plays = not kinds.isdisjoint((Kind.VIDEO, Kind.EPISODE))
+        is_thread = kind in (PageKind.THREAD, PageKind.QUESTION)
+        plays = not kinds.isdisjoint((PageKind.VIDEO, PageKind.EPISODE))
         return cls(
             kind,
             ingredients=items.texts("recipe", "recipeIngredient ingredients"),
             steps=items.texts("recipe", "recipeInstructions") or items.texts("howto", "step"),
             questions=items.texts("faqpage", "mainEntity"),
-            answers=items.texts("question", "acceptedAnswer suggestedAnswer") if kind is Kind.QUESTION else (),
+            answers=items.texts("question", "acceptedAnswer suggestedAnswer") if kind is PageKind.QUESTION else (),
             updates=items.texts("liveblogposting", "liveBlogUpdate"),
             posts=opening + replies if is_thread else (),
             comments=() if is_thread else replies,
@@ -113,8 +113,8 @@ class Declared:
         )
 
 
-def _kind(name: str) -> Kind:
-    return _KINDS.get(name, Kind.ARTICLE if name.endswith(("article", "blogposting")) else Kind.UNKNOWN)
+def _kind(name: str) -> PageKind:
+    return _KINDS.get(name, PageKind.ARTICLE if name.endswith(("article", "blogposting")) else PageKind.UNKNOWN)
 
 
 def _is_listing(linked: LinkedData) -> bool | None:
@@ -126,7 +126,7 @@ def _is_listing(linked: LinkedData) -> bool | None:
     return any(re.search(r"itemlist|product|offer", kind_of(node)) for node in linked.nodes) or None
 
 
-def _audio(root: HtmlElement, source: str, items: Items, head: Head, kind: Kind) -> str:
+def _audio(root: HtmlElement, source: str, items: Items, head: Head, kind: PageKind) -> str:
     """What the head declares, or else the only recording that the page plays or links to."""
     stated = [*items.addresses(_EPISODES, "associatedMedia audio contentUrl"), *head.addresses(_AUDIO_TAGS)]
     likely = [*items.addresses("audioobject", "contentUrl"), *head.addresses("twitter:player:stream")]
@@ -134,12 +134,12 @@ def _audio(root: HtmlElement, source: str, items: Items, head: Head, kind: Kind)
         return file
     players = islice(root.iter("audio"), 20)
     found = [(each, _first_source(each)) for each in players]
-    if not found and kind in (Kind.EPISODE, Kind.UNKNOWN) and ".mp3" in source:
+    if not found and kind in (PageKind.EPISODE, PageKind.UNKNOWN) and ".mp3" in source:
         found = [(value.getparent(), str(value)) for value in _MP3_ATTRIBUTES(root)[:20]]
     own = (file for each, file in found if next(each.iterancestors(*_BESIDE), None) is None)
     files = list(filter(_AUDIO_FILE.fullmatch, own))
     is_only = len({file.partition("?")[0] for file in files}) == 1
-    return next(iter(files if files and (is_only or kind is Kind.EPISODE) else stated), "")
+    return next(iter(files if files and (is_only or kind is PageKind.EPISODE) else stated), "")
 
 
 def _first_source(player: HtmlElement) -> str:

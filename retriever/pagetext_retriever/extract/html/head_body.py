@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 from pagetext_common.article import Metadata
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.html.body import Body
-from pagetext_retriever.extract.html.declared import Declared, Kind
+from pagetext_retriever.extract.html.declared import Declared, PageKind
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.text import key
 from pagetext_retriever.extract.html.repair.embeds import is_player
@@ -41,7 +41,7 @@ def player_body(source: str, base: str, declared: Declared, metadata: Metadata, 
 def _player(base: str, declared: Declared, shown: Body) -> str:
     if audio := resolve(base, declared.audio) if declared.audio else None:
         return "" if "<audio" in shown.html else f'<audio src="{escape(audio)}"></audio>'
-    is_subject = declared.kind in (Kind.VIDEO, Kind.EPISODE) or len(shown.text) <= _OWN_CHARACTERS
+    is_subject = declared.kind in (PageKind.VIDEO, PageKind.EPISODE) or len(shown.text) <= _OWN_CHARACTERS
     if not is_subject or "<iframe" in shown.html or "<video" in shown.html:
         return ""
     addresses = [address for each in declared.players if (address := resolve(base, each))]

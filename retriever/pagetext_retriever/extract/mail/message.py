@@ -13,7 +13,7 @@ from pagetext_common.urls import resolve
 from pagetext_retriever.extract.draft import Draft, Reading
 from pagetext_retriever.extract.html.metadata import parse_date
 from pagetext_retriever.extract.mail.html_part import whole_html
-from pagetext_retriever.extract.mail.mime import Part, parse_parts, words
+from pagetext_retriever.extract.mail.mime import MimePart, parse_parts, words
 from pagetext_retriever.extract.mail.plain_part import text_html
 from pagetext_retriever.extract.mail.resources import Resources, with_addresses
 from pagetext_retriever.extract.mail.smime import signed_content
@@ -33,7 +33,7 @@ _NO_WORDS = re.compile(r"<[^<>]*>|https?://\S+|&\w+;")
 _PICTURE = re.compile(r'<img src="([^"]*)"')
 _LONGEST_STUB = 150
 
-Piece = str | Part
+Piece = str | MimePart
 """HTML, or a file that the HTML may or may not show."""
 
 
@@ -71,7 +71,7 @@ def _first_message(content: bytes, is_mbox: bool) -> tuple[bytes, bool]:
     return (_ESCAPED_IN_MBOX.sub(b"", content), has_more) if is_mbox else (content, False)
 
 
-def _senders(message: Part) -> list[str]:
+def _senders(message: MimePart) -> list[str]:
     field = message.get("from", "")[:500]
     # "Quill, Ada <ada@example.com>" lacks its quotation marks, but is one sender.
     if field.count("@") <= 1 and (name := words(field.partition("<")[0]).strip("\"' ")) and "@" not in name:
@@ -81,7 +81,7 @@ def _senders(message: Part) -> list[str]:
     return []
 
 
-def _sent_at(message: Part) -> str | None:
+def _sent_at(message: MimePart) -> str | None:
     field = message.get("date", "")
     with suppress(ValueError, OverflowError, IndexError):
         moment = parsedate_to_datetime(field)
@@ -91,7 +91,7 @@ def _sent_at(message: Part) -> str | None:
 
 
 class _Body:
-    def __init__(self, message: Part, resources: Resources) -> None:
+    def __init__(self, message: MimePart, resources: Resources) -> None:
         self._message, self._resources = message, resources
         self._by_id = resources.add(message.leaves())
         self._subject, self._base = words(message.get("subject", "")), message.get("content-base")
@@ -101,7 +101,7 @@ class _Body:
         shown = {unescape(found) for piece in pieces if isinstance(piece, str) for found in _PICTURE.findall(piece)}
         return "".join(piece if isinstance(piece, str) else self._file(piece, shown) for piece in pieces)
 
-    def _pieces(self, part: Part) -> list[Piece]:
+    def _pieces(self, part: MimePart) -> list[Piece]:
         media = part.get_content_type()
         if media == "multipart/encrypted":
             raise _EncryptedError
@@ -121,7 +121,7 @@ class _Body:
             return [self._text(part)]
         return [] if _SIGNATURE.fullmatch(media) else [part]
 
-    def _best(self, alternatives: list[Part]) -> list[Piece]:
+    def _best(self, alternatives: list[MimePart]) -> list[Piece]:
         """The last is the richest, unless it only says that the message is elsewhere."""
         readable = [part for part in reversed(alternatives) if part.children or part.get_content_type() in _SHOWN]
         best, best_words = list[Piece](), -1
@@ -135,7 +135,7 @@ class _Body:
                 break
         return best
 
-    def _text(self, part: Part) -> str:
+    def _text(self, part: MimePart) -> str:
         text = part.text()
         if part.get_content_type() == "text/html":
             location = part.get("content-base") or part.get("content-location") or self._base
@@ -149,7 +149,7 @@ class _Body:
         )
         return text_html(text, is_flowed=is_flowed, deletes_space=deletes_space)
 
-    def _forwarded(self, part: Part) -> str:
+    def _forwarded(self, part: MimePart) -> str:
         message = part.children[0]
         if part.get("content-transfer-encoding", "").lower() == "base64":  # Forbidden, but some mailers do it.
             with suppress(ValueError):
@@ -162,7 +162,7 @@ class _Body:
             html = "<p>[Encrypted message]</p>"
         return f"<h2>{subject or 'Forwarded message'}</h2>" + (f"<p>From {byline}</p>" if byline else "") + html
 
-    def _file(self, part: Part, shown: set[str]) -> str:
+    def _file(self, part: MimePart, shown: set[str]) -> str:
         address, name = self._resources.address_of(part), escape(part.file_name())
         if address in shown:
             return ""

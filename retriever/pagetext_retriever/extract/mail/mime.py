@@ -43,7 +43,7 @@ class _Fields(Compat32):
         return value if value.isascii() else decode(value.encode(errors="surrogateescape"))
 
 
-class Part(Message):
+class MimePart(Message):
     depth = 0
 
     def attach(self, payload: Any) -> None:
@@ -56,11 +56,11 @@ class Part(Message):
             super().set_raw(name, value)
 
     @property
-    def children(self) -> list["Part"]:
-        return cast(list[Part], self.get_payload()) if self.is_multipart() else []
+    def children(self) -> list["MimePart"]:
+        return cast(list[MimePart], self.get_payload()) if self.is_multipart() else []
 
     @property
-    def root(self) -> "Part":
+    def root(self) -> "MimePart":
         """Of related parts, the one that uses the others."""
         start = self.parameter("start").strip("<> ")
         return next((child for child in self.children if start and child.content_id == start), self.children[0])
@@ -69,7 +69,7 @@ class Part(Message):
     def content_id(self) -> str:
         return self.get("content-id", "").strip("<> ")
 
-    def leaves(self) -> Iterator["Part"]:
+    def leaves(self) -> Iterator["MimePart"]:
         """A forwarded message counts as one."""
         todo = [self]
         while todo:
@@ -116,18 +116,18 @@ class Part(Message):
         return is_open or any(isinstance(defect, _CUT_BASE64) for defect in self.defects)
 
 
-def deeper(part: Part) -> int:
+def deeper(part: MimePart) -> int:
     if part.depth >= _DEEPEST:
         raise PageError(Code.UNREADABLE, f"The file nests its parts more than {_DEEPEST} deep. Open it in a mail app.")
     return part.depth + 1
 
 
-def parse_parts(content: bytes, within: Part | None = None) -> Part:
-    class Inner(Part):
+def parse_parts(content: bytes, within: MimePart | None = None) -> MimePart:
+    class Inner(MimePart):
         depth = deeper(within) if within is not None else 0
 
     try:
-        return cast(Part, message_from_bytes(_mended(content), Inner, policy=_Fields()))
+        return cast(MimePart, message_from_bytes(_mended(content), Inner, policy=_Fields()))
     except (TypeError, ValueError):  # From a boundary that is written as a broken RFC 2231 parameter.
         raise damaged() from None
 

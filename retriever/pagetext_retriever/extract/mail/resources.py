@@ -7,7 +7,7 @@ from html import escape, unescape
 from urllib.parse import quote, unquote
 
 from pagetext_common.urls import resolve
-from pagetext_retriever.extract.mail.mime import Part, words
+from pagetext_retriever.extract.mail.mime import MimePart, words
 from pagetext_retriever.extract.own_pictures import INSIDE, with_own_pictures
 
 _LOCAL = re.compile(r"(?:file|blob|content|mhtml|thismessage):/*|[a-z]:[\\/]", re.IGNORECASE)
@@ -22,11 +22,11 @@ class Resources:
     """Everything gets an address that looks like the web's, since extraction keeps no other."""
 
     def __init__(self) -> None:
-        self.parts: dict[str, Part] = {}
-        self._addresses: dict[Part, str] = {}
+        self.parts: dict[str, MimePart] = {}
+        self._addresses: dict[MimePart, str] = {}
         self._bodies = 0
 
-    def add(self, parts: Iterable[Part]) -> dict[str, str]:
+    def add(self, parts: Iterable[MimePart]) -> dict[str, str]:
         """Gives their addresses by Content-ID. An id only holds within one message."""
         by_id: dict[str, str] = {}
         for part in parts:
@@ -39,7 +39,7 @@ class Resources:
                 by_id.setdefault(name.lower(), address)
         return by_id
 
-    def address_of(self, part: Part) -> str:
+    def address_of(self, part: MimePart) -> str:
         return self._addresses[part]
 
     def id_prefix(self) -> str:

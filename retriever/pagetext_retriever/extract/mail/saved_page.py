@@ -12,7 +12,7 @@ from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe
 from pagetext_retriever.extract.html.page import read_page
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.extract.mail.html_part import whole_html
-from pagetext_retriever.extract.mail.mime import Part, parse_parts, words
+from pagetext_retriever.extract.mail.mime import MimePart, parse_parts, words
 from pagetext_retriever.extract.mail.resources import Resources, with_addresses
 from pagetext_retriever.extract.own_pictures import INSIDE
 from pagetext_retriever.extract.zips import damaged
@@ -52,7 +52,7 @@ def read(reading: Reading) -> Draft:
     return replace(draft, html=resources.finish(draft.html), next_page=None, single_page=None)
 
 
-def _article(page: Part, resources: Resources, by_id: dict[str, str], reading: Reading) -> Draft:
+def _article(page: MimePart, resources: Resources, by_id: dict[str, str], reading: Reading) -> Draft:
     """Of the page, or of the saved frame that fills it."""
     for _ in range(_MOST_FRAMES):
         draft = _draft(with_addresses(page.text(), by_id), resources.address_of(page), reading)

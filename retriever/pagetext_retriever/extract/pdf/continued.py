@@ -20,7 +20,7 @@ _MOST_HEAD_ROWS = 3
 
 
 @dataclass(slots=True)
-class Table:
+class PdfTable:
     grid: Grid
     lines: Lines
     """All that it replaces on its pages."""
@@ -28,10 +28,10 @@ class Table:
     """One or two rows are a table only as a part of a longer one."""
 
 
-def join_continued(pages: list[PdfPage], found: list[list[Table]]) -> list[Table]:
+def join_continued(pages: list[PdfPage], found: list[list[PdfTable]]) -> list[PdfTable]:
     """`found` holds the tables of each page."""
-    tables: list[Table] = []
-    open_table: Table | None = None
+    tables: list[PdfTable] = []
+    open_table: PdfTable | None = None
     below: Lines = []
     for page, unsorted in zip(pages, found, strict=True):
         parts = sorted(unsorted, key=lambda part: -part.lines[0].baseline)
@@ -47,7 +47,7 @@ def join_continued(pages: list[PdfPage], found: list[list[Table]]) -> list[Table
     return [table for table in tables if table.certain]
 
 
-def _beyond(page: PdfPage, table: Table, upwards: bool) -> Lines:
+def _beyond(page: PdfPage, table: PdfTable, upwards: bool) -> Lines:
     """The text between a table and the top or bottom of its page, less footnotes and what stands in the margin."""
     heights = [line.baseline for line in table.lines]
     margin, small = _MARGIN * (page.top - page.bottom), 0.9 * table.lines[-1].size
@@ -71,7 +71,7 @@ def _says_continued(line: PdfLine) -> bool:
     return short and _CONTINUED.search(text) is not None
 
 
-def _join(table: Table, part: Table, below: Lines, above: Lines) -> bool:
+def _join(table: PdfTable, part: PdfTable, below: Lines, above: Lines) -> bool:
     for between in (below, above):
         if len(rows(between)) > 1 or (between and not any(map(_says_continued, between))):
             return False

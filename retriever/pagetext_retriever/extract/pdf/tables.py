@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import fmean, median
 
-from pagetext_retriever.extract.pdf.continued import Grid, Table, join_continued
+from pagetext_retriever.extract.pdf.continued import Grid, PdfTable, join_continued
 from pagetext_retriever.extract.pdf.hyphens import Spelling
 from pagetext_retriever.extract.pdf.lines import LEADER, Cell, PdfLine, PdfPage, Run, Stroke, merge, rows, slice_runs
 from pagetext_retriever.extract.pdf.listings import find_listings
@@ -30,7 +30,7 @@ def find_tables_and_listings(pages: list[PdfPage], spelling: Spelling) -> None:
         page.lines = [wholes.get(id(x), x) for x in page.lines if id(x) in wholes or id(x) not in taken]
 
 
-def _search(page: PdfPage) -> list[Table]:
+def _search(page: PdfPage) -> list[PdfTable]:
     """Rules are the best evidence, and then the font: the words of a listing often line up like cells."""
     tables = []
     ruled: set[int] = set()
@@ -45,13 +45,13 @@ def _search(page: PdfPage) -> list[Table]:
         if len(inside) > 2 and _has_values(inside):
             grid = _ruled(inside, strokes, (left, right), (bottom, top))
             if _is_ruled_table(grid):
-                tables.append(Table(grid, inside, certain=True))
+                tables.append(PdfTable(grid, inside, certain=True))
                 ruled.update(map(id, inside))
     find_listings(page, ruled)
     for records in runs_of_records([line for line in page.lines if id(line) not in ruled]):
         lines = [line for record in records for cell in record for line in cell]
         if _has_values(lines) and (aligned := _aligned(records)):
-            tables.append(Table(aligned, lines, certain=len(records) > 2))
+            tables.append(PdfTable(aligned, lines, certain=len(records) > 2))
     return tables
 
 
@@ -60,7 +60,7 @@ def _has_values(lines: Lines) -> bool:
     return fmean(_VALUE.search(line.text) is not None for line in lines) >= 0.3
 
 
-def _as_line(table: Table, first: PdfLine, spelling: Spelling) -> PdfLine:
+def _as_line(table: PdfTable, first: PdfLine, spelling: Spelling) -> PdfLine:
     cells = [[_cell(lines, span, spelling) for lines, span in row] for row in table.grid]
     text = " ".join(line.text for line in table.lines)
     here = [line for line in table.lines if line.page == first.page]

@@ -11,7 +11,7 @@ from pagetext_retriever.extract.html.choose.furniture import FURNITURE, HEADINGS
 from pagetext_retriever.extract.html.choose.pictures import upward
 from pagetext_retriever.extract.html.class_words import bits
 from pagetext_retriever.extract.html.clues import terms
-from pagetext_retriever.extract.html.declared import Kind
+from pagetext_retriever.extract.html.declared import PageKind
 from pagetext_retriever.extract.html.metadata.text import key
 
 _LISTS = frozenset(("ul", "ol", "dl", "table"))
@@ -37,7 +37,7 @@ def keep_declared_parts(choice: BodyChoice) -> None:
     parts = [part for part in (declared.ingredients, declared.steps, declared.questions) if part]
     shown = [terms(block.text) for block in choice.texts] if parts else []
     for part in parts:
-        is_subject = declared.kind is (Kind.FAQ if part is declared.questions else Kind.RECIPE)
+        is_subject = declared.kind is (PageKind.FAQ if part is declared.questions else PageKind.RECIPE)
         runs, others = _find(shown, Counter(terms(" ".join(part))))
         if is_subject and part is not declared.questions:
             _drop_copies(choice, runs, others)

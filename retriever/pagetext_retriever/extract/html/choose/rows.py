@@ -10,7 +10,7 @@ from pagetext_retriever.extract.html.choose.furniture import HEADINGS
 from pagetext_retriever.extract.html.choose.pictures import sides, upward
 from pagetext_retriever.extract.html.choose.repeats import blocks_of
 from pagetext_retriever.extract.html.class_words import bits
-from pagetext_retriever.extract.html.declared import Kind
+from pagetext_retriever.extract.html.declared import PageKind
 
 _COMMENTS, _SHARE = bits("comments"), bits("share")
 _OWN_CHARACTERS = 150
@@ -28,7 +28,7 @@ def kept_rows(choice: BodyChoice) -> list[list[Box]]:
 
 def find_conversation(choice: BodyChoice) -> list[Box]:
     """The first row of comments or posts."""
-    candidates = choice.rows if choice.clues.declared.kind is not Kind.LIVE_BLOG else ()
+    candidates = choice.rows if choice.clues.declared.kind is not PageKind.LIVE_BLOG else ()
     return next((row for row in candidates if _is_conversation(choice, row)), [])
 
 
@@ -109,7 +109,7 @@ def _prose_above(choice: BodyChoice, member: Box) -> list[Block]:
 
 def drop_comments(choice: BodyChoice) -> None:
     row = choice.conversation
-    if choice.clues.declared.kind in (Kind.THREAD, Kind.QUESTION):
+    if choice.clues.declared.kind in (PageKind.THREAD, PageKind.QUESTION):
         return
     if row and (story := story_above(choice, row)) and not _goes_on(choice, row):
         choice.kept.difference_update(choice.texts[row[0].start : row[-1].end])
@@ -175,7 +175,7 @@ def _leads_away(address: str, site: str) -> bool:
 
 def keep_updates(choice: BodyChoice) -> None:
     """A live blog's updates are the row with the most prose under times. Each is kept, less its share links."""
-    if choice.clues.declared.kind is not Kind.LIVE_BLOG:
+    if choice.clues.declared.kind is not PageKind.LIVE_BLOG:
         return
 
     def timed_prose(row: list[Box]) -> float:

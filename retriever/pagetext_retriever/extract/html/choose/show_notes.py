@@ -7,7 +7,7 @@ from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.furniture import FURNITURE, HEADINGS
 from pagetext_retriever.extract.html.choose.pictures import upward
 from pagetext_retriever.extract.html.class_words import bits
-from pagetext_retriever.extract.html.declared import Kind
+from pagetext_retriever.extract.html.declared import PageKind
 
 _APART = FURNITURE | bits("aside_tag", "sidebar", "teaser", "meta", "form_tag", "footer")
 
@@ -15,7 +15,7 @@ _APART = FURNITURE | bits("aside_tag", "sidebar", "teaser", "meta", "form_tag", 
 def keep_show_notes(choice: BodyChoice) -> None:
     """Lists and lines of links between the first text and the end of the box that it shares with the headline."""
     declared = choice.clues.declared
-    if not choice.total or not (declared.audio or declared.kind in (Kind.EPISODE, Kind.VIDEO)):
+    if not choice.total or not (declared.audio or declared.kind in (PageKind.EPISODE, PageKind.VIDEO)):
         return
     text = choice.text_boxes()[0]
     shared = (box for box in upward(text, 4) if box.start <= choice.headline < box.end and box.depth > 1)

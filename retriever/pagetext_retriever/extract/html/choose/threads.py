@@ -12,7 +12,7 @@ from pagetext_retriever.extract.html.choose.furniture import HEADINGS
 from pagetext_retriever.extract.html.choose.pictures import is_picture, upward
 from pagetext_retriever.extract.html.choose.repeats import blocks_of
 from pagetext_retriever.extract.html.class_words import bits
-from pagetext_retriever.extract.html.declared import Kind
+from pagetext_retriever.extract.html.declared import PageKind
 
 _FORUM = re.compile(
     r"//[^/]*forum|//(?:foros?|boards?|bbs|community|discuss\w*|lists)\.|(?:view|show)_?(?:topic|thread)|/item\?id=|"
@@ -59,9 +59,9 @@ def find_posts(choice: BodyChoice) -> list[Box]:
 
 def _announces_thread(choice: BodyChoice) -> bool:
     clues = choice.clues
-    if clues.declared.kind in (Kind.THREAD, Kind.QUESTION):
+    if clues.declared.kind in (PageKind.THREAD, PageKind.QUESTION):
         return True
-    if clues.declared.kind in (Kind.LIVE_BLOG, Kind.RECIPE):
+    if clues.declared.kind in (PageKind.LIVE_BLOG, PageKind.RECIPE):
         return False
     if _FORUM.search(clues.url[:500]) or _is_report(choice):
         return True
@@ -76,7 +76,7 @@ def _is_report(choice: BodyChoice) -> bool:
 def _is_all_talk(choice: BodyChoice) -> bool:
     """A conversation with no story above it, or with one that is marked up as its posts are."""
     row = choice.conversation
-    if len(row) < 2 or choice.clues.declared.kind is not Kind.UNKNOWN:
+    if len(row) < 2 or choice.clues.declared.kind is not PageKind.UNKNOWN:
         return False
     if not (story := rows.story_above(choice, row)):
         return choice.held(row[0].start, len(choice.texts)) > 0.6 * choice.total
@@ -121,7 +121,7 @@ def _are_posts(choice: BodyChoice, family: list[Box]) -> bool:
     )
     inside = sum(choice.held(post.start, post.end) for post in family)
     above = choice.held(0, family[0].start)
-    if choice.clues.declared.kind is Kind.ARTICLE and above > _LONGEST_OPENING and not _is_report(choice):
+    if choice.clues.declared.kind is PageKind.ARTICLE and above > _LONGEST_OPENING and not _is_report(choice):
         return False
     return signed >= 0.6 * len(sample) and inside + above >= 0.4 * choice.total
 
