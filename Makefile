@@ -13,7 +13,8 @@ APT_INSTALL := $(SUDO) sh -c 'apt-get update -qq && \
 run: .venv/installed
 	$(BIN)/pagetext serve $(ARGS)
 
-test: lint programs seaweedfs
+test:
+	@$(MAKE) --no-print-directory -j3 lint programs seaweedfs
 	$(BIN)/pytest -q -n 4 --dist loadgroup $(ARGS)
 
 bench: .venv/installed programs seaweedfs

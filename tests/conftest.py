@@ -13,7 +13,7 @@ settings.register_profile("seeded", derandomize=True, max_examples=100, deadline
 settings.load_profile("seeded")
 
 MODES = ("serve", "cluster")
-SHARED = {"server", "keyed", "narrow", "brief", "rendering", "archiving"}
+SHARED = {"server", "keyed", "narrow", "brief", "rendering", "archiving", "polled"}
 
 
 @pytest.hookimpl(tryfirst=True)
