@@ -172,7 +172,12 @@ def test_choosing_a_row_by_keyboard_lets_keys_scroll_its_article(browser, server
         with in_reader(browser):
             return browser.execute_script("return scrollY")
 
+    def tabs_back_to_the_row():
+        ActionChains(browser).key_down(Keys.SHIFT).send_keys(Keys.TAB).key_up(Keys.SHIFT).perform()
+        return browser.switch_to.active_element == find(browser, "#results button")
+
     until(scrolls)
+    until(tabs_back_to_the_row)
 
 
 @pytest.mark.only_in("cluster")

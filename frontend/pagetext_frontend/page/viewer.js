@@ -113,12 +113,18 @@ function show(result, { focus = false } = {}) {
   const lostFocus = wasInside && (!focused.getClientRects().length || focused.disabled);
   if (!focus && !lostFocus) return;
   ([frame, byId("source"), byId("problem")].find((pane) => !pane.hidden) ?? byId("viewing")).focus({ preventScroll: true });
-  // Keys scroll only a document that was given the focus after it had loaded.
-  frame.onload = () => {
-    if (document.activeElement !== frame) return;
-    byId("viewing").focus({ preventScroll: true });
-    frame.focus({ preventScroll: true });
-  };
+  frame.onload = refocusReader;
+}
+
+// Keys scroll only a frame that was given the focus after it had loaded. Chromium may also hand the keys back to this
+// window while the frame's process starts, though the frame stays the active element.
+function refocusReader() {
+  if (document.activeElement !== byId("reader")) return;
+  window.onfocus = null;
+  byId("viewing").focus({ preventScroll: true });
+  byId("reader").focus({ preventScroll: true });
+  // Deferred, so that a click or Tab that leaves the frame has moved the focus by then.
+  window.onfocus = () => setTimeout(refocusReader);
 }
 
 function copy(source, button) {
