@@ -47,6 +47,13 @@ def test_a_mail_reads_the_same_however_it_was_saved(saving):
     assert article.html == paragraphs()
 
 
+@pytest.mark.parametrize("line_end", ["\n", " \n", "\t  \r\n"])
+@pytest.mark.parametrize("media", ["text/plain", "text/html"])
+def test_spaces_after_a_soft_line_break_leave_no_mark(media, line_end):
+    body = part(f"The caf=C3=A9 by the lo={line_end}ck opens.", media, "Content-Transfer-Encoding: Quoted-Printable\n")
+    assert read(mail(body)).text == "The café by the lock opens."
+
+
 @pytest.mark.parametrize(
     "opening",
     [

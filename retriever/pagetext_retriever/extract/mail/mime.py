@@ -24,6 +24,7 @@ _END_OF_FIELDS = re.compile(rb"(?:\A|\n)\r?\n")
 _USUAL_FIELD = re.compile(rb"^(?:from|to|cc|bcc|subject|date|content-[\w-]+):", re.IGNORECASE | re.MULTILINE)
 _SPACED_NAME = re.compile(rb"^([\w-]++)[ \t]++:", re.MULTILINE)
 _STRAY_LINE = re.compile(rb"\n(?![ \t]|[!-9;-~]++:|\Z)")
+_PADDED_SOFT_BREAK = re.compile(r"=[ \t]++(?=\r?\n)")
 _UTF_16 = {b"<\0": "utf-16le", b"\0<": "utf-16be"}
 _CUT = (errors.CloseBoundaryNotFoundDefect, errors.StartBoundaryNotFoundDefect)
 _CUT_BASE64 = (errors.InvalidBase64PaddingDefect, errors.InvalidBase64LengthDefect)
@@ -54,6 +55,12 @@ class MimePart(Message):
         """Keeps only the fields that are read, since the parser searches them once for each child."""
         if _READ.fullmatch(name) and name not in self:
             super().set_raw(name, value)
+
+    def set_payload(self, payload: Any, charset: Any = None) -> None:
+        """RFC 2045 allows spaces after a soft line break, which the library would read as text."""
+        if isinstance(payload, str) and self.get("content-transfer-encoding", "").lower() == "quoted-printable":
+            payload = _PADDED_SOFT_BREAK.sub("=", payload)
+        super().set_payload(payload, charset)
 
     @property
     def children(self) -> list["MimePart"]:
