@@ -36,6 +36,7 @@ class Metadata:
     ocr: bool = False
     archived_at: str | None = None
     fetched_at: str | None = None
+    revision: str = ""
     last_error: dict[str, object] | None = None
 
     @classmethod

@@ -3,6 +3,7 @@
 Data dirs hold these bytes, so a change of layout needs a new version and a reader for the old one.
 """
 
+import hashlib
 import struct
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
@@ -40,6 +41,11 @@ class Opened(NamedTuple):
     def text_checksum(self) -> int:
         return self.formats[_ROWS["text"] - 1].crc
 
+    def revision(self) -> str:
+        """A digest of the title and the body. Clients keep it, so it must stay the same in every release."""
+        content = orjson.dumps(self.metadata.title) + as_plain([self.formats[_ROWS["html"] - 1]])
+        return hashlib.blake2b(content, digest_size=8).hexdigest()
+
     def text_start(self, characters: int) -> str:
         """The start of the text: about `characters` long, or more. The rest is not decompressed."""
         from pydantic_core import from_json  # Extractors import this file, and are smaller without pydantic.
@@ -64,7 +70,9 @@ def checksum(url: str, content: bytes | memoryview) -> bytes:
 
 def pack(url: str, article: Article, hosts: Iterable[str]) -> bytes:
     formats = [deflate(b',"%b":%b' % (name.encode(), orjson.dumps(getattr(article, name)))) for name in _ROWS]
-    return Opened(article.metadata, list(hosts), formats).pack(url)
+    opened = Opened(article.metadata, list(hosts), formats)
+    opened.metadata.revision = opened.revision()
+    return opened.pack(url)
 
 
 def is_whole(url: str, entry: bytes) -> bool:

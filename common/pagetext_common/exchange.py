@@ -42,7 +42,9 @@ has_several_clients: ContextVar[bool] = ContextVar("has_several_clients", defaul
 class Mode(StrEnum):
     USUAL = "usual"
     REFRESH = "refresh"
-    """Bypass the caches, and fetch with no conditional request."""
+    """Bypass the caches, and fetch with no conditional request. The reply is what the site says now."""
+    FORCE = "force"
+    """An operator's refresh, which makes even a worse copy the current one."""
     DIRECT = "direct"
     """Neither read nor write nginx's cache: its file is damaged or its disk is full."""
 
@@ -84,6 +86,8 @@ class Reply:
     cache: CacheName = "miss"
     provisional: bool = False
     """The article may change soon, so a frontend must not cache it."""
+    doubtful: bool = False
+    """It is from a web archive, or a first copy that is paywalled or incomplete. A neighbour may hold a better one."""
 
 
 class Policy(NamedTuple):
@@ -98,6 +102,8 @@ class Purge(NamedTuple):
 
     url: str = ""
     host: str = ""
+    token: str = ""
+    """Random hexadecimal digits that name this purge, the same on every retriever."""
 
     def covers(self, key: str) -> bool:
         return address_of(key) == self.url or is_within(host_of(key), [self.host])
@@ -108,6 +114,17 @@ class PurgeCounts(NamedTuple):
     """Of the retriever's own store and queue."""
     objects: int
     """In the object store, where every retriever finds the same ones."""
+
+
+@dataclass(frozen=True, slots=True)
+class RevisionSummary:
+    revision: str
+    fetched_at: str | None
+    title: str | None
+    word_count: int
+    current: bool
+    hosts: Sequence[str]
+    """Those that were visited for it, for the deny list."""
 
 
 class SavedDocument(NamedTuple):

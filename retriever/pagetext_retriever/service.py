@@ -15,8 +15,9 @@ from typing import Any
 
 from cachetools import LRUCache, TTLCache
 
+from pagetext_common import entry
 from pagetext_common.entry import DamagedEntry
-from pagetext_common.errors import Code, Failure, PageError
+from pagetext_common.errors import Failure, PageError
 from pagetext_common.exchange import (
     Ask,
     CacheName,
@@ -26,6 +27,7 @@ from pagetext_common.exchange import (
     Purge,
     PurgeCounts,
     Reply,
+    RevisionSummary,
     SavedDocument,
     Status,
     Unreachable,
@@ -48,6 +50,7 @@ from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.objects.bucket import ObjectFault
 from pagetext_retriever.objects.lasting import LastingCopies
 from pagetext_retriever.policy.freshness import Freshness, has_usable_copy
+from pagetext_retriever.policy.keeping import best
 from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.reading.reader import Reader
 from pagetext_retriever.settings import RetrieverSettings
@@ -145,6 +148,20 @@ class LocalRetriever:
             for url, record in zip(urls, await self._records(urls), strict=True)
         ]
 
+    async def revisions(self, url: str) -> list[RevisionSummary]:
+        payloads = filter(None, await self.stored([url]))
+        return [
+            RevisionSummary(about.revision, about.fetched_at, about.title, about.word_count, True, hosts)
+            for about, hosts, _ in map(entry.unpack, payloads)
+        ]
+
+    async def revision(self, url: str, revision: str) -> bytes | None:
+        (payload,) = await self.stored([url])
+        return payload if payload and entry.unpack(payload).metadata.revision == revision else None
+
+    async def choose(self, candidates: Sequence[Sequence[bytes]]) -> list[int]:
+        return [best(list(map(entry.unpack, entries))) for entries in candidates]
+
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         replies = await asyncio.gather(*(self.article(Ask(url, 0)) for url in urls))
         return [reply.status is Status.PENDING and not reply.body for reply in replies]
@@ -228,7 +245,7 @@ class LocalRetriever:
         return [record if isinstance(record, Record) else None for record in found]
 
     async def _answer(self, ask: Ask) -> Reply:
-        url, refresh = ask.url, ask.mode is Mode.REFRESH
+        url, refresh = ask.url, ask.mode in (Mode.REFRESH, Mode.FORCE)
         earlier = self._running.get(url)
         record = None
         with suppress(StoreFault):  # A job finds out for itself what it must not replace.
@@ -245,9 +262,7 @@ class LocalRetriever:
         await wait_for(job, ask.wait)
         if await self._jobs.hand_off(job, ask.subscription):
             last_error = job.last_error or self._reader.host_paused_by(host_of(url)) or (record and record.last_error)
-            # Frontends of 0.1 do not know `worse_copy`, and would take it for a dead retriever.
-            told = last_error.to_json() if last_error and last_error.code is not Code.WORSE_COPY else b""
-            return Reply(Status.PENDING, told)
+            return Reply(Status.PENDING, last_error.to_json() if last_error else b"")
         decision = job.ended.result()
         if decision.failure and (decision.record is None or (refresh and decision.record.payload)):
             return _refusal(decision.failure)
@@ -301,7 +316,9 @@ class LocalRetriever:
         if record.last_error and not has_usable_copy(record):
             return Reply(Status.FAILURE, record.last_error.to_json(), max_age, cache)
         provisional = not is_settled or cache == "stale" or bool(record.last_error or record.retry_at)
-        return Reply(Status.ARTICLE, record.payload, max_age, cache, provisional)
+        about = entry.unpack(record.payload).metadata if KINDS[record.kind].is_article else None
+        doubtful = bool(about and (about.archived_at or about.paywalled or about.incomplete))
+        return Reply(Status.ARTICLE, record.payload, max_age, cache, provisional, doubtful)
 
 
 def _refusal(failure: Failure) -> Reply:

@@ -22,6 +22,7 @@ class Entries:
             return record
         marks = [PRIVATE_MARK] * record.is_private + [entry.ARCHIVED_MARK] * bool(record.archived_at)
         opened = entry.unpack(record.payload)._replace(hosts=[*record.hosts, *marks])
+        opened.metadata.revision = opened.metadata.revision or opened.revision()
         opened.metadata.archived_at = record.archived_at
         opened.metadata.last_error = record.last_error.to_fields() if record.last_error else None
         opened.metadata.auto_tags = self._tagger.vocabulary.names(record.tag_ids, {digest(key), *record.addresses})

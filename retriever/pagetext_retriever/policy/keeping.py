@@ -1,5 +1,7 @@
 """Whether a new copy is worse than the stored one. A site that is broken, parked or walled often still answers 200."""
 
+from collections.abc import Sequence
+
 from pagetext_common.article import Metadata
 from pagetext_common.entry import Opened
 from pagetext_common.errors import Code, Failure
@@ -14,6 +16,16 @@ def objection(old: Opened, new: Opened, rejected_text: int | None) -> Failure | 
     if reason is None or confirmed:
         return None
     return Failure(Code.WORSE_COPY, f"The page now {reason}, so the stored copy stays. Ask with refresh to replace it.")
+
+
+def best(copies: Sequence[Opened]) -> int:
+    """The index of the one to serve, of copies that different retrievers hold."""
+    chosen, *later = sorted(range(len(copies)), key=lambda index: copies[index].metadata.fetched_at or "")
+    for index in later:
+        old, new = copies[chosen], copies[index]
+        if old.metadata.archived_at or not (new.metadata.archived_at or objection(old, new, None)):
+            chosen = index
+    return chosen
 
 
 def _loss(old: Metadata, new: Metadata) -> str | None:
