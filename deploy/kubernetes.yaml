@@ -31,7 +31,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: retriever
-          image: pagetext:0.3.0
+          image: pagetext:0.4.0
           args: [retriever, --host, 0.0.0.0]
           envFrom:
             - secretRef: {name: token}
@@ -92,7 +92,7 @@ spec:
       securityContext: {runAsNonRoot: true, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: frontend
-          image: pagetext:0.3.0
+          image: pagetext:0.4.0
           args: [frontend, --host, 0.0.0.0]
           envFrom: [{secretRef: {name: token}}]
           env:
