@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-RELEASES = {"0.1.0": "6d585fc", "0.2.0": "bc3eb16"}
+RELEASES = {"0.1.0": "6d585fc", "0.2.0": "bc3eb16", "0.3.0": "1b56470"}
 _REPOSITORY = Path(__file__).parents[2]
 _SOURCE_ROOTS = ("", "common", "frontend", "nginx", "retriever")
 
