@@ -18,8 +18,7 @@ MODE_HEADER = "Pagetext-Mode"
 EDITED_HEADER = "Pagetext-Edited"
 CACHE_HEADER = "Pagetext-Cache"
 PROVISIONAL_HEADER = "Pagetext-Provisional"
-ENVELOPES_HEADER = "Pagetext-Envelopes"
-"""Says that the frontend reads a feed as an envelope. Those of 0.2 do not."""
+DOUBTFUL_HEADER = "Pagetext-Doubtful"
 CLIENT_HEADER = "Pagetext-Client"
 SEVERAL_CLIENTS_HEADER = "Pagetext-Several-Clients"
 TOKEN_USER = "pagetext"
@@ -71,7 +70,7 @@ class Ask:
     wait: float
     mode: Mode = Mode.USUAL
     edited_at: float = 0
-    """When a feed says that the page was edited. An older copy is revalidated. Older retrievers ignore this."""
+    """When a feed says that the page was edited. An older copy is revalidated."""
     subscription: Subscription | None = None
     """It is on disk before the reply `pending`, and is dropped with any other reply."""
 
@@ -125,6 +124,8 @@ class RevisionSummary:
     current: bool
     hosts: Sequence[str]
     """Those that were visited for it, for the deny list."""
+    doubtful: bool = False
+    """Of the current one: as in the reply that serves it."""
 
 
 class SavedDocument(NamedTuple):
@@ -160,6 +161,14 @@ def split_entries(data: bytes) -> list[bytes | None]:
     return [entries[start:end] or None for start, end in pairwise(accumulate(orjson.loads(lengths), initial=0))]
 
 
+def join_groups(groups: Sequence[Sequence[bytes]]) -> bytes:
+    return join_entries(list(map(join_entries, groups)))
+
+
+def split_groups(data: bytes) -> list[list[bytes]]:
+    return [list(filter(None, split_entries(group))) for group in filter(None, split_entries(data))]
+
+
 class Unreachable(Exception):
     """The retriever gave no answer. Says nothing about the page."""
 
@@ -190,6 +199,15 @@ class Retriever(Protocol):
 
     async def stored(self, urls: Sequence[str]) -> list[bytes | None]:
         """The stored entry of each, fresh or not. It starts no work."""
+
+    async def revisions(self, url: str) -> list[RevisionSummary]:
+        """Newest first. It starts no work. Raises PageError if a store that may hold a copy cannot be read."""
+
+    async def revision(self, url: str, revision: str) -> bytes | None:
+        """That revision's entry. It starts no work, and raises as `revisions` does."""
+
+    async def choose(self, candidates: Sequence[Sequence[bytes]]) -> list[int]:
+        """Takes the entries that different retrievers hold of each page, and gives the index of the one to serve."""
 
     async def snapshot(self, url: str) -> SavedDocument | None: ...
 

@@ -5,20 +5,19 @@ import base64
 import ssl
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from urllib.parse import quote
 
 import orjson
 
 from pagetext_common.connections import Address, Connections, HttpResponse, TornResponse
 from pagetext_common.entry import DamagedEntry
-from pagetext_common.errors import Code, Failure
+from pagetext_common.errors import Failure, PageError
 from pagetext_common.exchange import (
     CACHE_HEADER,
     CACHE_WORDS,
     CLIENT_HEADER,
+    DOUBTFUL_HEADER,
     EDITED_HEADER,
-    ENVELOPES_HEADER,
     MODE_HEADER,
     PROVISIONAL_HEADER,
     SEVERAL_CLIENTS_HEADER,
@@ -32,11 +31,13 @@ from pagetext_common.exchange import (
     PurgeCounts,
     Rejected,
     Reply,
+    RevisionSummary,
     SavedDocument,
     Status,
     Unreachable,
     client_name,
     has_several_clients,
+    join_groups,
     split_entries,
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
@@ -44,14 +45,10 @@ from pagetext_common.spool import Spool
 
 _CACHE_HEADER = CACHE_HEADER.lower().encode()
 _PROVISIONAL_HEADER = PROVISIONAL_HEADER.lower().encode()
+_DOUBTFUL_HEADER = DOUBTFUL_HEADER.lower().encode()
 _CACHES: dict[bytes | None, CacheName] = {word.encode(): name for name, word in CACHE_WORDS.items()}
 _STATUSES = {status.value: status for status in Status}
 _ESCAPES = [quote(chr(number), safe=":/") for number in range(128)]
-_NO_CALLBACKS = Failure(
-    Code.UNAVAILABLE,
-    "This page's retriever is too old to send callbacks. Ask again without one, or ask the operator to upgrade it.",
-    retry_after=30,
-)
 _APP_IS_DOWN = (502, 504)
 _FROZEN_SECONDS = 3
 # Silence is counted in ticks, not by the clock. While this process's own event loop is held up it cannot hear an
@@ -66,10 +63,6 @@ class _BadResponse(Unreachable):
     """The response was cut short, or has a status that no retriever sends."""
 
 
-class _UnknownRoute(_BadResponse):
-    """The retriever is of an older release."""
-
-
 class RemoteRetriever:
     def __init__(self, address: Address, token: str | None = None) -> None:
         self._connections = Connections(address)
@@ -82,7 +75,7 @@ class RemoteRetriever:
             self._headers += f"Authorization: Basic {base64.b64encode(f'{TOKEN_USER}:{token}'.encode()).decode()}\r\n"
 
     async def article(self, ask: Ask) -> Reply:
-        headers = f"{WAIT_HEADER}: {ask.wait:.3f}\r\n{MODE_HEADER}: {ask.mode}\r\n{ENVELOPES_HEADER}: 1\r\n"
+        headers = f"{WAIT_HEADER}: {ask.wait:.3f}\r\n{MODE_HEADER}: {ask.mode}\r\n"
         headers += f"{EDITED_HEADER}: {ask.edited_at}\r\n" if ask.edited_at else ""
         # A callback travels in a body, which nginx neither logs nor answers from its cache.
         route, body = (
@@ -91,9 +84,6 @@ class RemoteRetriever:
         try:
             return _reply(await self._call(f"{route}?url={quote_key(ask.url)}", headers, body))
         except _BadResponse as error:
-            if ask.subscription and isinstance(error, _UnknownRoute):
-                reply = await self.article(replace(ask, subscription=None))
-                return Reply(Status.FAILURE, _NO_CALLBACKS.to_json()) if reply.status is Status.PENDING else reply
             # This is how nginx fails when it cannot read or write the cache file.
             raise DamagedEntry from error
 
@@ -120,16 +110,27 @@ class RemoteRetriever:
     async def stored(self, urls: Sequence[str]) -> list[bytes | None]:
         return split_entries((await self._call("POST /1.0/stored", body="\n".join(urls).encode())).body)
 
+    async def revisions(self, url: str) -> list[RevisionSummary]:
+        body = _unless_failed(await self._call(f"GET /1.0/revisions?url={quote_key(url)}"))
+        return [RevisionSummary(**summary) for summary in orjson.loads(body)]
+
+    async def revision(self, url: str, revision: str) -> bytes | None:
+        target = f"GET /1.0/revision?url={quote_key(url)}&revision={quote(revision)}"
+        return _unless_failed(await self._call(target)) or None
+
+    async def choose(self, candidates: Sequence[Sequence[bytes]]) -> list[int]:
+        return list(orjson.loads((await self._call("POST /1.0/choices", body=join_groups(candidates))).body))
+
     async def snapshot(self, url: str) -> SavedDocument | None:
         body = (await self._call(f"GET /1.0/snapshots?url={quote_key(url)}")).body
         return SavedDocument.from_bytes(body) if body else None
 
     async def purge(self, purge: Purge) -> PurgeCounts:
-        target = f"DELETE /1.0/articles?url={quote_key(purge.url)}&host={quote_key(purge.host)}"
+        target = f"DELETE /1.0/articles?url={quote_key(purge.url)}&host={quote_key(purge.host)}&token={purge.token}"
         answer = orjson.loads((await self._call(target)).body)
         if "error" in answer:
             raise Unreachable(answer["error"])
-        return PurgeCounts(answer["purged"], answer.get("objects", 0))
+        return PurgeCounts(answer["purged"], answer["objects"])
 
     async def extraction(self, url: str, content_type: str, body: Spool) -> Reply:
         target = f"POST /1.0/extractions?url={quote_key(url)}&type={quote(content_type)}"
@@ -149,7 +150,7 @@ class RemoteRetriever:
                     self.abort()
                     raise Unreachable(f"no answer in {_FROZEN_SECONDS} s")
             policy = orjson.loads(call.result().body)
-            return Policy(frozenset(policy["deny_hosts"]), policy.get("epoch", ""))
+            return Policy(frozenset(policy["deny_hosts"]), policy["epoch"])
         except (ValueError, LookupError, TypeError):
             raise Rejected("what answers there is not a pagetext retriever") from None
         finally:
@@ -164,7 +165,7 @@ class RemoteRetriever:
     async def _watch_progress(self) -> None:
         """On an overloaded machine, one short turn of the retriever's event loop can take many seconds."""
         request, readings = f"GET /1.0/pulse HTTP/1.1\r\n{self._headers}\r\n".encode(), list[float]()
-        with suppress(Unreachable, ValueError, TimeoutError):  # Older releases have no such route.
+        with suppress(Unreachable, ValueError, TimeoutError):
             async with asyncio.timeout(_STUCK_SECONDS):
                 while not readings or readings[-1] - readings[0] < _STUCK_CPU_SECONDS:
                     await asyncio.sleep(_PULSE_SECONDS)
@@ -184,8 +185,6 @@ class RemoteRetriever:
         [response] = await _exchange(over or self._connections, [head.encode()], chunks)
         if response.status == 401:
             raise Rejected("it refuses this frontend's PAGETEXT_TIER_TOKEN")
-        if response.status == 404:
-            raise _UnknownRoute("it answered 404")
         if response.status not in _STATUSES:
             raise (Unreachable if response.status in _APP_IS_DOWN else _BadResponse)(f"it answered {response.status}")
         if response.headers.get(_CACHE_HEADER) != b"HIT":  # nginx answers a hit even for a frozen retriever.
@@ -207,12 +206,18 @@ async def _exchange(
 
 
 def quote_key(url: str) -> str:
-    """Percent-encodes an ASCII URL. The result is nginx's cache key, so every release must encode it alike."""
+    """Percent-encodes an ASCII URL. The result is nginx's cache key, so both tiers must encode it alike."""
     return url.translate(_ESCAPES)
 
 
 def _reply(response: HttpResponse) -> Reply:
     cache = _CACHES.get(response.headers.get(_CACHE_HEADER), "miss")
-    return Reply(
-        _STATUSES[response.status], response.body, cache=cache, provisional=_PROVISIONAL_HEADER in response.headers
-    )
+    provisional, doubtful = _PROVISIONAL_HEADER in response.headers, _DOUBTFUL_HEADER in response.headers
+    return Reply(_STATUSES[response.status], response.body, cache=cache, provisional=provisional, doubtful=doubtful)
+
+
+def _unless_failed(response: HttpResponse) -> bytes:
+    if response.status == Status.FAILURE:
+        failure = Failure.from_json(response.body)
+        raise PageError(failure.code, failure.message, failure.origin_status, failure.retry_after)
+    return response.body

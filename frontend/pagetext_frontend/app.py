@@ -36,6 +36,7 @@ from pagetext_frontend.api.stored import StoredPages
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.memory import Memory
 from pagetext_frontend.lookup.pictures import Pictures
+from pagetext_frontend.lookup.revisions import Revisions
 from pagetext_frontend.lookup.ring import Ring
 from pagetext_frontend.model.refusals import ErrorShape, Refusal, Refused
 from pagetext_frontend.pictures.signing import PREFIX as PICTURE_PREFIX
@@ -61,7 +62,7 @@ def create_app(
     picture_lookup = Pictures(settings, ring)
     pictures = StoredPictures(secret, picture_lookup)
     protocols = (
-        Native(settings, access, articles, pictures),
+        Native(settings, access, articles, Revisions(settings, ring, articles.denial), pictures),
         PictureRoute(settings, pictures),
         Feeds(settings, access, articles, ring, pictures),
         Books(access, articles, picture_lookup),

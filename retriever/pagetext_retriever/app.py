@@ -1,6 +1,5 @@
 """The retriever's HTTP API. Its Cache-Control tells the nginx in front which answers it may repeat."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
@@ -17,8 +16,8 @@ from pagetext_common.exchange import (
     CACHE_HEADER,
     CACHE_WORDS,
     CLIENT_HEADER,
+    DOUBTFUL_HEADER,
     EDITED_HEADER,
-    ENVELOPES_HEADER,
     MODE_HEADER,
     PROVISIONAL_HEADER,
     SEVERAL_CLIENTS_HEADER,
@@ -33,12 +32,12 @@ from pagetext_common.exchange import (
     client_name,
     has_several_clients,
     join_entries,
+    split_groups,
 )
 from pagetext_common.logs import REQUEST_ID_HEADER, request_id
 from pagetext_common.remote import quote_key
 from pagetext_common.urls import address_of, digest, normalise
-from pagetext_retriever.model.kinds import FEED, kind_of_key
-from pagetext_retriever.model.old_feeds import to_old_shape
+from pagetext_retriever.model.kinds import kind_of_key
 from pagetext_retriever.nginx_cache import LONGEST_SECONDS, NginxCache
 from pagetext_retriever.service import LocalRetriever
 from pagetext_retriever.settings import RetrieverSettings
@@ -60,6 +59,9 @@ def create_app(
     app.add_route("/1.0/retries", routes, suffix="retries")
     app.add_route("/1.0/modified", routes, suffix="modified")
     app.add_route("/1.0/stored", routes, suffix="stored")
+    app.add_route("/1.0/revisions", routes, suffix="revisions")
+    app.add_route("/1.0/revision", routes, suffix="revision")
+    app.add_route("/1.0/choices", routes, suffix="choices")
     app.add_route("/1.0/extractions", routes, suffix="extraction")
     app.add_route("/1.0/snapshots", routes, suffix="snapshot")
     app.add_route("/1.0/queue", routes, suffix="queue")
@@ -87,7 +89,7 @@ class _Routes:
         await self._answer(req, resp, url)
 
     async def on_post_callbacks(self, req: Request, resp: Response) -> None:
-        """An ask with a callback. Its route is its own, so that an older retriever cannot overlook the callback."""
+        """An ask with a callback."""
         await self._answer(req, resp, "", Subscription(**orjson.loads(await req.stream.read())))
 
     async def _answer(self, req: Request, resp: Response, url: str, subscription: Subscription | None = None) -> None:
@@ -103,16 +105,13 @@ class _Routes:
         if ask.mode is Mode.DIRECT:
             self._nginx.forget([digest(key)])
         reply = await self._retriever.article(ask)
-        if reply.status is Status.ARTICLE and kind_of_key(key) is FEED and not req.get_header(ENVELOPES_HEADER):
-            reply.body, reply.max_age = await asyncio.to_thread(to_old_shape, key, reply.body), 0
-        # nginx must cache only under the canonical key, or a purge could not find the file.
-        storable = (
-            ask.mode is not Mode.DIRECT and not (url or subscription) and req.query_string == f"url={quote_key(key)}"
-        )
+        # nginx must cache only under the canonical key, or a purge could not find the file. A refresh's reply is never
+        # cached: it may not be the current copy, and a fault of the cache must not lose it.
+        storable = ask.mode is Mode.USUAL and not (url or subscription) and req.query_string == f"url={quote_key(key)}"
         _send(resp, reply, stored=storable and reply.max_age > 0 and self._nginx.admit(key, len(reply.body)))
 
     async def on_delete_article(self, req: Request, resp: Response) -> None:
-        purge = Purge(req.get_param("url", default=""), req.get_param("host", default=""))
+        purge = Purge(*(req.get_param(name, default="") for name in ("url", "host", "token")))
         try:
             counts = await self._retriever.purge(purge)
             resp.data = orjson.dumps({"purged": counts.pages, "objects": counts.objects})
@@ -141,6 +140,22 @@ class _Routes:
     async def on_post_stored(self, req: Request, resp: Response) -> None:
         entries = await self._retriever.stored((await req.stream.read()).decode().split())
         resp.content_type, resp.data = "application/octet-stream", join_entries(entries)
+
+    async def on_get_revisions(self, req: Request, resp: Response) -> None:
+        try:
+            resp.data = orjson.dumps(await self._retriever.revisions(req.get_param("url", required=True)))
+        except PageError as error:
+            _send(resp, Reply(Status.FAILURE, error.failure.to_json()))
+
+    async def on_get_revision(self, req: Request, resp: Response) -> None:
+        url, revision = req.get_param("url", required=True), req.get_param("revision", required=True)
+        try:
+            _send(resp, Reply(Status.ARTICLE, await self._retriever.revision(url, revision) or b""))
+        except PageError as error:
+            _send(resp, Reply(Status.FAILURE, error.failure.to_json()))
+
+    async def on_post_choices(self, req: Request, resp: Response) -> None:
+        resp.data = orjson.dumps(await self._retriever.choose(split_groups(await req.stream.read())))
 
     async def on_post_extraction(self, req: Request, resp: Response) -> None:
         url, content_type = req.get_param("url", required=True), req.get_param("type", default="")
@@ -191,6 +206,8 @@ def _send(resp: Response, reply: Reply, stored: bool = False) -> None:
     resp.set_header(CACHE_HEADER, CACHE_WORDS[reply.cache])
     if reply.provisional:
         resp.set_header(PROVISIONAL_HEADER, "1")
+    if reply.doubtful:
+        resp.set_header(DOUBTFUL_HEADER, "1")
     if reply.status is Status.ARTICLE:
         resp.content_type = "application/octet-stream"
     if seconds:

@@ -59,13 +59,18 @@ class Authenticator:
         raise unauthorized(f"This server needs a key. Get one from its operator, and send it in {header}.")
 
     def admit_operator(self, req: Request) -> None:
-        client = self.admit(req, bearer(req))
-        address = address_of(req, self._settings.trusted_proxies)
-        if not (client.operator if client else address and address.is_loopback):
+        if not self.is_operator(req, self.admit(req, bearer(req))):
             raise Refusal(
                 403,
                 "This is for operators. Send the key of one (operator = true), or ask an open server from loopback.",
             )
+
+    def is_operator(self, req: Request, client: Client | None) -> bool:
+        """`client` is what `admit` returned."""
+        if client:
+            return client.operator
+        address = address_of(req, self._settings.trusted_proxies)
+        return bool(address and address.is_loopback)
 
     def count(self, req: Request, name: str) -> Client:
         """Counts a request against an authenticated client's rate limits. A refused request is not counted."""

@@ -101,9 +101,9 @@ class Firecrawl:
 
     async def scrape(self, req: Request, resp: Response) -> None:
         """Firecrawl's answer for a URL. A page that fails is a 422, and one that is pending a 408."""
-        self._access.admit(req, bearer(req))
+        client = self._access.admit(req, bearer(req))
         asked = await from_json(ScrapeRequest, req)
-        outcome = await self._in_time(asked)
+        outcome = await self._in_time(asked, self._access.is_operator(req, client))
         if isinstance(outcome, Failure):
             raise Refusal(422, outcome.message, code=outcome.code)
         if isinstance(outcome, Found):
@@ -113,7 +113,7 @@ class Firecrawl:
             resp.status, resp.retry_after = 408, _RETRY_SECONDS
             resp.text = ScrapeTimeout(error=f"The page is not ready yet. Ask again shortly.{cause}").model_dump_json()
 
-    async def _in_time(self, asked: ScrapeRequest) -> Outcome:
+    async def _in_time(self, asked: ScrapeRequest, by_operator: bool) -> Outcome:
         """LibreChat hangs up at the timeout that it sends, so the answer leaves earlier, even if a retriever hangs."""
         seconds = min(asked.timeout / 1000, _MOST_SECONDS) if asked.timeout else _USUAL_SECONDS
         margin = min(seconds / 4, 1)
@@ -121,7 +121,7 @@ class Firecrawl:
         options = Options(formats=formats, wait=seconds - margin, refresh=asked.maxAge == 0)
         try:
             async with asyncio.timeout(seconds - margin / 2):
-                return await self._articles.one(asked.url, options)
+                return await self._articles.one(asked.url, options, by_operator)
         except TimeoutError:
             return Pending()
 

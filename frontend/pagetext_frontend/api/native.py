@@ -22,6 +22,8 @@ from pagetext_frontend.api.requests import (
     ArticleQuery,
     BatchRequest,
     ExtractionQuery,
+    OneArticleOptions,
+    PageQuery,
     from_json,
     from_query,
 )
@@ -29,6 +31,7 @@ from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.sending import send, stream
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.batch import Batch
+from pagetext_frontend.lookup.revisions import Revisions
 from pagetext_frontend.model import schemas
 from pagetext_frontend.model.options import ArticleOptions, Options
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
@@ -46,9 +49,15 @@ _STATUSES = {Code.UNAVAILABLE: 503, Code.INTERNAL: 500}
 
 class Native:
     def __init__(
-        self, settings: FrontendSettings, access: Authenticator, articles: Articles, pictures: StoredPictures
+        self,
+        settings: FrontendSettings,
+        access: Authenticator,
+        articles: Articles,
+        revisions: Revisions,
+        pictures: StoredPictures,
     ) -> None:
         self._settings, self._access, self._articles, self._pictures = settings, access, articles, pictures
+        self._revisions = revisions
 
     def routes(self) -> list[Route]:
         one = {200: {MEDIA_JSON: schemas.Result, MARKDOWN: str}, **dict.fromkeys((202, 422, 500, 503), schemas.Result)}
@@ -56,19 +65,21 @@ class Native:
         return [
             Route("POST", "/1.0/articles", self.batch, many, body=BatchRequest),
             Route("GET", "/1.0/articles", self.article, one, query=ArticleQuery),
-            Route("GET", "/1.0/articles/{url:path}", self.article, one, query=ArticleOptions),
+            Route("GET", "/1.0/articles/{url:path}", self.article, one, query=OneArticleOptions),
+            Route("GET", "/1.0/revisions", self.revisions, {200: schemas.Revisions}, query=PageQuery),
             Route("POST", "/1.0/extractions", self.extraction, one, query=ExtractionQuery, body=bytes),
         ]
 
     async def batch(self, req: Request, resp: Response) -> None:
         """One result for each URL, in order. As NDJSON, each comes with its index as soon as it is ready."""
-        self._access.admit(req, bearer(req))
+        client = self._access.admit(req, bearer(req))
         asked = await from_json(BatchRequest, req)
         if asked.callback and not may_name(host := host_of(asked.callback.url), self._settings.callback_networks):
             hint = "Ask the operator to allow its network with PAGETEXT_CALLBACK_NETWORKS."
             raise Refusal(400, f"callback.url: {host} is not a public address. {hint}")
         options, finish = self._plan(req, asked)
-        batch = self._articles.start(asked.urls, options, asked.callback)
+        by_operator = asked.refresh and self._access.is_operator(req, client)
+        batch = self._articles.start(asked.urls, options, asked.callback, by_operator)
         if NDJSON in req.accept.lower():
             resp.content_type = NDJSON
             resp.set_header("X-Accel-Buffering", "no")
@@ -78,12 +89,31 @@ class Native:
 
     async def article(self, req: Request, resp: Response, url: str = "") -> None:
         """The result for one percent-encoded URL."""
-        self._access.admit(req, bearer(req))
+        client = self._access.admit(req, bearer(req))
         asked = from_query(ArticleQuery, req, url)
+        if asked.revision and asked.refresh:
+            raise Refusal(400, "revision: a stored revision is never fetched again. Leave out revision or refresh.")
         asked, answer = _negotiated(req, resp, asked)
         options, finish = self._plan(req, asked)
-        (outcome,) = await finish([asked.url], [await self._articles.one(asked.url, options)])
+        if asked.revision:
+            outcome: Outcome = await self._revisions.article(asked.url, asked.revision, options.wanted)
+        else:
+            by_operator = asked.refresh and self._access.is_operator(req, client)
+            outcome = await self._articles.one(asked.url, options, by_operator)
+        (outcome,) = await finish([asked.url], [outcome])
         answer(req, resp, asked.url, outcome)
+
+    async def revisions(self, req: Request, resp: Response) -> None:
+        """The stored revisions of a page, newest first. Nothing is fetched."""
+        self._access.admit(req, bearer(req))
+        found = await self._revisions.summaries(from_query(PageQuery, req).url)
+        if isinstance(found, Failure):
+            if found.code is Code.INVALID_URL:
+                raise Refusal(400, f"url: {found.message}")
+            headers = {"Retry-After": str(found.retry_after)} if found.retry_after else None
+            raise Refusal(_STATUSES.get(found.code, 403), found.message, headers, found.code)
+        listed = [{name: getattr(summary, name) for name in schemas.Revision.__annotations__} for summary in found]
+        resp.data = orjson.dumps({"revisions": listed})
 
     async def extraction(self, req: Request, resp: Response) -> None:
         """The result for the document in the body. Nothing is fetched or cached."""

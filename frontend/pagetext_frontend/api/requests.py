@@ -2,10 +2,10 @@
 
 import codecs
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from falcon.asgi import Request
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from pagetext_frontend.api.bodies import read_body
@@ -24,7 +24,23 @@ class BatchRequest(ArticleOptions):
     callback: Callback | None = None
 
 
-class ArticleQuery(ArticleOptions):
+class PageQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    url: str = Field(description="The page's address.")
+
+
+def _tidy_revision(typed: object) -> object:
+    return "".join(typed.split()).lower() if isinstance(typed, str) else typed
+
+
+class OneArticleOptions(ArticleOptions):
+    revision: Annotated[str, Field(min_length=1, max_length=64), BeforeValidator(_tidy_revision)] | None = Field(
+        None, description="That stored copy in place of the current one. The page is not fetched."
+    )
+
+
+class ArticleQuery(OneArticleOptions):
     url: str = Field(description="The page's address.")
 
 
@@ -45,6 +61,7 @@ _EXPECTED = {
     "items": "a CSS selector such as article h2 a",
     "pictures": "original or stored",
     "refresh": "true or false",
+    "revision": "one article's revision, or leave it out",
 }
 
 

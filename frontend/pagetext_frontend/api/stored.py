@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import secrets
 
 import orjson
 from falcon.asgi import Request, Response
@@ -12,7 +13,7 @@ from pagetext_common.exchange import Purge, PurgeCounts, SavedDocument, Unreacha
 from pagetext_common.settings import host_name
 from pagetext_common.urls import host_of, normalise
 from pagetext_frontend.access.authentication import Authenticator
-from pagetext_frontend.api.requests import from_query
+from pagetext_frontend.api.requests import PageQuery, from_query
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.ring import Member, Ring
@@ -23,12 +24,6 @@ from pagetext_frontend.settings import FrontendSettings
 _PLAIN_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(?:;[ -~]{0,100})?", re.ASCII)
 # A snapshot is untrusted content served from this server's origin, so a browser must never run it.
 _INERT = {"Content-Disposition": "attachment", "Content-Security-Policy": "sandbox", "Cache-Control": "no-store"}
-
-
-class SnapshotQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    url: str = Field(description="The page's address.")
 
 
 class PurgeQuery(BaseModel):
@@ -44,14 +39,14 @@ class StoredPages:
 
     def routes(self) -> list[Route]:
         return [
-            Route("GET", "/1.0/snapshots", self.snapshot, {200: {"*/*": bytes}, 404: Refused}, query=SnapshotQuery),
+            Route("GET", "/1.0/snapshots", self.snapshot, {200: {"*/*": bytes}, 404: Refused}, query=PageQuery),
             Route("DELETE", "/1.0/articles", self.purge, {200: schemas.Purged}, query=PurgeQuery),
         ]
 
     async def snapshot(self, req: Request, resp: Response) -> None:
         """The bytes from which a stored article was extracted. Nothing is fetched. For operators."""
         self._access.admit_operator(req)
-        key = self._key(from_query(SnapshotQuery, req).url)
+        key = self._key(from_query(PageQuery, req).url)
         saved = None if self._articles.denial([host_of(key)]) else await self._find(key)
         if denial := self._articles.denial(saved.hosts if saved else [host_of(key)]):
             raise Refusal(403, denial.message, code=denial.code)
@@ -64,7 +59,8 @@ class StoredPages:
     async def purge(self, req: Request, resp: Response) -> None:
         """Removes a page or a host from every store and cache, and cancels its jobs. For operators."""
         self._access.admit_operator(req)
-        purge, members = self._purge_of(from_query(PurgeQuery, req)), list(self._ring.members.values())
+        purge = self._purge_of(from_query(PurgeQuery, req))._replace(token=secrets.token_hex(8))
+        members = self._ring.members.values()
         answers = await asyncio.gather(*(_purge(member, purge) for member in members))
         self._articles.forget_all(peers_too=True)
         if missed := [answer for answer in answers if isinstance(answer, str)]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -36,6 +37,8 @@ _SUFFIXES = {
     for wanted in combinations(FORMATS, size)
 }
 _NEVER_REMEMBERED = -1
+# A doubtful copy that waited longer for the rest of its batch may have been refreshed meanwhile.
+_REMEMBER_WITHIN_SECONDS = 1
 
 Denied = tuple[frozenset[str], ...]
 
@@ -55,6 +58,7 @@ class Miss(NamedTuple):
     """The memory cache's generation at the miss. What was requested before a purge must not be cached after it."""
     edited_at: float = 0
     subscription: Subscription | None = None
+    by_operator: bool = False
 
 
 class Articles:
@@ -65,7 +69,9 @@ class Articles:
         self._generation = 0
         self._identify_recent = lru_cache(maxsize=RECENT_URLS)(self._identify)
 
-    def start(self, urls: Sequence[str], options: Options, callback: Callback | None = None) -> Batch:
+    def start(
+        self, urls: Sequence[str], options: Options, callback: Callback | None = None, by_operator: bool = False
+    ) -> Batch:
         """Starts the lookups. This is the hot path: a cached URL costs two dictionary reads."""
         suffix = _SUFFIXES[options.wanted]
         identify = self._identify_recent if max(map(len, urls)) < USUAL_URL else self._identify
@@ -84,17 +90,18 @@ class Articles:
                     missing[pages[index]].append(index)
             elif denied:
                 known[index] = _unless_denied(found, denied)
-        batch = Batch(known, options.wait, None if options.refresh else partial(self._copies, options.wanted))
+        recheck = None if options.refresh else partial(self._copies, options.wanted, self._generation)
+        batch = Batch(known, options.wait, recheck)
         shares: defaultdict[str, list[Miss]] = defaultdict(list)
         for page, indexes in missing.items():
             subscription = Subscription(callback.url, callback.secret, [urls[i] for i in indexes]) if callback else None
-            shares[page.owner].append(Miss(page, indexes, self._generation, subscription=subscription))
+            shares[page.owner].append(Miss(page, indexes, self._generation, 0, subscription, by_operator))
         for owner, misses in shares.items():
             spawn(self._look_up(batch, self._ring.members[owner], misses, options))
         return batch
 
-    async def one(self, url: str, options: Options) -> Outcome:
-        return (await self.start([url], options).complete())[0]
+    async def one(self, url: str, options: Options, by_operator: bool = False) -> Outcome:
+        return (await self.start([url], options, by_operator=by_operator).complete())[0]
 
     async def feed(self, url: str, wait: float, selector: str) -> Outcome:
         """The memory would keep a feed for longer than it is fresh, so it is left out."""
@@ -114,7 +121,7 @@ class Articles:
         return (await batch.complete())[0]
 
     async def retry(self, urls: Sequence[str]) -> None:
-        """Has these failed pages tried again in the background. Older retrievers do not support it."""
+        """Has these failed pages tried again in the background."""
         shares: defaultdict[Member, list[str]] = defaultdict(list)
         for key in (self._identify(url, "").key for url in urls):
             shares[next(self._ring.candidates(key))].append(key)
@@ -186,12 +193,16 @@ class Articles:
     async def _ask(self, batch: Batch, miss: Miss, options: Options) -> None:
         key = miss.page.key
         try:
-            outcome = await self._ring.call(
+            ask = partial(
+                ask_for,
                 key,
-                partial(
-                    ask_for, key, options, batch.deadline, edited_at=miss.edited_at, subscription=miss.subscription
-                ),
+                options,
+                batch.deadline,
+                edited_at=miss.edited_at,
+                subscription=miss.subscription,
+                by_operator=miss.by_operator,
             )
+            outcome = await self._ring.call(key, ask)
             if options.refresh or (miss.edited_at and isinstance(outcome, Found) and outcome.cache == "miss"):
                 self._memory.forget([digest(key) + suffix for suffix in _SUFFIXES.values()])
         except PageError as error:
@@ -202,8 +213,8 @@ class Articles:
         self._settle(batch, miss, outcome, self._denied())
 
     def _settle(self, batch: Batch, miss: Miss, outcome: Outcome, denied: Denied) -> None:
-        if isinstance(outcome, Found) and miss.generation == self._generation and not outcome.provisional:
-            self._remember(miss.page.name, Found("frontend", outcome.article, outcome.hosts))
+        if isinstance(outcome, Found) and not may_have_copy(self._ring, outcome):
+            self._remember(miss.page.name, outcome, miss.generation)
         outcome = _unless_denied(outcome, denied)
         awaits_callback = miss.subscription and isinstance(outcome, Pending)
         if batch.recheck and not awaits_callback and may_have_copy(self._ring, outcome):
@@ -211,18 +222,25 @@ class Articles:
         else:
             batch.settle(miss.indexes, outcome)
 
-    async def _copies(self, wanted: tuple[Format, ...], held: Mapping[str, Outcome]) -> dict[str, Outcome]:
-        copies, denied = await find_copies(self._ring, held, wanted), self._denied()
-        return {key: _unless_denied(copy, denied) for key, copy in copies.items()}
+    async def _copies(
+        self, wanted: tuple[Format, ...], generation: int, held: Mapping[str, Outcome]
+    ) -> dict[str, Found]:
+        copies = await find_copies(self._ring, held, wanted, self.denial)
+        for key, copy in copies.items():
+            if copy.doubtful and time.monotonic() < copy.doubtful.received_at + _REMEMBER_WITHIN_SECONDS:
+                self._remember(digest(key) + _SUFFIXES[wanted], copy, generation)
+        return copies
 
     def _denied(self) -> Denied:
         return tuple(filter(None, [self._settings.deny_hosts, *(m.denied for m in self._ring.members.values())]))
 
-    def _remember(self, name: str, found: Found) -> None:
+    def _remember(self, name: str, found: Found, generation: int) -> None:
         """What arrives in one turn of the event loop is stored in one call."""
+        if found.provisional or generation != self._generation:
+            return
         if not self._to_remember:
             asyncio.get_running_loop().call_soon(self._back_fill)
-        self._to_remember[name] = found
+        self._to_remember[name] = Found("frontend", found.article, found.hosts)
 
     def _back_fill(self) -> None:
         items, self._to_remember = self._to_remember, {}

@@ -1,69 +1,94 @@
-"""Looks for a copy of a failed or archived page on the retrievers that stand in while its owner is down."""
+"""Looks for a better copy of a failed or doubtful page on the retrievers that stand in while its owner is down."""
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
-import orjson
-
 from pagetext_common import entry
-from pagetext_common.article import Format, Metadata
-from pagetext_common.errors import Code
+from pagetext_common.article import Format
+from pagetext_common.errors import Code, Failure
 from pagetext_common.exchange import Unreachable
-from pagetext_common.segments import as_plain
-from pagetext_frontend.lookup.ring import Ring
+from pagetext_frontend.lookup.ring import Member, Ring
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
 
-_NEIGHBOURS = 2
+NEIGHBOURS = 2
 _TIMEOUT_SECONDS = 1
-_ARCHIVED = entry.ARCHIVED_MARK.encode()
 _DEAD_LINK = {Code.NOT_FOUND, Code.UNREACHABLE}
 _NOT_ABOUT_THE_PAGE = {Code.UNAVAILABLE, Code.INTERNAL, Code.INVALID_URL, Code.FORBIDDEN_ADDRESS}
 
+Denial = Callable[[Sequence[str]], Failure | None]
+"""Takes hosts, and gives the refusal if one of them is denied."""
+
 
 def may_have_copy(ring: Ring, outcome: Outcome) -> bool:
-    """Whether a neighbour may hold something better: than a failure, a web archive's copy or a wait for one."""
+    """Whether a neighbour may hold something better: than a failure, a doubtful copy or a wait for a web archive's."""
     if len(ring.members) == 1:
         return False
     if isinstance(outcome, Found):
-        return _ARCHIVED in outcome.hosts
+        return outcome.doubtful is not None
     if isinstance(outcome, Pending):
         return outcome.last_error is not None and outcome.last_error.code in _DEAD_LINK
     return outcome.code not in _NOT_ABOUT_THE_PAGE
 
 
-async def find_copies(ring: Ring, outcomes: Mapping[str, Outcome], wanted: tuple[Format, ...]) -> dict[str, Found]:
-    """The newest copy of each page that has one, with its failure as `last_error`. One call to each retriever."""
-    keys_by_member: defaultdict[str, list[str]] = defaultdict(list)
+async def find_copies(
+    ring: Ring, outcomes: Mapping[str, Outcome], wanted: tuple[Format, ...], denial: Denial
+) -> dict[str, Found]:
+    """The copy to serve, for each page that has one. It is provisional unless it is the owner's and beat all others.
+
+    It takes one call to each neighbour, and one more if any page has several copies.
+    """
+    shares: defaultdict[str, list[str]] = defaultdict(list)
     for key in outcomes:
-        for member in ring.neighbours(key, _NEIGHBOURS):
+        for member in ring.neighbours(key, NEIGHBOURS):
             if member.up:
-                keys_by_member[member.name].append(key)
-    copies: defaultdict[str, list[entry.Opened]] = defaultdict(list)
-
-    async def collect(name: str, keys: list[str]) -> None:
-        # A neighbour is not marked down for this: it may only be of a release that lacks the route.
-        with suppress(Unreachable, TimeoutError):
-            async with asyncio.timeout(_TIMEOUT_SECONDS):
-                entries = await ring.members[name].retriever.stored(keys)
-            for key, stored in zip(keys, entries, strict=True):
-                if stored and entry.is_whole(key, stored):
-                    copies[key].append(entry.unpack(stored))
-
-    await asyncio.gather(*(collect(name, keys) for name, keys in keys_by_member.items()))
-    found = {}
-    for key, candidates in copies.items():
-        newest = max(candidates, key=lambda copy: (not copy.metadata.archived_at, copy.metadata.fetched_at or ""))
-        if isinstance(outcomes[key], Found) and newest.metadata.archived_at:
+                shares[member.name].append(key)
+    own = {key: each for key, each in outcomes.items() if isinstance(each, Found)}
+    candidates = defaultdict(list, {key: [each.doubtful.entry] for key, each in own.items() if each.doubtful})
+    unsure: set[str] = set()
+    judge = None
+    members = [ring.members[name] for name in shares]
+    for member, entries in zip(members, await asyncio.gather(*map(_stored, members, shares.values())), strict=True):
+        if entries is None:
+            unsure.update(shares[member.name])
             continue
-        newest.metadata.last_error = _failure_in(outcomes[key])
-        found[key] = Found("stale", *entry.render(key, newest.pack(key), wanted), provisional=True)
+        judge = member
+        for key, stored in zip(shares[member.name], entries, strict=True):
+            if stored and entry.is_whole(key, stored) and not denial(entry.unpack(stored).hosts):
+                candidates[key].append(stored)
+    contested = {key: entries for key, entries in candidates.items() if len(entries) > 1}
+    chosen = await choose(judge, contested) if judge and contested else {}
+    unsure.update(contested.keys() - chosen.keys())
+    found = {}
+    for key, entries in candidates.items():
+        if key in own and not chosen.get(key):
+            found[key] = own[key]._replace(provisional=own[key].provisional or key in unsure)
+        else:
+            copy = entry.unpack(entries[chosen.get(key, 0)])
+            copy.metadata.last_error = _failure_in(outcomes[key])
+            found[key] = Found("stale", *entry.render(key, copy.pack(key), wanted), provisional=True)
     return found
+
+
+async def choose(judge: Member, candidates: Mapping[str, Sequence[bytes]]) -> dict[str, int]:
+    """The index of the entry to serve for each key, by the retrievers' rule. Empty if `judge` gives no answer."""
+    with suppress(Unreachable, TimeoutError):
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            return dict(zip(candidates, await judge.retriever.choose(list(candidates.values())), strict=True))
+    return {}
+
+
+async def _stored(member: Member, keys: Sequence[str]) -> list[bytes | None] | None:
+    """A neighbour that gives no answer is not marked down for it: it may only be busy."""
+    with suppress(Unreachable, TimeoutError):
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            return await member.retriever.stored(keys)
+    return None
 
 
 def _failure_in(outcome: Outcome) -> dict[str, object] | None:
     if isinstance(outcome, Found):
-        return Metadata.of(orjson.loads(as_plain([outcome.article]))).last_error
+        return entry.unpack(outcome.doubtful.entry).metadata.last_error if outcome.doubtful else None
     failure = outcome.last_error if isinstance(outcome, Pending) else outcome
     return failure.to_fields() if failure else None

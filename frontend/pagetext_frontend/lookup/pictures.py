@@ -20,6 +20,7 @@ from pagetext_common.exchange import Unreachable
 from pagetext_common.picture import PRIVATE_MARK, Referrer
 from pagetext_common.segments import as_plain
 from pagetext_common.urls import host_of, normalise, refuse_denied
+from pagetext_frontend.lookup.neighbours import NEIGHBOURS
 from pagetext_frontend.lookup.replies import ask_for
 from pagetext_frontend.lookup.ring import NO_RETRIEVER, Member, Ring
 from pagetext_frontend.model.options import Options
@@ -29,7 +30,7 @@ from pagetext_frontend.settings import FrontendSettings
 # The key travels in a signed address, which must fit in a request line.
 _LONGEST_URL = 4000
 _URL_FIELD = re.compile(rb'\{"url":("(?:[^"\\]|\\.)*+")')
-_NEIGHBOURS, _NEIGHBOUR_SECONDS = 2, 1
+_NEIGHBOUR_SECONDS = 1
 
 
 class Picture(NamedTuple):
@@ -115,7 +116,7 @@ class Pictures:
 
     async def _neighbours_copy(self, key: str) -> Found | None:
         """A picture that was fetched while its retriever was down stays with the one that stood in."""
-        for member in self._ring.neighbours(key, _NEIGHBOURS):
+        for member in self._ring.neighbours(key, NEIGHBOURS):
             with suppress(Unreachable, TimeoutError, DamagedEntry):
                 async with asyncio.timeout(_NEIGHBOUR_SECONDS):
                     if member.up and (stored := (await member.retriever.stored([key]))[0]):

@@ -13,7 +13,7 @@ from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Subscr
 from pagetext_common.logs import fields
 from pagetext_common.urls import address_of
 from pagetext_frontend.model.options import Options
-from pagetext_frontend.model.outcomes import Found, Outcome, Pending, RememberedFailure
+from pagetext_frontend.model.outcomes import Doubtful, Found, Outcome, Pending, RememberedFailure
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +29,11 @@ async def ask_for(
     retriever: Retriever,
     edited_at: float = 0,
     subscription: Subscription | None = None,
+    by_operator: bool = False,
 ) -> Outcome:
-    for mode in (Mode.REFRESH if options.refresh else Mode.USUAL, Mode.DIRECT):
+    # A refresh bypasses the cache as it is. Repeated as DIRECT, it would get the stored copy and no visit.
+    refresh = Mode.FORCE if by_operator else Mode.REFRESH
+    for mode in (refresh, refresh) if options.refresh else (Mode.USUAL, Mode.DIRECT):
         try:
             reply = await retriever.article(
                 Ask(key, max(0, deadline - time.monotonic()), mode, edited_at, subscription)
@@ -48,7 +51,8 @@ async def ask_for(
 def outcome_of(key: str, reply: Reply, wanted: tuple[Format, ...]) -> Outcome:
     if reply.status is Status.ARTICLE:
         content = entry.render(key, reply.body, wanted) if key == address_of(key) else envelope.unpack(key, reply.body)
-        return Found(reply.cache, *content, reply.provisional)
+        doubtful = Doubtful(reply.body, time.monotonic()) if reply.doubtful else None
+        return Found(reply.cache, *content, reply.provisional, doubtful)
     try:
         if reply.status is Status.PENDING and reply.cache == "miss":
             return Pending(Failure.from_json(reply.body) if reply.body else None)

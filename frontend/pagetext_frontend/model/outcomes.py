@@ -10,12 +10,21 @@ from pagetext_common.segments import Segment
 RECENT_URLS, USUAL_URL = 10_000, 500
 
 
+class Doubtful(NamedTuple):
+    """An owner's copy that is to be compared with the neighbours'."""
+
+    entry: bytes
+    received_at: float
+    """On the monotonic clock."""
+
+
 class Found(NamedTuple):
     cache: CacheName
     article: Segment
     hosts: bytes
     """The hosts that were visited for the article, space-separated."""
     provisional: bool = False
+    doubtful: Doubtful | None = None
 
 
 class RememberedFailure(Failure):

@@ -44,6 +44,7 @@ class Article(TypedDict):
     ocr: bool
     archived_at: str | None
     fetched_at: str
+    revision: str
     last_error: Failure | None
     html: NotRequired[str]
     text: NotRequired[str]
@@ -77,6 +78,20 @@ Result = Found | Failed | Pending
 
 class Results(TypedDict):
     results: list[Result]
+
+
+class Revision(TypedDict):
+    revision: str
+    fetched_at: str
+    title: str | None
+    word_count: int
+    current: bool
+
+
+class Revisions(TypedDict):
+    """Newest first."""
+
+    revisions: list[Revision]
 
 
 class EventData(TypedDict):
