@@ -199,8 +199,8 @@ def _object_store() -> str:
     if not (address := load(RetrieverSettings).object_store):
         return "none, so each page is on one retriever's disk alone. PAGETEXT_OBJECT_STORE names one."
     if problem := check_object_store(address):
-        raise SetupError(f"{problem} Check AWS_ENDPOINT_URL, and that the store runs. pagetext would start without it.")
-    return f"{address} takes a write, a read and a delete"
+        raise SetupError(f"{problem} pagetext would start all the same.")
+    return f"{address} takes writes, reads, listings and deletes"
 
 
 def _site_rules() -> str:

@@ -34,7 +34,7 @@ def start(args: Namespace) -> None:
 
 def _check_object_store() -> None:
     if (address := load(RetrieverSettings).object_store) and (problem := check_object_store(address)):
-        log.warning("%s Pages are read and kept meanwhile, and written once it is back.", problem)
+        log.warning("%s Meanwhile purges fail, and new pages may be on this machine alone.", problem)
 
 
 def listen_of(args: Namespace, wiring: HostSettings) -> Listen:

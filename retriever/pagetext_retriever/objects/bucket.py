@@ -3,8 +3,8 @@
 import asyncio
 import os
 import re
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from prometheus_client import Counter
 ANSWER_SECONDS = 2
 _CALL_SECONDS = 10
 _SLOWEST_BYTES_A_SECOND = 1 << 20
-_MISSING = (FileNotFoundError, exceptions.NotFoundError)
+_DELETES_AT_ONCE = 64
 
 _CALLS = Counter("pagetext_object_store_calls", "Calls to the object store.", ["call"])
 _FAULTS = Counter("pagetext_object_store_faults", "Calls to the object store that failed.")
@@ -57,6 +57,8 @@ class Bucket:
             if self.is_folder
             else S3Store.from_url(
                 address,
+                # Some stores have no bulk delete, and the others report its failures inside a 200.
+                disable_bulk_delete=True,
                 client_options={"timeout": timedelta(minutes=5), **({"allow_http": True} if is_plain else {})},
                 retry_config={"max_retries": 1},
             )
@@ -65,7 +67,7 @@ class Bucket:
     async def get(self, path: str, seconds: float = _CALL_SECONDS) -> StoredObject | None:
         """`seconds` is for the answer to begin."""
         async with _call("get", seconds) as limit:
-            with suppress(*_MISSING):
+            with _allowing_missing_key():
                 found = await obstore.get_async(self._store, path)
                 meta = found.meta
                 limit.reschedule(asyncio.get_running_loop().time() + seconds + meta["size"] / _SLOWEST_BYTES_A_SECOND)
@@ -96,11 +98,17 @@ class Bucket:
                 return
 
     async def delete(self, paths: Sequence[str]) -> None:
-        """A folder stops at a path that is missing, so there each is a call of its own."""
-        for some in [[path] for path in paths] if self.is_folder else filter(None, [paths]):
-            async with _call("delete", _CALL_SECONDS + len(some) / 20):
-                with suppress(*_MISSING):
-                    await obstore.delete_async(self._store, some)
+        """Each path is a call of its own, since a folder and Google's store stop at one that is missing."""
+        for start in range(0, len(paths), _DELETES_AT_ONCE):
+            calls = map(self._delete, paths[start : start + _DELETES_AT_ONCE])
+            # All of them end first, so that none deletes what is written after the fault.
+            for fault in filter(None, await asyncio.gather(*calls, return_exceptions=True)):
+                raise fault
+
+    async def _delete(self, path: str) -> None:
+        async with _call("delete", _CALL_SECONDS):
+            with _allowing_missing_key():
+                await obstore.delete_async(self._store, path)
 
     async def _put(self, path: str, content: bytes, mode: "obstore.PutMode") -> None:
         async with _call("put", _CALL_SECONDS + len(content) / _SLOWEST_BYTES_A_SECOND):
@@ -113,6 +121,16 @@ class Bucket:
                     raise
                 # Some stores that speak S3 have no conditional writes.
                 await obstore.put_async(self._store, path, content, use_multipart=False)
+
+
+@contextmanager
+def _allowing_missing_key() -> Iterator[None]:
+    """A missing bucket is a 404 too, but says nothing about the key."""
+    try:
+        yield
+    except (FileNotFoundError, exceptions.NotFoundError) as error:
+        if "<Code>NoSuchBucket<" in str(error):
+            raise
 
 
 @asynccontextmanager

@@ -1,54 +1,62 @@
-"""Tries the object store with a write, a read and a delete, at the start and for `doctor`."""
+"""Tries the object store at the start and for `doctor`, and says what to mend."""
 
-import asyncio
-import os
-import secrets
+import json
 import subprocess
 import sys
+from typing import NamedTuple
 
 from pagetext_common.errors import SetupError
 
-_SECONDS = 5
-_REFUSED, _UNREACHABLE = 3, 4
+DENIALS, NO_ANSWER = ("AccessDenied", "HTTP 403"), "no answer"
+_PROBE = "pagetext_retriever.objects.probe"
+_VARIABLES = "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL"
+
+
+class FailedCall(NamedTuple):
+    call: str
+    permission: str
+    folder: str
+    reason: str
+    is_refusal: bool
+    """Whether the store answered, and waiting will not help."""
+
+    @property
+    def is_read(self) -> bool:
+        return self.permission not in ("s3:PutObject", "s3:DeleteObject")
 
 
 def check_object_store(address: str) -> str | None:
-    """Says why it cannot be reached, if so. Raises SetupError if it refuses.
+    """Says what is wrong if it cannot be reached, or only refuses writes. Raises SetupError if it refuses reads.
 
-    It runs in a process of its own, since the caller goes on to fork, which obstore's threads would not survive.
+    The calls run in another process, since the caller goes on to fork, which obstore's threads would not survive.
     """
-    tried = subprocess.run([sys.executable, "-Pm", __name__, address], capture_output=True, text=True, check=False)
-    if tried.returncode in (0, _UNREACHABLE):
-        return f"{address} cannot be reached ({tried.stdout.strip()})." if tried.returncode else None
-    advice = "the bucket, AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL"
-    raise SetupError(
-        f"PAGETEXT_OBJECT_STORE: {address} refuses a write, a read or a delete "
-        f"({tried.stdout.strip() or 'it cannot be opened'}). "
-        f"Check {advice if address.startswith('s3://') else 'that it is a folder that this user may write to'}."
-    )
+    probe = subprocess.run([sys.executable, "-Pm", _PROBE, address], capture_output=True, text=True, check=False)
+    if probe.returncode:
+        raise SetupError(f"PAGETEXT_OBJECT_STORE: {address} cannot be opened. {_advice(address, [])}")
+    failed = [FailedCall(*fields) for fields in json.loads(probe.stdout)]
+    if not failed:
+        return None
+    problem = f"{address} refuses {_described(failed)}. {_advice(address, failed)}"
+    if any(call.is_read and call.is_refusal for call in failed):
+        raise SetupError(f"PAGETEXT_OBJECT_STORE: {problem}")
+    if any(call.is_read or call.reason == NO_ANSWER for call in failed):
+        return f"{address} cannot be reached ({failed[-1].reason}). Check AWS_ENDPOINT_URL, and that the store runs."
+    return problem
 
 
-async def _try(address: str) -> int:
-    from pagetext_retriever.objects.bucket import Bucket, ObjectFault
-
-    bucket, path = Bucket(address), f"checks/{secrets.token_hex(8)}"
-    try:
-        async with asyncio.timeout(_SECONDS):
-            await bucket.replace(path, b"check", None)
-            found = await bucket.get(path)
-            await bucket.delete([path])
-            async for _ in bucket.list("checks"):
-                break
-    except (ObjectFault, TimeoutError) as fault:
-        print(str(fault) or "no answer")
-        return _REFUSED if isinstance(fault, ObjectFault) and (fault.is_refusal or bucket.is_folder) else _UNREACHABLE
-    if not found or found.content != b"check":
-        print("it does not give back what was written")
-        return _REFUSED
-    return 0
+def _described(failed: list[FailedCall]) -> str:
+    folders: dict[tuple[str, str], dict[str, None]] = {}
+    for each in failed:
+        folders.setdefault((each.call, each.reason), {})[f"{each.folder}/"] = None
+    return "; ".join(f"{call} under {', '.join(under)} ({reason})" for (call, reason), under in folders.items())
 
 
-if __name__ == "__main__":
-    status = asyncio.run(_try(sys.argv[1]))
-    sys.stdout.flush()
-    os._exit(status)  # One of obstore's threads can crash an interpreter that is shutting down.
+def _advice(address: str, failed: list[FailedCall]) -> str:
+    if not address.startswith("s3://"):
+        return "Check that it is a folder that this user may read and write, and that its disk has room."
+    if denied := dict.fromkeys(call.permission for call in failed if call.reason in DENIALS):
+        untried = " s3:PutObject is needed too, and is tried once its object can be deleted."
+        return f"Allow {', '.join(denied)} for the key in AWS_ACCESS_KEY_ID.{untried * ('s3:DeleteObject' in denied)}"
+    if failed and not any(call.is_read for call in failed):
+        return "Check that the bucket takes writes, and has room."
+    return f"Check the bucket, {_VARIABLES}."

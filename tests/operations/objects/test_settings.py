@@ -1,8 +1,11 @@
+import os
+
 import pytest
 
-from tests.support.object_store import KEYS, aws_variables
+from tests.support.articles import assert_served, publish
+from tests.support.object_store import KEYS, Folder, aws_variables, until_written
 from tests.support.origin import free_port
-from tests.support.server import run
+from tests.support.server import PAGETEXT, run
 
 pytestmark = pytest.mark.xdist_group("objects")
 
@@ -48,3 +51,24 @@ def test_doctor_tells_of_a_wrong_key_without_showing_it(bucket, tmp_path):
     done = doctor(tmp_path, object_store=bucket.address, env=env)
     assert (done.returncode, "FAIL  object store" in done.stdout) == (1, True), done.stdout
     assert not any(env[name] in done.stdout + done.stderr for name in KEYS)
+
+
+def test_doctor_leaves_no_folder_that_the_servers_user_might_not_own(tmp_path):
+    folder = Folder(tmp_path / "objects")
+    assert "ok    object store" in doctor(tmp_path, **folder.options).stdout
+    assert not list(folder.path.iterdir())
+
+
+def test_a_read_only_folder_is_read_with_a_warning(launch, origin, tmp_path):
+    folder, pages = Folder(tmp_path / "objects"), publish(origin, ["kept"])
+    assert_served(first := launch("serve", "first", **folder.options), pages, "miss")
+    until_written(first, folder, 1)
+    first.kill()
+    origin.routes.clear()
+    for path in (folder.path, *folder.path.rglob("*")):
+        path.chmod(0o555)
+    # Root writes anywhere, unless it gives that up.
+    command = ("setpriv", "--bounding-set=-dac_override", PAGETEXT) if os.geteuid() == 0 else (PAGETEXT,)
+    server = launch("serve", "second", command=command, **folder.options)
+    assert "refuses a write under pages/, links/, purges/ (Permission denied)" in server.log.read_text()
+    assert_served(server, pages, "retriever")
