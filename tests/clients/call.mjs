@@ -11,7 +11,7 @@ async function* values(url, key, call, urls, options) {
     const found = await client.snapshot(...urls);
     yield found && [found.type.replace(" ", ""), await found.text()];
   } else if (call === "book") yield Buffer.from(await (await client.book(urls, options)).arrayBuffer()).toString("hex");
-  else if (call === "extraction") yield client.extraction(...urls, options);
+  else if (["extraction", "revision", "revisions"].includes(call)) yield client[call](...urls, options);
   else yield* await client[call](urls, options);
 }
 

@@ -18,8 +18,10 @@ def values(url, key, call, urls, options):
             yield found and [found.content_type.replace(" ", ""), found.body.decode()]
         elif call == "book":
             yield client.book(urls, **options).hex()
-        elif call == "extraction":
-            yield dataclasses.asdict(client.extraction(*urls, **options))
+        elif call == "revisions":
+            yield list(map(dataclasses.asdict, client.revisions(*urls)))
+        elif call in ("extraction", "revision"):
+            yield dataclasses.asdict(getattr(client, call)(*urls, **options))
         else:
             yield from map(dataclasses.asdict, getattr(client, call)(urls, **options))
 

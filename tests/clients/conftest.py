@@ -115,6 +115,11 @@ def sdk_since_0_2(request, installed):
     return installed(request.param)
 
 
+@pytest.fixture(params=both("today", *(version for version in RELEASES if version not in ("0.1.0", "0.2.0"))))
+def sdk_since_0_3(request, installed):
+    return installed(request.param)
+
+
 @pytest.fixture(params=both("today"))
 def sdk_today(request, installed):
     return installed(request.param)

@@ -26,9 +26,9 @@ def signed(body=BODY, secret=SECRET, age=0):
 
 
 @pytest.fixture(params=[{}, {"raw": True}], ids=["text", "bytes"])
-def verify(request, sdk_today):
+def verify(request, sdk_since_0_3):
     def call(headers, body=BODY, secret=SECRET):
-        [event] = sdk_today([body, headers, secret], "verify", **request.param)
+        [event] = sdk_since_0_3([body, headers, secret], "verify", **request.param)
         return event
 
     return call
@@ -80,26 +80,26 @@ def test_a_secret_that_is_empty_or_not_base64_is_named(verify):
         assert verify(signed(), secret=secret) == {"raised": "bad_secret", "status": None}
 
 
-def test_only_an_ask_whose_pending_is_final_carries_the_callback(sdk_today, origin):
+def test_only_an_ask_whose_pending_is_final_carries_the_callback(sdk_since_0_3, origin):
     callback = {"url": "https://app.example/done", "secret": SECRET}
     origin.add("/1.0/articles", Page('{"index": 0, "url": "a", "status": "pending"}\n', headers=NDJSON))
     for options in ({}, {"wait": 0}, {"wait": 30}):
-        assert list(map(code, sdk_today(["a"], url=origin.url(""), callback=callback, **options))) == ["pending"]
+        assert list(map(code, sdk_since_0_3(["a"], url=origin.url(""), callback=callback, **options))) == ["pending"]
     asks = [json.loads(seen.body) for seen in origin.seen]
     assert [(round(ask["wait"], -1), ask["callback"]) for ask in asks] == [(0, callback), (0, callback), (30, callback)]
     origin.add("/1.0/articles", Page(status=400))
-    list(sdk_today(["a"], url=origin.url(""), callback=callback, wait=600))
+    list(sdk_since_0_3(["a"], url=origin.url(""), callback=callback, wait=600))
     assert "callback" not in json.loads(origin.seen[-1].body)
 
 
-def test_links_that_are_handed_off_are_reported(sdk_today, origin):
+def test_links_that_are_handed_off_are_reported(sdk_since_0_3, origin):
     hold = threading.Event()
     urls = [origin.add("/é", Page(status=404, hold=hold)), origin.add("/a", Page(story("a"), hold=hold)), "no url"]
     callback = {"url": origin.add("/done", Page()), "secret": SECRET}
-    assert list(map(code, sdk_today(urls, callback=callback))) == ["pending", "pending", "invalid_url"]
+    assert list(map(code, sdk_since_0_3(urls, callback=callback))) == ["pending", "pending", "invalid_url"]
     hold.set()
     until(lambda: origin.hits("/done") == 2)
     posts = [[seen.body.decode(), dict(seen.headers), SECRET] for seen in origin.seen if seen.path == "/done"]
-    events = {event["url"]: event for post in posts for event in sdk_today(post, "verify", raw=True)}
+    events = {event["url"]: event for post in posts for event in sdk_since_0_3(post, "verify", raw=True)}
     assert (events[urls[0]]["type"], events[urls[0]]["error"]["code"]) == ("article.failed", "not_found")
     assert events[urls[1]]["type"] == "article.ready"

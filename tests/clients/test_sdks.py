@@ -79,7 +79,7 @@ def test_kinds_and_fields_of_a_later_release_are_passed_on_or_passed_over(sdk, r
     articles = [result["article"] for result in sdk([url, f"{url}2"], url=origin.url(""))]
     assert [article["kind"] for article in articles] == ["docx", "epub"]
     # A released Python SDK keeps only the fields that it knows.
-    is_kept = not request.node.callspec.params["sdk"].startswith("python-0")
+    is_kept = not request.node.callspec.params["sdk"].startswith(("python-0.1", "python-0.2"))
     assert {name: articles[0][name] for name in later if name in articles[0]} == (later if is_kept else {})
 
 
@@ -100,32 +100,64 @@ def test_an_operator_reads_a_snapshot(sdk_since_0_2, origin):
     assert list(sdk([url], "snapshot")) == [{"raised": "forbidden", "status": 403}]
 
 
-def test_pictures_are_stored_only_on_request(sdk_today, reader, origin):
+def test_pictures_are_stored_only_on_request(sdk_since_0_3, reader, origin):
     url = publish_illustrated(origin)
-    [stored] = sdk_today([url], pictures="stored")
+    [stored] = sdk_since_0_3([url], pictures="stored")
     assert stored["article"]["html"].count(f'src="{reader.url}/1.0/pictures/') == 3
     origin.add("/1.0/articles", Page(status=400))
     for options in ({}, {"pictures": "original"}):
-        list(sdk_today([url], url=origin.url(""), **options))
-        assert json.loads(origin.seen[-1].body).keys() <= {"urls", "formats", "refresh", "wait"}
+        list(sdk_since_0_3([url], url=origin.url(""), **options))
+        *_, asked = (seen for seen in origin.seen if seen.path == "/1.0/articles")  # Pictures are still being fetched.
+        assert json.loads(asked.body).keys() <= {"urls", "formats", "refresh", "wait"}
 
 
-def test_a_book_is_followed_until_it_is_ready(sdk_today, origin):
+def test_a_book_is_followed_until_it_is_ready(sdk_since_0_3, origin):
     hold, gone = threading.Event(), origin.url("/gone")
     urls = [publish_illustrated(origin), origin.add("/slow", Page(story("slow"), hold=hold)), gone]
-    assert list(sdk_today(urls, "book", wait=0)) == [{"raised": "pending", "status": 202}]
+    assert list(sdk_since_0_3(urls, "book", wait=0)) == [{"raised": "pending", "status": 202}]
     hold.set()
-    [book] = sdk_today(urls, "book", title="Écluses")
+    [book] = sdk_since_0_3(urls, "book", title="Écluses")
     with ZipFile(io.BytesIO(bytes.fromhex(book))) as archive:
         everything = b"".join(map(archive.read, archive.namelist()))
         assert sum("/pictures/" in name for name in archive.namelist()) == 3
     assert all(words.encode() in everything for words in ("Écluses", "boat slow", gone))
-    assert list(sdk_today([gone], "book")) == [{"raised": "no_articles", "status": 422}]
+    assert list(sdk_since_0_3([gone], "book")) == [{"raised": "no_articles", "status": 422}]
     origin.add("/1.0/books", lambda _: Page("{}", 202) if origin.hits("/1.0/books") == 1 else Page(b"PK", headers=EPUB))
-    assert list(sdk_today(urls, "book", url=origin.url(""))) == [b"PK".hex()]
+    assert list(sdk_since_0_3(urls, "book", url=origin.url(""))) == [b"PK".hex()]
 
 
-@pytest.mark.parametrize("name", ["Article", "Failure"])
+def test_an_edited_pages_revisions_are_listed_and_the_earlier_one_is_read(sdk_today, origin):
+    url = origin.add("/a?b=c&d=e", story("old"))
+    [old] = sdk_today([url], formats=["text"])
+    origin.add("/a?b=c&d=e", story("new"))
+    [new] = sdk_today([url], formats=[], refresh=True)
+    [listed] = sdk_today([url], "revisions")
+    assert listed == [
+        {name: result["article"][name] for name in ("revision", "fetched_at", "title", "word_count")}
+        | {"current": result is new}
+        for result in (new, old)
+    ]
+    [earlier] = sdk_today([url, old["article"]["revision"]], "revision", formats=["text"])
+    assert (earlier["article"]["text"], earlier["article"].get("html")) == (old["article"]["text"], None)
+    assert len(origin.seen) == 2
+
+
+def test_a_revision_can_point_at_stored_pictures(sdk_today, reader, origin):
+    [result] = sdk_today([url := publish_illustrated(origin)])
+    [stored] = sdk_today([url, result["article"]["revision"]], "revision", pictures="stored")
+    assert stored["article"]["html"].count(f'src="{reader.url}/1.0/pictures/') == 3
+
+
+def test_a_page_that_is_not_stored_has_no_revisions_and_is_not_fetched(sdk_today, origin):
+    url, refused = origin.add("/a", story("a")), [{"raised": "unauthorized", "status": 401}]
+    assert list(sdk_today([url], "revisions")) == [[]]
+    assert [result["error"]["code"] for result in sdk_today([url, "0" * 16], "revision")] == ["not_found"]
+    assert list(sdk_today([url], "revisions", key="wrong")) == refused
+    assert list(sdk_today([url, "0" * 16], "revision", key="wrong")) == refused
+    assert not origin.seen
+
+
+@pytest.mark.parametrize("name", ["Article", "Failure", "Revision"])
 def test_both_have_the_fields_of_the_schema(name):
     python = ast.parse((SOURCES / "python/pagetext_client/_results.py").read_text())
     [declared] = [node for node in python.body if getattr(node, "name", "") == name]

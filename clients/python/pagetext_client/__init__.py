@@ -3,7 +3,7 @@
 from pagetext_client._callbacks import Callback, verify_callback
 from pagetext_client._client import Client
 from pagetext_client._errors import PagetextError
-from pagetext_client._results import Article, Event, Failure, Format, Pictures, Result, Snapshot
+from pagetext_client._results import Article, Event, Failure, Format, Pictures, Result, Revision, Snapshot
 
 __all__ = [
     "Article",
@@ -15,6 +15,7 @@ __all__ = [
     "PagetextError",
     "Pictures",
     "Result",
+    "Revision",
     "Snapshot",
     "verify_callback",
 ]

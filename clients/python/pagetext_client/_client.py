@@ -11,7 +11,7 @@ import httpx
 
 from pagetext_client._callbacks import Callback
 from pagetext_client._errors import PagetextError
-from pagetext_client._results import Format, Pictures, Result, Snapshot, read_result
+from pagetext_client._results import Format, Pictures, Result, Revision, Snapshot, read_result, read_revisions
 from pagetext_client._retries import MOST_RETRIES, Link, next_ask
 
 _BATCH = 100
@@ -109,13 +109,24 @@ class Client:
                 f"{content_type.partition(';')[0] or 'text/html'}; charset=utf-8",
             )
         query, headers = {"url": url, "formats": ",".join(formats)}, {"Content-Type": content_type}
-        with self._send(
-            "POST", "1.0/extractions", math.inf, params=query, headers=headers, content=document
-        ) as response:
+        return self._result("POST", "1.0/extractions", params=query, headers=headers, content=document)
+
+    def revisions(self, url: str) -> list[Revision]:
+        """The stored copies of a page, newest first. Nothing is fetched."""
+        with self._send("GET", "1.0/revisions", math.inf, params={"url": url}) as response:
             try:
-                return read_result(json.loads(response.read()), 0)
-            except (ValueError, TypeError):
+                return read_revisions(json.loads(response.read()))
+            except (ValueError, LookupError, TypeError):
                 raise _refusal(response) from None
+
+    def revision(
+        self, url: str, revision: str, *, formats: Sequence[Format] = ("html",), pictures: Pictures = "original"
+    ) -> Result:
+        """The result for one stored copy of a page, or the error `not_found`. The page is not fetched."""
+        if isinstance(formats, str):
+            raise TypeError("formats is a list, even of one item")
+        query = {"url": url, "revision": revision, "formats": ",".join(formats), "pictures": pictures}
+        return self._result("GET", "1.0/articles", params=query)
 
     def snapshot(self, url: str) -> Snapshot | None:
         """The bytes from which a stored article was extracted, if they are kept. The key must be an operator's."""
@@ -125,6 +136,13 @@ class Client:
             if (refusal := _refusal(response)).code == "not_found":
                 return None
             raise refusal
+
+    def _result(self, method: str, path: str, **request: Any) -> Result:
+        with self._send(method, path, math.inf, **request) as response:
+            try:
+                return read_result(json.loads(response.read()), 0)
+            except (ValueError, TypeError):
+                raise _refusal(response) from None
 
     def _follow(
         self, later: list[Link], options: dict[str, object], wait: float | None, callback: Callback | None

@@ -38,6 +38,8 @@ class Article:
     auto_tags: list[str] = field(default_factory=list)
     ocr: bool = False
     archived_at: str | None = None
+    revision: str | None = None
+    """Changes when, and only when, the title or the body does. None from a server before 0.4."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +64,17 @@ class Result:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Revision:
+    """One stored copy of a page."""
+
+    revision: str
+    fetched_at: str
+    title: str | None
+    word_count: int
+    current: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Snapshot:
     content_type: str
     body: bytes
@@ -80,7 +93,7 @@ class Event:
     error: Failure | None = None
 
 
-T = TypeVar("T", Article, Failure, Result)
+T = TypeVar("T", Article, Failure, Result, Revision)
 
 
 def _build(kind: type[T], json: dict[str, Any]) -> T:
@@ -93,6 +106,10 @@ def read_result(json: dict[str, Any], index: int) -> Result:
         failure = json["article"].get("last_error")
         inner["article"] = _build(Article, json["article"] | {"last_error": failure and _build(Failure, failure)})
     return _build(Result, json | inner | {"index": index})
+
+
+def read_revisions(json: dict[str, Any]) -> list[Revision]:
+    return [_build(Revision, each) for each in json["revisions"]]
 
 
 def read_event(json: dict[str, Any], message_id: str) -> Event:

@@ -1,11 +1,11 @@
 import type { Callback } from "./callbacks.js";
 import { PagetextError } from "./errors.js";
-import type { Format, Result } from "./results.js";
+import type { Format, Result, Revision } from "./results.js";
 import { Link, MOST_RETRIES, nextAsk, now } from "./retries.js";
 
 export { type Callback, verifyCallback } from "./callbacks.js";
 export { PagetextError } from "./errors.js";
-export type { Article, CallbackEvent, Failure, Format, Result } from "./results.js";
+export type { Article, CallbackEvent, Failure, Format, Result, Revision } from "./results.js";
 
 const BATCH = 100;
 // Handed off together: enough to keep a server busy, and well within its queue.
@@ -89,11 +89,23 @@ export class Client {
     const type = typeof document === "string" ? `${contentType?.split(";")[0] ?? "text/html"}; charset=utf-8` : contentType;
     const headers = { ...this.#headers, ...(type && { "Content-Type": type }) };
     const path = `extractions?${new URLSearchParams({ url, formats: formats.join() })}`;
-    return this.#send(path, { method: "POST", headers, body: document, signal }, Infinity, async (response) => {
+    return this.#send(path, { method: "POST", headers, body: document, signal }, Infinity, oneResult);
+  }
+
+  /** The stored copies of a page, newest first. Nothing is fetched. */
+  async revisions(url: string, { signal }: Pick<Options, "signal"> = {}): Promise<Revision[]> {
+    return this.#send(`revisions?${new URLSearchParams({ url })}`, { signal }, Infinity, async (response) => {
       const answer = await response.json().catch(() => ({}));
-      if (!answer.status) throw refusal(response, answer);
-      return { ...answer, index: 0 };
+      if (!answer.revisions) throw refusal(response, answer);
+      return answer.revisions;
     });
+  }
+
+  /** The result for one stored copy of a page, or the error `not_found`. The page is not fetched. */
+  async revision(url: string, revision: string, options: Pick<Options, "formats" | "pictures" | "signal"> = {}): Promise<Result> {
+    const { formats = ["html"], pictures = "original", signal } = options;
+    const query = new URLSearchParams({ url, revision, formats: formats.join(), pictures });
+    return this.#send(`articles?${query}`, { signal }, Infinity, oneResult);
   }
 
   /** The bytes from which a stored article was extracted, if they are kept. The key must be an operator's. */
@@ -192,6 +204,12 @@ function refusal({ url, status }: Response, { error, results }: Refused): Pagete
     return new PagetextError(["No link gave an article.", ...reasons].join("\n"), "no_articles", status);
   }
   return new PagetextError(error?.message ?? `${url} answered ${status}. ${CHECK}`, error?.code ?? "no_answer", status);
+}
+
+async function oneResult(response: Response): Promise<Result> {
+  const answer = await response.json().catch(() => ({}));
+  if (!answer.status) throw refusal(response, answer);
+  return { ...answer, index: 0 };
 }
 
 async function* results(response: Response, batch: Link[]): AsyncGenerator<[Link, Result]> {

@@ -25,10 +25,21 @@ export interface Article {
   ocr: boolean;
   archived_at: string | null;
   fetched_at: string;
+  /** Changes when, and only when, the title or the body does. */
+  revision: string;
   last_error: Failure | null;
   html?: string;
   text?: string;
   markdown?: string;
+}
+
+/** One stored copy of a page. */
+export interface Revision {
+  revision: string;
+  fetched_at: string;
+  title: string | null;
+  word_count: number;
+  current: boolean;
 }
 
 export interface Failure {
