@@ -92,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
         "--front-matter", action="store_true", help="put title, URL, authors, date and tags above Markdown"
     )
     get.add_argument("--pictures", action="store_true", help="with --output-dir: save each article's pictures too")
+    get.add_argument("--revision", type=str.lower, help="that stored copy of one URL; any other word lists them")
 
     book = commands.add_parser("book", parents=[many], help="make an EPUB of articles and pictures; needs no server")
     book.add_argument("-o", "--output", type=_path, required=True, metavar="FILE", help="such as week.epub")
@@ -139,9 +140,8 @@ def _run(args: argparse.Namespace) -> int:
         from pagetext.commands.inputs import check_url_option, gather
 
         check_url_option(inputs := gather(args.sources, args.input), args.url)
-        return asyncio.run(
-            get(inputs, args.format, args.output_dir, args.server, args.url, args.front_matter, args.pictures)
-        )
+        chosen = args.format, args.output_dir, args.server, args.url, args.front_matter, args.pictures, args.revision
+        return asyncio.run(get(inputs, *chosen))
     if args.command == "book":
         from pagetext.commands.book import book
         from pagetext.commands.inputs import check_url_option, gather

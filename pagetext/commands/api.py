@@ -18,7 +18,7 @@ from pagetext_common.errors import SetupError
 from pagetext_common.settings import load
 from pagetext_common.urls import resolve
 from pagetext_frontend.api.requests import MOST_URLS
-from pagetext_frontend.model.schemas import Failed, FeedAddress, Result
+from pagetext_frontend.model.schemas import Failed, FeedAddress, Result, Revision
 
 _NDJSON = "application/x-ndjson"
 _LONGEST_PAUSE = 300
@@ -96,6 +96,15 @@ class Api:
         response = await self._send("POST", "1.0/extractions", "json", headers=headers, params=query, content=document)
         return cast(Result, orjson.loads(await response.aread()))
 
+    async def revisions(self, url: str) -> list[Revision]:
+        response = await self._send("GET", "1.0/revisions", "json", params={"url": url})
+        return cast(list[Revision], orjson.loads(await response.aread())["revisions"])
+
+    async def revision(self, url: str, revision: str, formats: list[str], *, pictures: bool) -> Result:
+        query = {"url": url, "revision": revision, "pictures": "stored" if pictures else "original"}
+        response = await self._send("GET", "1.0/articles", "json", params={**query, "formats": formats})
+        return cast(Result, orjson.loads(await response.aread()))
+
     async def picture(self, path: str, for_book: bool) -> Download | str:
         """A stored picture, or the reason why there is none."""
         for _ in range(_PICTURE_TRIES):
@@ -152,6 +161,8 @@ def _explain(response: httpx.Response) -> str:
     hint = " This command reads the key from PAGETEXT_KEY." if response.status_code == 401 else ""
     if str(message).startswith("pictures: unknown option"):
         return "This server is too old to store pictures. Upgrade it, or leave out --server."
+    if response.status_code == 404 and response.url.path.endswith("/revisions") and "unknown_route" in response.text:
+        return "This server is too old to keep revisions. Upgrade it, or leave out --revision."
     return f"The server answered {response.status_code}: {message}{hint}"
 
 

@@ -13,6 +13,7 @@ from pagetext.commands.api import Api, connect
 from pagetext.commands.files import replacing
 from pagetext.commands.pictures import download
 from pagetext.commands.results import report, results
+from pagetext.commands.revisions import revision_result
 from pagetext.commands.terminal import as_line, as_text
 from pagetext_common.errors import SetupError
 from pagetext_common.file_names import shortened, words_of
@@ -32,6 +33,7 @@ async def get(
     url: str | None,
     front_matter: bool,
     pictures: bool,
+    revision: str | None,
 ) -> int:
     if front_matter and form != "markdown":
         raise SetupError("--front-matter is for Markdown. Leave out --format.")
@@ -39,14 +41,20 @@ async def get(
         raise SetupError("--pictures saves pictures beside their articles. Name a folder with --output-dir.")
     if pictures and form == "text":
         raise SetupError("Plain text has no pictures. Leave out --pictures, or choose another --format.")
+    if revision is not None and (len(inputs) != 1 or isinstance(inputs[0], Path)):
+        raise SetupError("--revision names a copy of one page. Give that page's URL, and no other URL or file.")
     formats = ["html", "text", "markdown"] if form == "json" else [form]
     formats += ["html"] if pictures and form == "markdown" else []  # Pictures are listed from the HTML.
     form = "front matter" if front_matter else form
     early: dict[int, tuple[Result, Path | None]] = {}
     written = failures = 0
     async with connect(server) as api:
+        if revision is None:
+            ready = results(api, inputs, formats, url, pictures=pictures)
+        else:
+            ready = revision_result(api, str(inputs[0]), revision, formats, pictures=pictures, has_server=bool(server))
         with tqdm(total=len(inputs), unit="page", leave=False, disable=None) as progress:
-            async for index, result in results(api, inputs, formats, url, pictures=pictures):
+            async for index, result in ready:
                 if pictures and output_dir and result["status"] == "ok":
                     await _save_pictures(api, result, form, output_dir)
                 early[index] = (

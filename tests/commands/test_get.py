@@ -6,6 +6,7 @@ import pytest
 
 from pagetext.commands.inputs import gather
 from pagetext_common.errors import SetupError
+from tests.support.illustrated import publish_illustrated
 from tests.support.origin import Page, free_port
 from tests.support.pages import page, pdf, story
 from tests.support.pasted import ALONE, NO_LINK
@@ -49,6 +50,46 @@ def test_a_pages_text_reaches_neither_the_terminal_nor_a_file_name_raw(server, o
     assert sorted(saved.stdout.split()) == list(map(str, files))
     assert [file.name[:2] for file in files] == ["rf", "rf"]
     assert "&lt;b&gt;</h1>" in files[0].read_text()
+
+
+def test_an_earlier_revision_is_printed_and_an_unknown_one_lists_them_all(server, origin):
+    old = server.one(url := origin.add("/a", story("old \x9b")))["article"]["revision"]
+    origin.add("/a", story("new"))
+    new = server.one(url, refresh=True)["article"]["revision"]
+    got = run("get", "--server", server.url, url, "--revision", old)
+    assert (got.returncode, got.stdout.startswith("# Story old"), got.stderr) == (0, True, "")
+    unknown = run("get", "--server", server.url, url, "--revision", "list")
+    failure, *listed = unknown.stderr.splitlines()
+    assert (unknown.returncode, unknown.stdout, failure.startswith(f"{url}: not_found")) == (1, "", True)
+    assert [(line.split()[0], " current " in line) for line in listed] == [(new, True), (old, False)]
+    assert "\x9b" not in unknown.stderr
+    assert origin.hits("/a") == 2
+
+
+@pytest.mark.only_in("serve")
+def test_a_revision_is_saved_with_its_pictures_under_the_usual_name(server, origin, tmp_path):
+    revision = server.one(url := publish_illustrated(origin))["article"]["revision"]
+    for folder, more in (("usual", ()), ("named", ("--revision", revision))):
+        run("get", "--server", server.url, url, "--pictures", "--output-dir", tmp_path / folder, *more)
+    usual, named = ({file.name for file in (tmp_path / folder).rglob("*.*")} for folder in ("usual", "named"))
+    assert (named, len(named)) == (usual, 4)
+
+
+@pytest.mark.only_in("serve")
+def test_with_no_server_a_revision_is_given_only_while_the_site_still_has_it(server, origin):
+    revision = server.one(url := origin.add("/a", story("old")))["article"]["revision"]
+    assert run("get", url, "--revision", revision, **LOOPBACK).stdout.startswith("# Story old")
+    origin.add("/a", story("new"))
+    got = run("get", url, "--revision", revision, **LOOPBACK)
+    assert (got.returncode, got.stdout, "--server" in got.stderr, "Story new" in got.stderr) == (1, "", True, True)
+    origin.add("/a", Page(status=403))
+    assert "403" in run("get", url, "--revision", revision, **LOOPBACK).stderr
+
+
+@pytest.mark.parametrize("sources", [["http://127.0.0.1/a", "http://127.0.0.1/b"], ["saved.html"]])
+def test_a_revision_is_of_one_url(sources):
+    got = run("get", *sources, "--revision", "0" * 16)
+    assert (got.returncode, "--revision names a copy of one page" in got.stderr) == (2, True)
 
 
 def test_a_terminal_shows_progress(server, origin):
