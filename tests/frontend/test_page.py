@@ -238,6 +238,72 @@ def test_a_refused_read_is_explained_and_leaves_only_the_rows_of_the_same_list(b
         assert find(browser, "#reader").is_displayed() == (rows == ["Story a"])
 
 
+@contextmanager
+def on_a_phone(browser):
+    metrics = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    try:
+        yield
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_an_earlier_revision_is_opened_by_keyboard_on_a_phone(browser, server, origin):
+    server.one(url := origin.add("/a", page(HOSTILE)))
+    origin.add("/a", story("new"))
+    server.one(url, refresh=True)
+    with on_a_phone(browser):
+        ask(browser, server, url)
+        until(find(browser, "#revision").is_displayed)
+        current, earlier = texts(browser, "#revision option")
+        assert re.fullmatch(r"Current · [\d-]+ [\d:]+ UTC · \d+ words · Story new", current)
+        assert (earlier.endswith(HOSTILE), find(browser, "#revision-note").text) == (True, "")
+        find(browser, "#revision").send_keys(Keys.DOWN)
+        until(lambda: find(browser, "#revision-note").text == "This is not the current copy.")
+        assert browser.switch_to.active_element == find(browser, "#revision")
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
+    with in_reader(browser):
+        assert texts(browser, "h1") == [HOSTILE]
+    find(browser, "[data-view=markdown]").click()
+    assert "boat new" not in find(browser, "#source").text
+    find(browser, "#revision").send_keys(Keys.UP)
+    until(lambda: "boat new" in find(browser, "#source").text)
+    assert (browser.title, origin.hits("/a")) == ("pagetext", 2)
+
+
+@pytest.mark.only_in("serve")
+def test_the_menu_of_revisions_follows_the_row_and_tells_of_one_that_is_gone(browser, server, origin):
+    server.one(url := origin.add("/a", story("old")))
+    origin.add("/a", story("new"))
+    server.one(url, refresh=True)
+    ask(browser, server, url, origin.add("/b", story("b")))
+    says(browser, "2 of 2 done")
+    for place, has_menu in ((1, True), (2, False), (1, True)):
+        find(browser, f"#results li:nth-child({place}) button").click()
+        until(lambda wanted=has_menu: find(browser, "#revision").is_displayed() == wanted)
+    server.http.delete("/1.0/articles", params={"url": url}).raise_for_status()
+    find(browser, "#revision").send_keys(Keys.DOWN)
+    until(lambda: "was not opened" in find(browser, "#revision-note").text)
+    assert texts(browser, "#revision option:checked")[0].endswith("Story new")
+
+
+def test_fetch_again_says_when_its_copy_is_not_the_current_one(browser, keyed, origin):
+    ask(browser, keyed, url := origin.add("/a", long_page("Weir")), key="secret")
+    says(browser, "1 of 1 done")
+    origin.add("/a", story("cut"))
+    find(browser, "#refresh").click()
+    ask_again(browser, url, key="secret")
+    until(lambda: "“Fetch again” gave this copy" in find(browser, "#revision-note").text)
+    assert (texts(browser, "#results bdi"), find(browser, "#caveat").text) == (["Story cut"], "")
+    find(browser, "#revision").send_keys(Keys.DOWN)
+    until(lambda: not find(browser, "#revision-note").text)
+    with in_reader(browser):
+        assert texts(browser, "h1") == ["Weir"]
+    ask_again(browser, url, key="operator's secret")
+    until(lambda: re.match("Current.*Story cut", "".join(texts(browser, "#revision option:checked"))))
+    assert find(browser, "#revision-note").text == ""
+
+
 def shown_pictures(browser):
     """The address and real width of each, once all have loaded or failed."""
     until(lambda: browser.execute_script("return [...document.images].every((image) => image.complete)"))

@@ -9,7 +9,7 @@ from string import Template
 import falcon
 from falcon.asgi import Request, Response
 
-_SCRIPTS = ("links.js", "requests.js", "wording.js", "viewer.js", "results.js", "feeds.js", "page.js")
+_SCRIPTS = ("links.js", "requests.js", "wording.js", "viewer.js", "revisions.js", "results.js", "feeds.js", "page.js")
 
 
 def _read(name: str) -> str:

@@ -60,6 +60,7 @@ byId("form").onsubmit = async (event) => {
       reading.abort();
       [reading, listed] = [own, JSON.stringify(entries)];
       picturesAreStored = Boolean(options.pictures);
+      askedWith = { key, ...options };
       showCommand({ urls, ...options }, key);
       listRows(entries);
     };

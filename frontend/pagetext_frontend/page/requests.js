@@ -17,6 +17,13 @@ async function post(path, body, key, signal) {
   throw new Error(error?.message ?? stranger);
 }
 
+async function get(path, query, key) {
+  const response = await fetch(address(`${path}?${new URLSearchParams(query)}`), { headers: authorization(key) });
+  const answer = await response.json();
+  if (answer.error) throw new Error(inPageWords(answer.error));
+  return answer;
+}
+
 async function* lines(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {

@@ -28,7 +28,8 @@ function draw(row) {
 function choose(row, options) {
   chosen = row;
   for (const each of rows) each.button.ariaPressed = each === chosen;
-  show(row?.result, options);
+  show(row?.opened ?? row?.result, options);
+  offerRevisions(row);
 }
 
 function listRows(entries) {
