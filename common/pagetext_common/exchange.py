@@ -13,6 +13,9 @@ from pagetext_common.errors import Failure
 from pagetext_common.spool import Spool
 from pagetext_common.urls import address_of, host_of, is_within
 
+PROTOCOL = 1
+"""Each tier refuses a peer with another number. Raise it with any change that the other tier must know of."""
+PROTOCOL_HEADER = "Pagetext-Protocol"
 WAIT_HEADER = "Pagetext-Wait"
 MODE_HEADER = "Pagetext-Mode"
 EDITED_HEADER = "Pagetext-Edited"
@@ -174,7 +177,7 @@ class Unreachable(Exception):
 
 
 class Rejected(Unreachable):
-    """A configuration mismatch, such as a wrong token or certificate. Retrying will not help."""
+    """A configuration mismatch, such as a wrong token, certificate or protocol. Retrying will not help."""
 
 
 class Retriever(Protocol):

@@ -19,6 +19,8 @@ from pagetext_common.exchange import (
     DOUBTFUL_HEADER,
     EDITED_HEADER,
     MODE_HEADER,
+    PROTOCOL,
+    PROTOCOL_HEADER,
     PROVISIONAL_HEADER,
     SEVERAL_CLIENTS_HEADER,
     TOKEN_USER,
@@ -46,10 +48,12 @@ from pagetext_common.spool import Spool
 _CACHE_HEADER = CACHE_HEADER.lower().encode()
 _PROVISIONAL_HEADER = PROVISIONAL_HEADER.lower().encode()
 _DOUBTFUL_HEADER = DOUBTFUL_HEADER.lower().encode()
+_PROTOCOL_HEADER, _PROTOCOL = PROTOCOL_HEADER.lower().encode(), b"%d" % PROTOCOL
 _CACHES: dict[bytes | None, CacheName] = {word.encode(): name for name, word in CACHE_WORDS.items()}
 _STATUSES = {status.value: status for status in Status}
 _ESCAPES = [quote(chr(number), safe=":/") for number in range(128)]
 _APP_IS_DOWN = (502, 504)
+_SAME_RELEASE = "Run the same release on both"
 _FROZEN_SECONDS = 3
 # Silence is counted in ticks, not by the clock. While this process's own event loop is held up it cannot hear an
 # answer, and that time counts as one tick.
@@ -71,6 +75,7 @@ class RemoteRetriever:
         self._silent_ticks = 0
         host = address.host if address.port else "localhost"
         self._headers = f"Host: [{host}]\r\n" if ":" in host else f"Host: {host}\r\n"
+        self._headers += f"{PROTOCOL_HEADER}: {PROTOCOL}\r\n"
         if token:
             self._headers += f"Authorization: Basic {base64.b64encode(f'{TOKEN_USER}:{token}'.encode()).decode()}\r\n"
 
@@ -196,13 +201,22 @@ async def _exchange(
     connections: Connections, requests: list[bytes], body: Callable[[], Iterable[bytes]] = tuple
 ) -> list[HttpResponse]:
     try:
-        return await connections.exchange(requests, body)
+        responses = await connections.exchange(requests, body)
     except ssl.SSLCertVerificationError as error:
         raise Rejected(f"its certificate fails against PAGETEXT_TIER_CA_FILE: {error.verify_message}") from error
     except (TornResponse, ConnectionResetError) as error:
         raise _BadResponse(str(error) or "the connection was reset") from error
     except OSError as error:
         raise Unreachable(str(error) or "no connection") from error
+    for response in responses:
+        # A proxy in between may answer for a retriever that is down.
+        if (spoken := response.headers.get(_PROTOCOL_HEADER)) != _PROTOCOL and response.status not in _APP_IS_DOWN:
+            raise Rejected(
+                f"it speaks protocol {spoken.decode(errors='replace')}, and this frontend {PROTOCOL}. {_SAME_RELEASE}"
+                if spoken
+                else f"it names no protocol, so it is older than 0.4 or not a pagetext retriever. {_SAME_RELEASE}"
+            )
+    return responses
 
 
 def quote_key(url: str) -> str:

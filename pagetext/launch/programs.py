@@ -15,7 +15,7 @@ from pagetext.launch.data_dir import ANSWERS, FIRST_RETRIEVER, retired_folders, 
 from pagetext.launch.listening import Listen
 from pagetext.launch.signing_secret import secret_file
 from pagetext_common.errors import SetupError
-from pagetext_common.exchange import TOKEN_USER
+from pagetext_common.exchange import PROTOCOL, TOKEN_USER
 from pagetext_common.settings import MIB
 from pagetext_frontend.api.requests import MOST_JSON_BYTES
 from pagetext_frontend.settings import FrontendSettings
@@ -115,6 +115,7 @@ class Host:
             port=Lines(self._listen(listen) + self._guard(token) if listen else ""),
             app=self.socket(name),
             pulse=self.socket(f"{name}-pulse"),
+            protocol=PROTOCOL,
             folder=ANSWERS,
             cache_bytes=share,
             # A key takes 128 bytes, and an entry at least a 4 KB block.

@@ -25,8 +25,13 @@ checks.positive_data_acceptance.expected-statuses = ["200", "400", "404"]
 
 # A schema cannot say "one of two parameters", nor what a URL is.
 [[operations]]
-include-name = ["DELETE /1.0/articles", "GET /1.0/snapshots"]
+include-name = ["DELETE /1.0/articles", "GET /1.0/snapshots", "GET /1.0/revisions"]
 checks.positive_data_acceptance.expected-statuses = ["200", "400", "404"]
+
+# Nor that a revision cannot be refreshed.
+[[operations]]
+include-name = ["GET /1.0/articles", "GET /1.0/articles/{url}"]
+checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "404", "422"]
 
 # Nor can it say which receivers a callback may have.
 [[operations]]

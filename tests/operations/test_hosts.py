@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 import trustme
 
+from pagetext_common.exchange import PROTOCOL, PROTOCOL_HEADER
 from tests.support.load import Load, assert_own_stories, stories
 from tests.support.namespace import Network, in_namespace
 from tests.support.origin import Origin, free_port
@@ -62,7 +63,9 @@ def test_a_wrong_token_or_authority_is_refused_even_for_a_cached_page(launch, au
     [url] = stories(origin, [1])
 
     def ask(**auth):
-        return retriever.http.get("/1.0/articles", params={"url": url}, **auth)
+        return retriever.http.get(
+            "/1.0/articles", params={"url": url}, headers={PROTOCOL_HEADER: str(PROTOCOL)}, **auth
+        )
 
     assert [ask(auth=("pagetext", TOKEN)).status_code for _ in range(2)] == [200, 200]
     assert {ask().status_code, ask(auth=("pagetext", TOKEN.upper())).status_code} == {401}

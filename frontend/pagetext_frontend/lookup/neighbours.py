@@ -61,11 +61,11 @@ async def find_copies(
     chosen = await choose(judge, contested) if judge and contested else {}
     unsure.update(contested.keys() - chosen.keys())
     found = {}
-    for key, entries in candidates.items():
+    for key, copies in candidates.items():
         if key in own and not chosen.get(key):
             found[key] = own[key]._replace(provisional=own[key].provisional or key in unsure)
         else:
-            copy = entry.unpack(entries[chosen.get(key, 0)])
+            copy = entry.unpack(copies[chosen.get(key, 0)])
             copy.metadata.last_error = _failure_in(outcomes[key])
             found[key] = Found("stale", *entry.render(key, copy.pack(key), wanted), provisional=True)
     return found
