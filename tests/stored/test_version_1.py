@@ -11,6 +11,7 @@ from pagetext_common import entry
 from pagetext_common.segments import as_plain
 from pagetext_frontend.lookup.ring import Ring
 from pagetext_retriever.store.tables import Tables
+from tests.stored.expectations import assert_each_is_a_revision
 from tests.support.upgrades import kill_during_first_start
 
 SAMPLES = Path(__file__).with_name("version_1")
@@ -43,8 +44,9 @@ def test_an_old_data_dir_gives_every_article_whole_with_its_sites_gone(launch, m
     server = launch(mode, started=False, fetch_proxy=f"http://127.0.0.1:{origin.port}", fetch_proxy_filters=True)
     copy_sample(mode, server.data_dir)
     if killed:
-        kill_during_first_start(server)
-    results = server.start().batch(list(ARTICLES), formats=FORMATS)
+        kill_during_first_start(server, ARTICLES)
+    assert_each_is_a_revision(server.start(), ARTICLES)
+    results = server.batch(list(ARTICLES), formats=FORMATS)
     for result, old in zip(results, ARTICLES.values(), strict=True):
         assert without_time(old).items() <= result["article"].items()
         assert result["article"]["last_error"] is None

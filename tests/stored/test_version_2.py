@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.stored.expectations import assert_each_is_a_revision, assert_snapshots
 from tests.support.origin import Page
 from tests.support.pages import story
 from tests.support.server import code, key, until
@@ -34,10 +35,11 @@ def test_an_old_data_dir_opens_whole_with_its_sites_gone(launch, mode, origin, k
     origin.routes |= {url: Page(hold=threading.Event()) for url in old["feeds"]}
     origin.routes |= {url: Page(story(url), hold=claimed_sites_answer) for url in old["claims"]}
     if killed:
-        kill_during_first_start(server)
+        kill_during_first_start(server, old["articles"])
     server.start()
 
     assert_snapshots(server, old["snapshots"])
+    assert_each_is_a_revision(server, old["articles"])
     assert_articles(server, old["articles"])
     assert_signed_feeds(server, old["feeds"])
     # A newer extractor asks the site again after a failure, so only a purge shows that one is held.
@@ -48,12 +50,6 @@ def test_an_old_data_dir_opens_whole_with_its_sites_gone(launch, mode, origin, k
     claimed_sites_answer.set()
     assert list(map(code, server.batch(old["claims"]))) == ["ok", "ok"]
     assert not server.metric("pagetext_cache_faults_total")
-
-
-def assert_snapshots(server, snapshots):
-    for url, (content_type, body) in snapshots.items():
-        answer = server.http.get("/1.0/snapshots", params={"url": url})
-        assert (answer.headers["Content-Type"], answer.content.decode("latin-1")) == (content_type, body)
 
 
 def assert_articles(server, articles):
