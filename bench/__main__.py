@@ -15,6 +15,7 @@ BENCHMARKS = [
     "warm_pictures",
     "cold",
     "objects",
+    "disk",
     "growth",
     "footprint",
     "cold_batch",
