@@ -15,9 +15,6 @@ from zlib_ng import zlib_ng
 from pagetext_common.article import Article, Format, Metadata
 from pagetext_common.segments import Segment, as_plain, deflate
 
-ARCHIVED_MARK = "(archived)"
-"""Among the hosts of an entry from a web archive, so that a frontend can tell one without parsing it."""
-
 _MAGIC = b"PTX1"
 # These positions are part of the stored layout, and must not change when the API's formats do.
 _ROWS: dict[Format, int] = {"html": 1, "text": 2, "markdown": 3}
@@ -69,6 +66,7 @@ def checksum(url: str, content: bytes | memoryview) -> bytes:
 
 
 def pack(url: str, article: Article, hosts: Iterable[str]) -> bytes:
+    """Fills in the article's revision."""
     formats = [deflate(b',"%b":%b' % (name.encode(), orjson.dumps(getattr(article, name)))) for name in _ROWS]
     opened = Opened(article.metadata, list(hosts), formats)
     opened.metadata.revision = opened.revision()

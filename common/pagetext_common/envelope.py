@@ -25,6 +25,11 @@ def is_whole(key: str, packed: bytes) -> bool:
     return packed.startswith(_MAGIC) and len(packed) >= _START and packed[4:8] == checksum(key, memoryview(packed)[8:])
 
 
+def revision(packed: bytes) -> str:
+    """The content's checksum and size."""
+    return packed[12:_START].hex()
+
+
 def unpack(key: str, packed: bytes) -> tuple[Segment, bytes]:
     """The content, and the hosts (space-separated)."""
     if not is_whole(key, packed):

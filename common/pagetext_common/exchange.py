@@ -27,9 +27,6 @@ SEVERAL_CLIENTS_HEADER = "Pagetext-Several-Clients"
 TOKEN_USER = "pagetext"
 """PAGETEXT_TIER_TOKEN is sent as this user's HTTP Basic password, which nginx can check against a digest."""
 
-KEEP_SECONDS = 30 * 24 * 3600
-"""How long a copy stays after it was last asked for."""
-
 CacheName = Literal["frontend", "retriever", "miss", "stale"]
 CACHE_WORDS: dict[CacheName, str] = {"retriever": "HIT", "stale": "STALE", "miss": "MISS"}
 JobState = Literal["waiting", "fetching", "extracting", "rendering"]

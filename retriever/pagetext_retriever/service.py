@@ -17,7 +17,7 @@ from cachetools import LRUCache, TTLCache
 
 from pagetext_common import entry
 from pagetext_common.entry import DamagedEntry
-from pagetext_common.errors import Failure, PageError
+from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import (
     Ask,
     CacheName,
@@ -34,6 +34,7 @@ from pagetext_common.exchange import (
     client_name,
 )
 from pagetext_common.spool import Spool
+from pagetext_common.tasks import spawn
 from pagetext_common.urls import digest, host_of
 from pagetext_retriever.jobs.callbacks import Callbacks
 from pagetext_retriever.jobs.capacity import Capacity
@@ -46,16 +47,17 @@ from pagetext_retriever.jobs.steps import Steps
 from pagetext_retriever.jobs.waiting import refuse_longer_pause, wait_for
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.model.kinds import KINDS, PICTURE, kind_of_key
-from pagetext_retriever.model.records import Claim, Record
+from pagetext_retriever.model.records import Claim, Page, Record
 from pagetext_retriever.objects.bucket import ObjectFault
-from pagetext_retriever.objects.lasting import LastingCopies
+from pagetext_retriever.objects.object_store import ObjectStore
 from pagetext_retriever.policy.freshness import Freshness, has_usable_copy
-from pagetext_retriever.policy.keeping import best
+from pagetext_retriever.policy.keeping import best, is_doubtful
 from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.reading.reader import Reader
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.store.access import OnChange, Store, StoreFault, Write
+from pagetext_retriever.store.purges import Mark
 from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary
 from pagetext_retriever.version import Versions
@@ -67,6 +69,8 @@ _SECOND_EPOCH_SECONDS = 0.5
 # Some feeds stamp every entry with the time of the poll, so visits for edits are rate-limited for each page.
 _EDIT_VISIT_SECONDS = 3600
 _MOST_TRACKED = 50_000
+_RESUME_EVERY_SECONDS = 2
+_NO_STORE = "The server cannot read its store, which may hold this page. Ask again shortly."
 
 
 class LocalRetriever:
@@ -80,25 +84,20 @@ class LocalRetriever:
             log.warning("%s", posing)
         versions, tagger = Versions(rules, settings.for_readers), Tagger(Vocabulary(settings.vocabulary))
         self._settings, self._on_change = settings, on_change
-        self._store, self._freshness = Store(folder, budget, self._changed), Freshness(settings, versions)
+        self._store = store = Store(folder, budget, self._changed)
         self._reader, self._entries = Reader(settings, rules, versions, tagger), Entries(tagger)
         self._running: dict[str, Job] = {}
         address = settings.object_store
-        self._lasting = LastingCopies(address, self._store, settings.snapshots, self._forget_all) if address else None
-        self._find: Find = self._lasting.get if self._lasting else self._store.get
+        objects = ObjectStore(address, folder, store, settings.snapshots, self._forget_all) if address else None
+        self._objects = objects
+        self._find: Find = (objects or store).get
+        self._freshness = Freshness(settings, versions, lambda: bool(objects and not objects.is_down))
         capacity = Capacity(settings)
-        self._callbacks = Callbacks(settings, self._store, capacity)
+        self._callbacks = Callbacks(settings, store, capacity)
         steps = Steps(
-            settings,
-            self._reader,
-            self._store,
-            self._freshness,
-            self._entries,
-            self._running,
-            self._find,
-            self._lasting.is_unseen if self._lasting else lambda _: False,
-            self._callbacks,
+            settings, self._reader, store, self._freshness, self._entries, self._running, objects, self._callbacks
         )
+        self._resuming: asyncio.Task[None] | None = None
         self._jobs = Jobs(settings, self._store, self._running, steps.run, capacity, self._callbacks)
         self._pictures = PictureJobs(self._jobs, self._running, self._find, self._freshness)
         self._visited_for_edit: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, _EDIT_VISIT_SECONDS)
@@ -106,16 +105,18 @@ class LocalRetriever:
         self._new_epoch()
 
     async def process_startup(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
-        claims = await self._store.open(self._settings.snapshots, self._settings.keep_days)
-        if self._lasting:
-            await self._lasting.start()
-        for claim in self._callbacks.resume(await self._store.deliveries(), claims):
-            self._jobs.schedule(claim)
+        await self._store.open(self._settings.snapshots, self._settings.keep_days)
+        if self._objects:
+            await self._objects.start()
+        if not await self._resume():
+            self._resuming = spawn(self._resume_later())
 
     async def process_shutdown(self, _scope: Mapping[str, Any], _event: Mapping[str, Any]) -> None:
+        if self._resuming:
+            self._resuming.cancel()
         self._jobs.stop()
-        if self._lasting:
-            self._lasting.stop()
+        if self._objects:
+            self._objects.stop()
         await self._callbacks.stop()
 
     def close(self) -> None:
@@ -149,18 +150,25 @@ class LocalRetriever:
         ]
 
     async def revisions(self, url: str) -> list[RevisionSummary]:
-        payloads = filter(None, await self.stored([url]))
-        return [
-            RevisionSummary(about.revision, about.fetched_at, about.title, about.word_count, True, hosts)
-            for about, hosts, _ in map(entry.unpack, payloads)
-        ]
+        copies, listed = await self._copies(url), dict[str, tuple[float, RevisionSummary]]()
+        if not copies and self._objects and self._objects.is_unseen(url):
+            raise PageError(Code.UNAVAILABLE, _NO_STORE, retry_after=self._settings.retry_seconds)
+        for copy in copies:
+            about = entry.unpack(copy.payload).metadata
+            fields = (about.fetched_at, about.title, about.word_count, copy is copies[0], copy.hosts)
+            listed.setdefault(copy.revision, (copy.turn, RevisionSummary(copy.revision, *fields)))
+        return [summary for _, summary in sorted(listed.values(), key=lambda each: -each[0])]
 
     async def revision(self, url: str, revision: str) -> bytes | None:
-        (payload,) = await self.stored([url])
-        return payload if payload and entry.unpack(payload).metadata.revision == revision else None
+        for copy in await self._copies(url, revision):
+            if copy.revision == revision:
+                return (await self._entries.updated(url, copy)).payload
+        if self._objects and self._objects.is_unseen(url):
+            raise PageError(Code.UNAVAILABLE, _NO_STORE, retry_after=self._settings.retry_seconds)
+        return None
 
     async def choose(self, candidates: Sequence[Sequence[bytes]]) -> list[int]:
-        return [best(list(map(entry.unpack, entries))) for entries in candidates]
+        return list(map(best, candidates))
 
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         replies = await asyncio.gather(*(self.article(Ask(url, 0)) for url in urls))
@@ -195,10 +203,10 @@ class LocalRetriever:
             return _refusal(failure_of(error, self._settings))
 
     async def snapshot(self, url: str) -> SavedDocument | None:
-        with suppress(DamagedEntry, StoreFault):
-            record, snapshot = await self._find(url), await self._store.snapshot(url)
-            if record and record.payload and self._lasting:
-                snapshot = snapshot or await self._lasting.snapshot(url)
+        with suppress(DamagedEntry, StoreFault, ObjectFault):
+            snapshot = await self._store.snapshot(record) if (record := await self._find(url)) else None
+            if record and record.payload and self._objects:
+                snapshot = snapshot or await self._objects.snapshot(url, record)
             if record and snapshot:
                 document = await asyncio.to_thread(snapshot.open, snapshot.first)
                 if isinstance(document, Document):
@@ -208,9 +216,11 @@ class LocalRetriever:
     async def purge(self, purge: Purge) -> PurgeCounts:
         self._new_epoch()
         cancelled = self._jobs.cancel(purge)
-        objects = self._lasting.purge(purge) if self._lasting else None
+        purge = purge._replace(token=purge.token or secrets.token_hex(8))
+        rows = self._store.purge(Mark.of(purge))
+        objects = self._objects.purge(purge) if self._objects else None
         try:
-            pages = len((await self._store.purge(purge)).union(map(digest, cancelled)))
+            pages = len((await rows).union(map(digest, cancelled)))
             return PurgeCounts(pages, await objects if objects else 0)
         except StoreFault:
             raise Unreachable("it cannot write to its store") from None
@@ -224,6 +234,28 @@ class LocalRetriever:
 
     async def probe(self) -> Policy:
         return Policy(self._settings.deny_hosts, self._epoch)
+
+    async def _resume(self) -> bool:
+        """Takes up the stored claims and callbacks. False if some cannot be read yet."""
+        claims, deliveries, are_all = await self._store.promises()
+        for claim in self._callbacks.resume(deliveries, claims):
+            self._jobs.schedule(claim)
+        return are_all
+
+    async def _resume_later(self) -> None:
+        while not await self._resume():
+            await asyncio.sleep(_RESUME_EVERY_SECONDS)
+
+    async def _copies(self, url: str, wanted: str = "") -> Page:
+        """With those in the object store, unless the store has the wanted revision."""
+        try:
+            page = await self._store.page(url)
+            if self._objects and not any(record.revision == wanted for record in page if record.payload):
+                await self._objects.restore(url)
+                page = await self._store.page(url)
+        except StoreFault:
+            raise PageError(Code.UNAVAILABLE, _NO_STORE, retry_after=self._settings.retry_seconds) from None
+        return [record for record in page if record.payload]
 
     def _changed(self, digests: Collection[str] | None) -> None:
         self._pictures.forget(digests)
@@ -256,7 +288,7 @@ class LocalRetriever:
             return known
         if ask.wait and not earlier:
             refuse_longer_pause(self._reader.host_paused_by(host_of(url)), ask.wait)
-        job = self._jobs.join(url, refresh, awaited=bool(ask.wait))
+        job = self._jobs.join(url, refresh, awaited=bool(ask.wait), force=ask.mode is Mode.FORCE)
         if refresh and self._on_change:
             self._on_change([digest(url)])
         await wait_for(job, ask.wait)
@@ -264,6 +296,8 @@ class LocalRetriever:
             last_error = job.last_error or self._reader.host_paused_by(host_of(url)) or (record and record.last_error)
             return Reply(Status.PENDING, last_error.to_json() if last_error else b"")
         decision = job.ended.result()
+        if refresh and decision.failure and decision.visited:  # It was set aside, but is what the site says now.
+            return Reply(Status.ARTICLE, self._entries.written(url, decision.visited).payload, provisional=True)
         if decision.failure and (decision.record is None or (refresh and decision.record.payload)):
             return _refusal(decision.failure)
         assert decision.record
@@ -305,19 +339,25 @@ class LocalRetriever:
         if self._entries.is_current(record):
             return record
         updated = await self._entries.updated(url, record)
-        stored = record.revision and await self._store.commit(Write(url, record.revision, updated))
-        return stored or replace(updated, revision=0)
+        with suppress(StoreFault):
+            page = await self._store.page(url)
+            if (
+                page
+                and page[0] == record
+                and (stored := await self._store.commit(Write(url, page, [updated, *page[1:]])))
+            ):
+                return stored[0]
+        return replace(updated, row="")
 
     def _reply(self, url: str, record: Record, cache: CacheName) -> Reply:
         # No cache may repeat what a job may change, what the store does not hold, or what the object store may correct.
-        is_settled = url not in self._running and record.revision and self._store.is_saved(url)
-        is_settled = is_settled and not (self._lasting and self._lasting.is_unseen(url))
+        is_settled = url not in self._running and record.row and self._store.is_saved(url)
+        is_settled = is_settled and not (self._objects and self._objects.is_unseen(url))
         max_age = max(0, int(self._freshness.seconds_left(record))) if is_settled else 0
         if record.last_error and not has_usable_copy(record):
             return Reply(Status.FAILURE, record.last_error.to_json(), max_age, cache)
         provisional = not is_settled or cache == "stale" or bool(record.last_error or record.retry_at)
-        about = entry.unpack(record.payload).metadata if KINDS[record.kind].is_article else None
-        doubtful = bool(about and (about.archived_at or about.paywalled or about.incomplete))
+        doubtful = KINDS[record.kind].is_article and is_doubtful(record)
         return Reply(Status.ARTICLE, record.payload, max_age, cache, provisional, doubtful)
 
 

@@ -125,7 +125,7 @@ class RetrieverSettings(SharedSettings):
     cache_bytes: Size = Field(ByteSize(10 * 1024 * MIB), ge=MIB)
     snapshots: Switch = True
     object_store: Annotated[str, AfterValidator(_object_store)] = ""
-    keep_days: int = Field(30, ge=0)
+    keep_days: int = Field(0, ge=0)
 
     @model_validator(mode="after")
     def _proxy_is_vouched_for(self) -> Self:

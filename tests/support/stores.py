@@ -2,26 +2,37 @@
 
 import asyncio
 import random
+import secrets
 import sqlite3
 import time
 from contextlib import asynccontextmanager, closing
+from dataclasses import replace
 
 from pagetext_common import entry
 from pagetext_common.article import Article, Metadata
+from pagetext_common.exchange import Purge
 from pagetext_common.urls import digest, host_of
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.model.records import Record
 from pagetext_retriever.model.snapshot import Snapshot
 from pagetext_retriever.store.access import Store
+from pagetext_retriever.store.purges import Mark
 from pagetext_retriever.store.tables import FILE_NAME, Tables, Write
 
 DAY = 24 * 3600
 
 
-def record(url, size=300):
-    article = Article(Metadata(url=url), random.Random(url).randbytes(size).hex(), "", "")
-    payload = entry.pack(url, article, [host_of(url)])
-    return Record(payload=payload, hosts=[host_of(url)], addresses=[digest(url)], checked_at=1)
+def record(url, size=300, turn=1, **fields):
+    """Any later turn is a later revision."""
+    article = Article(Metadata(url=url), random.Random(f"{url} {turn}").randbytes(size).hex(), "", "")
+    payload, revision = entry.pack(url, article, [host_of(url)]), article.metadata.revision
+    about = {"hosts": [host_of(url)], "addresses": [digest(url)], "visit": f"v{turn}", "origins": ["v1"]}
+    return Record(payload=payload, revision=revision, checked_at=1, turn=turn, **about | fields)
+
+
+def unsaved(stored):
+    """Without what the store sets."""
+    return replace(stored, row="", has_snapshot=False)
 
 
 def snapshot(url, size=6000):
@@ -29,7 +40,8 @@ def snapshot(url, size=6000):
 
 
 def write(url, size=300, snapshot_size=0, **more):
-    return Write(url, 0, record(url, size), snapshot(url, snapshot_size) if snapshot_size else None, **more)
+    copy = record(url, size)
+    return Write(url, [], [copy], {copy.copy_id: snapshot(url, snapshot_size)} if snapshot_size else {}, **more)
 
 
 def fill(folder, urls, size=300, snapshot_size=0, days_ago=0, claims=()):
@@ -37,7 +49,7 @@ def fill(folder, urls, size=300, snapshot_size=0, days_ago=0, claims=()):
     with closing(tables.database):
         tables.database.run("PRAGMA synchronous = OFF")
         for url in urls:
-            tables.save(digest(url), write(url, size, snapshot_size), time.time() - days_ago * DAY)
+            tables.save(write(url, size, snapshot_size), time.time() - days_ago * DAY)
         tables.claim(claims)
 
 
@@ -58,10 +70,28 @@ def zero_block(file, number):
 
 
 @asynccontextmanager
-async def opened(folder, budget=1 << 30, keep_snapshots=True, keep_days=30, on_change=None):
+async def opened(folder, budget=1 << 30, keep_snapshots=True, keep_days=0, on_change=None):
     with closing(Store(folder, budget, on_change)) as store:
         await store.open(keep_snapshots, keep_days)
         yield store
+
+
+async def snapshot_of(store, url):
+    return await store.snapshot(found) if (found := await store.get(url)) else None
+
+
+async def claims_of(store):
+    return (await store.promises())[0]
+
+
+def purge(store, **what):
+    return store.purge(Mark.of(Purge(**what, token=secrets.token_hex(4))))
+
+
+def knowing_purges(store, write):
+    """As a visit that begins now would write it."""
+    copy, purges = write.page[0], store.purges
+    return write._replace(page=[replace(copy, purges=purges.known(digest(write.url), copy, purges.count))])
 
 
 async def held(store, urls):

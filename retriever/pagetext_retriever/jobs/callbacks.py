@@ -25,10 +25,13 @@ class Callbacks:
         """Gives the claims, and a new one for each page whose own was lost to damage or ended by an older release."""
         claimed = {claim.url: claim for claim in claims}
         for delivery in stored:
+            waiting = self._waiting.get(delivery.page, {}).get(delivery.identity)
+            if self._deliveries.has_started(delivery) or (waiting and waiting.webhook_id == delivery.webhook_id):
+                continue
             if delivery.body:
                 self._capacity.add_callback(delivery)
                 self._deliveries.start(delivery)
-            elif delivery.identity in self._waiting.get(delivery.page, ()):  # Two retrievers' stores were merged.
+            elif waiting:  # Two retrievers' stores were merged.
                 self._store.end_delivery(delivery)
             else:
                 self._wait(delivery, claimed.setdefault(delivery.page, Claim(delivery.page, client=delivery.client)))

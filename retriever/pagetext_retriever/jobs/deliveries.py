@@ -29,17 +29,20 @@ class Deliveries:
         self._settings, self._store, self._on_end, self._webhooks = settings, store, on_end, Webhooks(settings)
         self._receivers = HostGates(_SLOTS_OF_A_RECEIVER)
         self._slots = SharedGate(_SLOTS, "fetch_slot", is_crowded=lambda: False)
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[str, asyncio.Task[None]] = {}
 
     def start(self, delivery: Delivery) -> None:
-        self._tasks.add(task := spawn(self._deliver(delivery)))
-        task.add_done_callback(self._tasks.discard)
+        self._tasks[delivery.webhook_id] = task = spawn(self._deliver(delivery))
+        task.add_done_callback(lambda _: self._tasks.pop(delivery.webhook_id, None))
+
+    def has_started(self, delivery: Delivery) -> bool:
+        return delivery.webhook_id in self._tasks
 
     async def stop(self) -> None:
         """Their rows stay on disk, for the next start."""
-        for task in self._tasks:
+        for task in self._tasks.values():
             task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
         await self._webhooks.close()
 
     async def _deliver(self, delivery: Delivery) -> None:

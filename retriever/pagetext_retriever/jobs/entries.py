@@ -20,9 +20,9 @@ class Entries:
         """With an entry that has this key's checksum, today's fields, its tags' names and the last error."""
         if not _has_entry(record):
             return record
-        marks = [PRIVATE_MARK] * record.is_private + [entry.ARCHIVED_MARK] * bool(record.archived_at)
+        marks = [PRIVATE_MARK] * record.is_private
         opened = entry.unpack(record.payload)._replace(hosts=[*record.hosts, *marks])
-        opened.metadata.revision = opened.metadata.revision or opened.revision()
+        opened.metadata.revision = record.revision
         opened.metadata.archived_at = record.archived_at
         opened.metadata.last_error = record.last_error.to_fields() if record.last_error else None
         opened.metadata.auto_tags = self._tagger.vocabulary.names(record.tag_ids, {digest(key), *record.addresses})

@@ -44,18 +44,21 @@ class Jobs:
             QUEUE_DEPTH.labels(state).set_function(partial(self._depth, state))
         RETRIES_WAITING.set_function(self._backing_off.__len__)
 
-    def join(self, url: str, refresh: bool = False, awaited: bool = False, pages: Sequence[str] = ()) -> Job:
+    def join(
+        self, url: str, refresh: bool = False, awaited: bool = False, pages: Sequence[str] = (), force: bool = False
+    ) -> Job:
         """The page's job, which is started if there is none. Raises PageError if the queue has no room."""
         if job := self._running.get(url):
-            if refresh and not job.claim.refresh:
+            if (refresh, force) > (job.claim.refresh, job.claim.force):
                 # The visit that starts last wins, so the earlier one need not finish.
                 job.task.cancel()
-                job.claim, job.claim_written = replace(job.claim, refresh=True), None
+                job.claim, job.claim_written = replace(job.claim, refresh=True, force=force), None
                 job.task = spawn(self._run(job, after=job.task))
             return job
         if url in self._backing_off:
-            return self._retry(url, refresh)
-        self._capacity.check(claim := Claim(url, refresh, client=client_name.get(), pages=tuple(pages)), awaited)
+            return self._retry(url, refresh, force)
+        claim = Claim(url, refresh, client=client_name.get(), pages=tuple(pages), force=force)
+        self._capacity.check(claim, awaited)
         return self._start(Job(claim, is_promised=False))
 
     async def hand_off(self, job: Job, subscription: Subscription | None = None) -> bool:
@@ -86,8 +89,8 @@ class Jobs:
             self.schedule(claim)
 
     def schedule(self, claim: Claim) -> None:
-        """Starts a job for the claim when its back-off ends."""
-        if claim.url not in self._running:
+        """Starts a job for the claim when its back-off ends, unless its page has one."""
+        if claim.url not in self._running and claim.url not in self._backing_off:
             delay = max(0, claim.not_before - time.time())
             self._backing_off[claim.url] = claim, asyncio.get_running_loop().call_later(delay, self._retry, claim.url)
             self._capacity.count(claim, +1)
@@ -127,9 +130,10 @@ class Jobs:
         self._capacity.count(claim, -1)
         return claim
 
-    def _retry(self, url: str, refresh: bool = False) -> Job:
+    def _retry(self, url: str, refresh: bool = False, force: bool = False) -> Job:
         claim = self._end_back_off(url)
-        return self._start(Job(replace(claim, refresh=refresh or claim.refresh, not_before=0), is_promised=True))
+        claim = replace(claim, refresh=refresh or claim.refresh, force=force or claim.force, not_before=0)
+        return self._start(Job(claim, is_promised=True))
 
     def _start(self, job: Job) -> Job:
         self._capacity.count(job.claim, +1)

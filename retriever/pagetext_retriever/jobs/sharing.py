@@ -35,7 +35,7 @@ class Sharing:
         with suppress(StoreFault):
             record = await self._find(key)
             if record and record.payload and not record.retry_at and self._freshness.seconds_left(record) > 0:
-                return NewCopy(record, await self._store.snapshot(key), source=(key, record.revision))
+                return NewCopy(record, await self._store.snapshot(record))
         return None
 
 

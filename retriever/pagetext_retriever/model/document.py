@@ -1,6 +1,6 @@
 """A fetched or supplied document."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from pagetext_common.spool import Spool
@@ -41,6 +41,7 @@ class Document:
 @dataclass(frozen=True, slots=True)
 class Redirect:
     location: str
+    is_temporary: bool = field(default=False, compare=False)
 
 
 def media_type(content_type: str) -> str:

@@ -15,8 +15,6 @@ class NewCopy:
     snapshot: Snapshot | None = None
     interruption: Failure | None = None
     """The failure of a later page, if another try might get past it."""
-    source: tuple[str, int] | None = None
-    """The key and revision of the record that it was taken from."""
     target: "tuple[str, NewCopy] | None" = None
     """The page at which a redirect ended, with its key, if it may be stored under that too."""
 
@@ -28,11 +26,16 @@ class Reextracted:
     record: Record
     is_cut_short: bool = False
     """Whether it needs a later page that the snapshot lacks."""
+    copy_id: str = ""
+    """Of the copy whose snapshot it was."""
 
 
 @dataclass(frozen=True, slots=True)
 class Unchanged:
     """The site answered 304."""
+
+    copy_id: str = ""
+    """Of the copy whose validators were sent."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,21 +18,21 @@ def drain(folder: Path, address: str, keep_snapshots: bool) -> bool:
 
 
 async def _write_all(folder: Path, address: str, keep_snapshots: bool, launcher: int) -> bool:
-    from pagetext_retriever.objects.lasting import LastingCopies
+    from pagetext_retriever.objects.object_store import ObjectStore
     from pagetext_retriever.store.access import Store
 
     with closing(Store(folder, budget=sys.maxsize)) as store:
-        lasting = LastingCopies(address, store, keep_snapshots, on_purge=lambda: None)
-        await store.open(keep_snapshots, keep_days=0)
-        await lasting.start()
+        objects = ObjectStore(address, folder, store, keep_snapshots, on_purge=lambda: None)
+        await store.open(keep_snapshots)
+        await objects.start()
         before, deadline = 0, 0.0
         while left := await store.call(store.copies.count_waiting):
             if left != before:
                 before, deadline = left, time.monotonic() + _STALLED_SECONDS
-            if lasting.is_down or time.monotonic() > deadline or os.getppid() != launcher:
+            if objects.is_down or time.monotonic() > deadline or os.getppid() != launcher:
                 break
             await asyncio.sleep(0.05)
-        lasting.stop()
+        objects.stop()
         return not left
 
 

@@ -16,7 +16,7 @@ def made_due(waiting: Iterable[Delivery], decision: Decision, refresh: bool, now
     """Empty while the page's work goes on. It has failed if an ask that had waited so long would get an error."""
     if decision.outcome is None or decision.retry:
         return []
-    has_article = decision.record and decision.record.payload and not refresh
+    has_article = decision.visited or (decision.record and decision.record.payload and not refresh)
     error = {"error": decision.failure.to_fields()} if decision.failure and not has_article else {}
     event = {
         "type": "article.failed" if error else "article.ready",

@@ -1,6 +1,7 @@
 """When a record is stale. Records hold only when things happened, so a changed setting applies to all of them."""
 
 import time
+from collections.abc import Callable
 
 from pagetext_retriever.model.kinds import KINDS
 from pagetext_retriever.model.records import Record
@@ -34,15 +35,20 @@ def has_usable_copy(record: Record) -> bool:
 
 
 class Freshness:
-    def __init__(self, settings: RetrieverSettings, versions: Versions) -> None:
-        self._settings, self._versions = settings, versions
+    def __init__(self, settings: RetrieverSettings, versions: Versions, has_object_store: Callable[[], bool]) -> None:
+        """`has_object_store` says whether one can be read now."""
+        self._settings, self._versions, self._has_object_store = settings, versions, has_object_store
 
     def seconds_left(self, record: Record) -> float:
         """For how long the record's copy, or else its failure, may be served without starting a job."""
-        if self.is_outdated(record) and (record.has_snapshot or not record.payload):
+        if self.is_outdated(record) and (not record.payload or self.may_have_snapshot(record)):
             return 0
         return visit_due(record, self._settings) - time.time()
 
     def is_outdated(self, record: Record) -> bool:
         """Whether the extraction code or a site rule has changed since the record was made."""
         return record.version != self._versions.of(record.kind, record.hosts)
+
+    def may_have_snapshot(self, record: Record) -> bool:
+        is_kept = self._settings.snapshots and KINDS[record.kind].has_snapshot
+        return record.has_snapshot or (is_kept and bool(record.payload) and self._has_object_store())

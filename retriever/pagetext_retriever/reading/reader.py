@@ -85,16 +85,19 @@ class Reader:
         record = replace(stored.record, last_error=failed.failure, failed_at=time.time(), retry_at=0)
         return self._borrowed(replace(stored, record=record), asked.visited, redirects)
 
-    async def from_snapshot(self, asked: Assignment, snapshot: Snapshot, old: Record) -> Reextracted:
+    async def from_snapshot(self, asked: Assignment, snapshot: Snapshot | None, old: Record) -> Reextracted:
+        failed = Reextracted(Record(kind=old.kind, version=self._versions.of(old.kind, old.hosts)), copy_id=old.copy_id)
+        if snapshot is None:
+            return failed
         try:
             found = await self._pages.read(asked, Replay(snapshot))
         except Exception as error:
             if not isinstance(error, DamagedEntry):
                 failure_of(error, self._settings)  # Logs a fault in pagetext.
-            return Reextracted(Record(kind=old.kind, version=self._versions.of(old.kind, old.hosts)))
+            return failed
         assert isinstance(found, Whole)
         record = Record(kind=found.finished.kind, version=self._versions.of(found.finished.kind, old.hosts))
-        return Reextracted(self._filled(record, found.finished), found.interruption is not None)
+        return Reextracted(self._filled(record, found.finished), found.interruption is not None, old.copy_id)
 
     async def from_upload(self, document: Document) -> Record:
         """A client's own document. It waits for an extractor as a job does."""
@@ -107,6 +110,7 @@ class Reader:
 
         def record(visited: Sequence[str]) -> Record:
             filled = self._filled(self._visited(kind.name, [*asked.pages, *visited]), found.finished)
+            filled = replace(filled, is_temporary=_has_temporary_redirect(visited, web.steps))
             return replace(filled, validators=web.validators, is_private=web.is_private, checked_at=time.time())
 
         copy = NewCopy(record(asked.visited), snapshot, found.interruption)
@@ -136,12 +140,18 @@ class Reader:
         if snapshot := stored.snapshot:
             steps = {visited[-1]: snapshot.steps.get(key_of(visited[-1])), **snapshot.steps}
             snapshot = Snapshot(snapshot.first, {**Snapshot.of("", redirects).steps, **steps})
-        record = replace(theirs, hosts=hosts, addresses=addresses, version=version)
-        return replace(stored, record=replace(record, has_snapshot=False, shorter_text=None), snapshot=snapshot)
+        is_temporary = _has_temporary_redirect(visited, redirects)
+        record = replace(theirs, hosts=hosts, addresses=addresses, version=version, is_temporary=is_temporary)
+        return replace(stored, record=record, snapshot=snapshot)
 
     def _visited(self, kind: str, urls: Sequence[str]) -> Record:
         hosts, addresses = sorted(set(map(host_of, urls))), sorted({digest(key_of(url)) for url in urls})
         return Record(kind=kind, version=self._versions.of(kind, hosts), hosts=hosts, addresses=addresses)
 
     def _filled(self, record: Record, finished: Finished) -> Record:
-        return replace(record, payload=finished.payload, tag_ids=finished.tag_ids, tagged_by=self._tagger.version)
+        record = replace(record, payload=finished.payload, revision=finished.revision)
+        return replace(record, tag_ids=finished.tag_ids, tagged_by=self._tagger.version)
+
+
+def _has_temporary_redirect(visited: Sequence[str], steps: Mapping[str, Step]) -> bool:
+    return any(isinstance(step := steps.get(url), Redirect) and step.is_temporary for url in visited)

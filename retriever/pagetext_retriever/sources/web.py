@@ -135,7 +135,8 @@ class Web:
     def _found(self, response: Response) -> Document | Redirect:
         url = response.url
         if response.location is not None:
-            return Redirect(response.location + ("" if "#" in response.location else route_of(url)))
+            route = "" if "#" in response.location else route_of(url)
+            return Redirect(response.location + route, is_temporary=response.status not in (301, 308))
         self._from_public = response.is_public
         self._were_public.add(response.is_public)
         if error := challenge(response):

@@ -7,26 +7,26 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from cachetools import LRUCache
 from prometheus_client import Counter
 
-from pagetext_common.exchange import Purge
 from pagetext_common.urls import digest
 from pagetext_retriever.model.delivery import Delivery
 from pagetext_retriever.model.document import Document
-from pagetext_retriever.model.records import Claim, Record
+from pagetext_retriever.model.records import Claim, Page, Record
 from pagetext_retriever.model.snapshot import Snapshot
+from pagetext_retriever.policy.revisions import merged
 from pagetext_retriever.store.damaged_file import NotCopiedYet
 from pagetext_retriever.store.database import is_damage
 from pagetext_retriever.store.housekeeping import Chore, Housekeeping
-from pagetext_retriever.store.rows import new_revision
+from pagetext_retriever.store.purges import Mark
 from pagetext_retriever.store.tables import EVERY_PAGE, Tables, Write
 from pagetext_retriever.store.thread import LATER, StoreThread
+from pagetext_retriever.store.usage import Share, share_of
 
 __all__ = ["OnChange", "Store", "StoreFault", "Write"]
 
@@ -40,6 +40,7 @@ _ROW_OVERHEAD = 16 * 1024
 _NEW_FILE_BYTES = 1 << 20
 _CHORE_PAUSE_SECONDS = 10
 _CHORES_EVERY_SECONDS = 0.05
+_HELD_EVERY_SECONDS = 2
 _CLOSE_SECONDS = 1
 
 OnChange = Callable[[Collection[str] | None], object]
@@ -54,61 +55,59 @@ class _Damaged(StoreFault):
     """Unlike other faults, it may touch only some rows."""
 
 
-class _Held(NamedTuple):
-    """A record that the disk refused."""
-
-    record: Record
-    over: int
-    """The revision of the row that it stands in for."""
-
-
 class Store:
     def __init__(self, folder: Path, budget: int, on_change: OnChange | None = None) -> None:
         self._tables, self._on_change = Tables(folder, budget), on_change
         self._housekeeping = Housekeeping(self._tables)
+        self.purges, self.stray = self._tables.purges, self._housekeeping.purging.stray
         self.copies = self._housekeeping.copies
         """Use it through `call`."""
+        self.trusted: set[str] | None = None
+        """While purges may have been missed, the pages that were first stored since the start. No other is read."""
         self._thread = StoreThread(self._housekeep, self._take_changes)
-        # What the disk did not take is kept a while, or a handed-off link could never be collected.
-        self._held: LRUCache[str, _Held] = LRUCache(_HELD_BYTES, lambda held: len(held.record.payload) + 1000)
+        # What the disk did not take is kept until it does, or a handed-off link could never be collected.
+        self._held: LRUCache[str, Page] = LRUCache(_HELD_BYTES, lambda page: _size(page) + 1000)
+        self._refused: set[str] = set()
         self._paused_until: dict[Chore, float] = {}
         self._chores_left: list[Chore] = []
-        self._idle_until = 0.0
-        self._purges_begun = 0
+        self._idle_until = self._held_due = 0.0
+        self._faults = 0
 
-    async def open(self, keep_snapshots: bool, keep_days: int = 30) -> list[Claim]:
-        """Gives the claims. Housekeeping goes on to apply settings that have changed."""
+    async def open(self, keep_snapshots: bool, keep_days: int = 0) -> None:
+        """Housekeeping goes on to apply settings that have changed."""
         self._housekeeping.keep_snapshots, self._housekeeping.keep_days = keep_snapshots, keep_days
-        return await self._all(self._tables.claims)
+        with suppress(StoreFault):
+            await self.call(self._tables.load_marks)
 
-    async def deliveries(self) -> list[Delivery]:
-        return await self._all(self._tables.deliveries)
-
-    async def _all(self, read: Callable[[bool], list[Any]]) -> list[Any]:
-        for from_damaged in (True, False):
+    async def promises(self) -> tuple[list[Claim], list[Delivery], bool]:
+        """The stored claims and callbacks, and whether those are all."""
+        for whole in (True, False):
             with suppress(StoreFault):
-                return list(await self.call(partial(read, from_damaged)))
-        return []
+                claims = await self.call(partial(self._tables.claims, whole))
+                return claims, await self.call(partial(self._tables.deliveries, whole)), whole
+        return [], [], False
 
-    def get(self, url: str) -> asyncio.Future[Record | None]:
+    def page(self, url: str) -> asyncio.Future[Page]:
         """Raises StoreFault."""
         return self._thread.ask(self._read, url)
+
+    def get(self, url: str) -> asyncio.Future[Record | None]:
+        """The current copy, or else the failure. Raises StoreFault."""
+        return self._thread.ask(self._read_current, url)
 
     def is_saved(self, url: str) -> bool:
         return url not in self._held
 
-    def snapshot(self, url: str) -> asyncio.Future[Snapshot | None]:
+    def snapshot(self, record: Record) -> asyncio.Future[Snapshot | None]:
         """Raises StoreFault."""
-        return self.call(lambda: self._tables.snapshot(url) if self.is_saved(url) else None)
+        return self.call(lambda: self._tables.snapshot(record.row) if record.has_snapshot else None)
 
-    def commit(self, write: Write) -> asyncio.Future[Record | None]:
-        """Gives the record as stored or, if the disk refuses it, as held in memory.
+    def commit(self, write: Write) -> asyncio.Future[Page | None]:
+        """Gives the page as stored or, if the disk refuses it, as held in memory.
 
-        Gives None, and changes nothing, if a revision that it names is not the present one or cannot be checked,
-        or if a purge began while it waited for room.
+        Gives None, and changes nothing, if the page is no longer the old one, or a purge covers the new one.
         """
-        purges_before = cache(lambda: self._purges_begun)
-        return self.call(lambda: self._commit(write) if purges_before() == self._purges_begun else None)
+        return self.call(partial(self._commit, write))
 
     def claim(self, claim: Claim, deliveries: Sequence[Delivery] = ()) -> asyncio.Future[bool]:
         return self._thread.ask(self._claim, (claim, deliveries))
@@ -122,90 +121,138 @@ class Store:
     def release(self, url: str) -> asyncio.Future[bool]:
         return self._thread.ask(self._release, url)
 
-    def purge(self, purge: Purge) -> asyncio.Future[set[str]]:
+    def purge(self, mark: Mark) -> asyncio.Future[set[str]]:
         """It holds at once, and gives the digests of its pages when they are deleted. Raises StoreFault."""
+        self.purges.add(mark)
 
         @cache
-        def begin() -> Any:
-            self._purges_begun += 1
-            self._tables.changed += map(digest, self._held)
-            self._held.clear()
-            self._paused_until.clear()
-            self._idle_until = 0
-            return self._tables.begin_purge(purge)
+        def begin() -> set[str]:
+            self._begin_purges([mark], are_foreign=False)
+            return self._tables.unfinished[mark].removed
 
         def result() -> object:
-            if begin() not in self._tables.purges:
-                return begin().removed
-            blocked = {self._housekeeping.purge, self._housekeeping.salvage} & self._paused_until.keys()
-            return StoreFault() if blocked else LATER
+            removed, housekeeping = begin(), self._housekeeping
+            if mark not in self._tables.unfinished:
+                return removed
+            blocked = {housekeeping.purging.step, housekeeping.salvage} & self._paused_until.keys()
+            return StoreFault() if blocked or housekeeping.is_salvage_stalled else LATER
 
         return self.call(result)
+
+    async def learn(self, marks: Sequence[Mark]) -> bool:
+        """Takes the marks in the object store, and says whether a new one may have hidden a page."""
+        if not (new := list(filter(self.purges.add, marks))):
+            return False
+
+        def begin() -> bool:
+            had_held = bool(self._held)
+            self._begin_purges(new, are_foreign=True)
+            return had_held or bool(self._tables.unfinished)
+
+        with suppress(StoreFault):  # They hold all the same, and are read again at the next start.
+            return bool(await self.call(begin))
+        return True
 
     def close(self) -> None:
         """Housekeeping that is under way goes on at the next start."""
         self._thread.stop(StoreFault())
         deadline = time.monotonic() + _CLOSE_SECONDS
         while self._tables.uses and time.monotonic() < deadline:
-            if self._attempt(self._housekeeping.write_uses) is not True:
+            if self._attempt(self._housekeeping.room.write_uses) is not True:
                 break
-        self._housekeeping.report()
+        self._housekeeping.room.report()
         self._tables.database.close()
 
-    def _read(self, urls: list[str]) -> Sequence[object]:
-        stored = self._attempt(lambda: self._tables.records(urls))
-        if isinstance(stored, list):
-            return list(map(self._held_or, urls, stored))
-        if len(urls) > 1 and (
-            stored is LATER or isinstance(stored, _Damaged)
-        ):  # One row's damage must not hide the others.
-            return [self._read([url])[0] for url in urls]
-        return [self._held[url].record if url in self._held else stored for url in urls]
+    def _begin_purges(self, marks: Sequence[Mark], are_foreign: bool) -> None:
+        for url in list(self._held):
+            self._hold(url, self._held[url])
+        self._paused_until.clear()
+        self._idle_until = 0
+        self._tables.begin_purges(marks, are_foreign)
 
-    def _held_or(self, url: str, row: Record | None) -> Record | None:
-        if url in self._held and self._held[url].over != _revision(row):
-            del self._held[url]
-        return self._held[url].record if url in self._held else row
+    def _read_current(self, urls: list[str]) -> Sequence[object]:
+        return [next(iter(page), None) if isinstance(page, list) else page for page in self._read(urls)]
+
+    def _read(self, urls: list[str]) -> Sequence[object]:
+        return list(map(self._with_held, urls, self._on_disk(urls)))
+
+    def _on_disk(self, urls: list[str], from_damaged: bool = True) -> list[Any]:
+        """For each, its page, LATER or a StoreFault."""
+        pages = self._attempt(lambda: self._tables.pages(urls, from_damaged))
+        if isinstance(pages, list):
+            trusted = self.trusted
+            return [
+                page if trusted is None or url in trusted or not page else StoreFault()
+                for url, page in zip(urls, pages, strict=True)
+            ]
+        if len(urls) > 1 and (pages is LATER or isinstance(pages, _Damaged)):  # One row's damage hides no other.
+            return [self._on_disk([url])[0] for url in urls]
+        return [pages] * len(urls)
+
+    def _with_held(self, url: str, on_disk: Any) -> Any:
+        if url not in self._held or on_disk is LATER:
+            return on_disk
+        held = self._unpurged(url, self._held[url])
+        return merged([*held, *on_disk]) if isinstance(on_disk, list) else held or on_disk
+
+    def _unpurged(self, url: str, page: Page) -> Page:
+        return [record for record in page if not self.purges.covers(digest(url), record)]
 
     def _commit(self, write: Write) -> object:
-        for url, revision in filter(None, [write.source, (write.url, write.revision)]):
-            if (present := self._read([url])[0]) is LATER:
-                return LATER
-            if _revision(present) != revision:
-                return None
         url = write.url
-        over = self._held[url].over if url in self._held else write.revision
-        write = write._replace(copy="new") if url in self._held else write
-        refused = isinstance(present, StoreFault)
-        if (result := None if refused else self._attempt(lambda: self._save(write, over))) is LATER:
+        if (on_disk := self._on_disk([url])[0]) is LATER:
             return LATER
+        present = self._with_held(url, on_disk)
+        if list(write.old) != (present if isinstance(present, list) else []):
+            return None
+        if len(self._unpurged(url, write.page)) < len(write.page):
+            return None
+        if isinstance(on_disk, _Damaged):  # What the damaged file holds joins the page when it has been salvaged.
+            on_disk = self._on_disk([url], from_damaged=False)[0]
+        saved = self._attempt(lambda: self._save(write._replace(old=on_disk))) if isinstance(on_disk, list) else None
+        if saved is LATER:
+            return LATER
+        if not isinstance(saved, list):
+            self._hold(url, write.page)
+            return list(write.page)
+        if self.trusted is not None:
+            self.trusted.add(url)
         self._held.pop(url, None)
-        if isinstance(result, Record):
-            return result
-        record = replace(write.record, has_snapshot=False, revision=new_revision())
+        return saved
+
+    def _hold(self, url: str, page: Page) -> None:
+        self._held.pop(url, None)
         self._tables.changed.append(digest(url))
         with suppress(ValueError):  # Too large.
-            self._held[url] = _Held(record, over)
-        return record
+            if kept := self._unpurged(url, page):
+                self._held[url] = kept
 
-    def _save(self, write: Write, over: int) -> object:
-        """Gives the record, None if it cannot be stored, or LATER while room is being made."""
-        tables, housekeeping = self._tables, self._housekeeping
-        needed = len(write.record.payload) + _ROW_OVERHEAD
-        # Without a held record the caller has just read the row, unless damage has come to light since.
-        if (write.url in self._held or tables.damaged) and _revision(tables.records([write.url])[0]) != over:
-            return None
-        if needed > tables.budget:
-            return None
-        if not housekeeping.has_room(needed):
-            return LATER if housekeeping.evict() else None
-        if write.snapshot:
-            needed += sum(len(step.body) for step in write.snapshot.steps.values() if isinstance(step, Document))
-            if not housekeeping.has_room(needed):
-                if needed <= tables.budget and housekeeping.evict(pages_too=False):
-                    return LATER
-                write = write._replace(snapshot=None, record=replace(write.record, has_snapshot=False))
-        return tables.save(digest(write.url), write)
+    def _save_held(self) -> bool:
+        """A chore: writes one of the pages that the disk refused. Each is tried every few seconds."""
+        if time.monotonic() > self._held_due:
+            self._refused, self._held_due = set(self._held), time.monotonic() + _HELD_EVERY_SECONDS
+        if not self._refused:
+            return False
+        url, faults = self._refused.pop(), self._faults
+        if url in self._held and (page := self._read([url])[0]) and isinstance(page, list):
+            self._commit(Write(url, page, page))
+        if self._faults > faults:  # The others would only fill the log.
+            self._refused.clear()
+        return True
+
+    def _save(self, write: Write) -> object:
+        """Gives the page, None if it cannot be stored, or LATER while room is being made."""
+        room = self._housekeeping.room
+        needed = _size(self._tables.changed_records(write)) + _ROW_OVERHEAD
+        if not room.has_room(needed):
+            return LATER if room.evict(share_of(write.page[0]), needed) else None
+        steps = (step for snapshot in write.snapshots.values() for step in snapshot.steps.values())
+        more = sum(len(step.body) for step in steps if isinstance(step, Document))
+        if more and not room.has_room(needed + more):
+            if room.evict(Share.SNAPSHOTS, more):
+                return LATER
+            write = write._replace(snapshots={})
+        return self._tables.save(write)
 
     def _claim(self, items: list[tuple[Claim | None, Sequence[Delivery]]]) -> list[bool]:
         claims, deliveries = [claim for claim, _ in items if claim], [each for _, some in items for each in some]
@@ -227,7 +274,8 @@ class Store:
         if now < self._idle_until:
             return False
         self._paused_until = {chore: until for chore, until in self._paused_until.items() if until > now}
-        turns = self._chores_left + [chore for chore in self._housekeeping.chores if chore not in self._chores_left]
+        chores = [*self._housekeeping.chores, self._save_held]
+        turns = self._chores_left + [chore for chore in chores if chore not in self._chores_left]
         for index, chore in enumerate(turns):
             if chore not in self._paused_until:
                 if (result := self._attempt(chore)) is True:
@@ -252,6 +300,7 @@ class Store:
             return LATER if error.worth_waiting else _Damaged()
         except (sqlite3.Error, OSError) as error:
             _FAULTS.inc()
+            self._faults += 1
             log.warning("the store failed: %s", getattr(error, "strerror", None) or str(error).partition(" '")[0])
             if not is_damage(error):
                 return StoreFault()
@@ -266,11 +315,11 @@ class Store:
         if shutil.disk_usage(self._tables.database.path.parent).free < _NEW_FILE_BYTES:
             log.warning("the store's file is damaged, and cannot be salvaged while the disk is full")
             return False
-        log.warning("the store's file is damaged: its rows are being copied into a new one")
         self._tables.set_aside()
+        log.warning("the store's file is damaged: its rows are being copied into a new one")
         self._paused_until.clear()
         return True
 
 
-def _revision(row: object) -> int:
-    return row.revision if isinstance(row, Record) else 0
+def _size(records: Page) -> int:
+    return sum(len(record.payload) for record in records)

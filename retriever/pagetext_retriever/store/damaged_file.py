@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self
 
+from pagetext_retriever.store import raw_file
 from pagetext_retriever.store.database import delete_file
 
 _WAIT_SECONDS = 5
@@ -29,8 +30,7 @@ class DamagedFile:
 
     @classmethod
     def set_aside(cls, store: Path) -> Self:
-        with suppress(sqlite3.Error), closing(sqlite3.connect(store)) as connection:
-            connection.executescript("PRAGMA writable_schema = ON; PRAGMA wal_checkpoint")
+        raw_file.apply_log(store)
         path = store.rename(f"{store}.damaged-{time.time_ns()}")
         delete_file(store)
         return cls(path)
@@ -43,6 +43,10 @@ class DamagedFile:
                 return connection.execute(sql, values).fetchall()
         except (sqlite3.Error, UnicodeDecodeError):
             raise NotCopiedYet(worth_waiting=time.monotonic() < self._wait_until) from None
+
+    def has_table(self, name: str) -> bool:
+        """An older release's file lacks some."""
+        return bool(self.run("SELECT 1 FROM sqlite_master WHERE name = ?", name))
 
     def count(self, table: str) -> int | None:
         """How many rows the table had, by whichever of its B-trees is whole."""

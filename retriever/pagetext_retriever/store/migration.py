@@ -7,6 +7,7 @@ import struct
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,14 +16,15 @@ from urllib.parse import unquote
 from pagetext_common import entry
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import PageError
-from pagetext_common.exchange import KEEP_SECONDS, Status
+from pagetext_common.exchange import Status
 from pagetext_common.urls import digest, normalise
 from pagetext_retriever.model.records import Record
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.store import raw_file
+from pagetext_retriever.store import raw_file, rows
 from pagetext_retriever.store.database import delete_file, is_damage
-from pagetext_retriever.store.housekeeping import Housekeeping
-from pagetext_retriever.store.tables import Tables, Write
+from pagetext_retriever.store.room import Room
+from pagetext_retriever.store.tables import Tables
+from pagetext_retriever.store.usage import OLD_KEEP_SECONDS
 
 log = logging.getLogger(__name__)
 
@@ -43,14 +45,14 @@ class _Old(NamedTuple):
 def migrate(folder: Path, embedded_file: Path | None, budget: int, settings: RetrieverSettings) -> None:
     """`folder` is one retriever's. What cannot be moved now stays for the next start."""
     tables, moved = Tables(folder, budget), 0
-    housekeeping = Housekeeping(tables)
+    room = Room(tables)
     log.info("moving articles into the store of %s", folder.name)
     try:
         for source in (_from_nginx(folder), *([_from_embedded(embedded_file)] if embedded_file else [])):
             for articles in source:
                 moved += sum(_move(old, tables, settings.fresh_seconds) for old in articles)
                 while tables.database.space().used > tables.budget:
-                    if not housekeeping.evict():
+                    if not room.evict():
                         break
                 tables.changed.clear()
                 tables.database.empty_log()
@@ -58,7 +60,7 @@ def migrate(folder: Path, embedded_file: Path | None, budget: int, settings: Ret
         log.warning("the move stopped, and goes on at the next start: %s", error)
     finally:
         tables.database.close()
-    housekeeping.report()
+    room.report()
     log.info("moved %d articles", moved)
 
 
@@ -73,8 +75,8 @@ def _move(old: _Old, tables: Tables, fresh_seconds: int) -> bool:
     checked_at = max(1, min(now, old.fresh_until - fresh_seconds))
     record = Record(payload=old.entry, hosts=opened.hosts, addresses=[address], checked_at=checked_at)
     # nginx does not write down a use, so a file's age may overstate its neglect.
-    used_at = max(old.used_at, now - KEEP_SECONDS / 2)
-    return not tables.holds(old.key) and bool(tables.save(old.key, Write("", 0, record), used_at))
+    used_at = max(old.used_at, now - OLD_KEEP_SECONDS / 2)
+    return tables.adopt(old.key, rows.encode_record("", old.key, replace(record, accepted_at=checked_at)), used_at)
 
 
 def _from_embedded(file: Path) -> Iterator[list[_Old]]:
@@ -82,16 +84,19 @@ def _from_embedded(file: Path) -> Iterator[list[_Old]]:
         with closing(sqlite3.connect(file, isolation_level=None)) as old:
             has_table = old.execute("SELECT 1 FROM sqlite_master WHERE name = 'replies'").fetchall()
             newest = "SELECT rowid, key, value, expires FROM replies ORDER BY rowid DESC LIMIT ?"
-            while has_table and (rows := old.execute(newest, [_AT_ONCE]).fetchall()):
-                yield [article for row in rows if (article := _read_row(*row[1:]))]
-                old.execute("DELETE FROM replies WHERE rowid >= ?", [rows[-1][0]])
+            while has_table and (some := old.execute(newest, [_AT_ONCE]).fetchall()):
+                yield [article for row in some if (article := _read_row(*row[1:]))]
+                old.execute("DELETE FROM replies WHERE rowid >= ?", [some[-1][0]])
     except sqlite3.Error as error:
         if not is_damage(error):
             raise
         log.warning("%s is damaged: the pages that cannot be read from it will be fetched again", file.name)
-        rest: Iterator[Any] = chain.from_iterable(raw_file.scan(file))
-        while rows := list(islice(rest, _AT_ONCE)):
-            yield [article for row in rows if len(row) == 3 and (article := _read_row(*row))]
+        faults: list[OSError] = []
+        rest: Iterator[Any] = chain.from_iterable(raw_file.scan(file, faults))
+        while some := list(islice(rest, _AT_ONCE)):
+            yield [article for row in some if len(row) == 3 and (article := _read_row(*row))]
+        if faults:
+            raise faults[-1] from None
     delete_file(file)
 
 
@@ -99,7 +104,7 @@ def _read_row(key: str, value: bytes, expires: float) -> _Old | None:
     with suppress(struct.error, TypeError):
         fresh_until, status, length = _EMBEDDED_HEAD.unpack_from(value)
         if status == Status.ARTICLE:
-            return _Old(key, value[_EMBEDDED_HEAD.size + length :], fresh_until, expires - KEEP_SECONDS)
+            return _Old(key, value[_EMBEDDED_HEAD.size + length :], fresh_until, expires - OLD_KEEP_SECONDS)
     return None
 
 

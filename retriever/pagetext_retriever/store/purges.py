@@ -1,53 +1,61 @@
-"""A purge's mark. It is written first, and hides the rows that it covers until housekeeping has deleted them."""
+"""The marks that purges leave, here or in the object store. A mark covers each copy whose visit did not know of it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Self
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self
 
 from pagetext_common.exchange import Purge
 from pagetext_common.urls import digest
 from pagetext_retriever.model.records import Record
 
 
-@dataclass(eq=False)
-class PurgeMark:
-    low: str
-    high: str
-    """The range of names that it takes."""
-    last_rowid: int
-    """Pages that were written later have a higher one. Salvaged pages have a negative one."""
-    removed: set[str] = field(default_factory=set)
+class Mark(NamedTuple):
+    name: str
+    """A digest, or a host such as `.com.example.`"""
+    token: str
+    date: float = 0
+    """Only for a mark of 0.3. It spares that release's copies from after this time."""
 
     @classmethod
-    def of(cls, purge: Purge, last_rowid: int) -> Self:
-        return cls.of_name(digest(purge.url) if purge.url else _host_name(purge.host), last_rowid)
+    def of(cls, purge: Purge) -> Self:
+        return cls(digest(purge.url) if purge.url else _host_name(purge.host), purge.token)
 
-    @classmethod
-    def of_name(cls, name: str, last_rowid: int) -> Self:
-        return cls(name, f"{name}\x7f" if name.startswith(".") else name, last_rowid)
-
-    def covers(self, key: str, rowid: int, names: Iterable[str]) -> bool:
-        return rowid <= self.last_rowid and any(self.low <= name <= self.high for name in (key, *names))
+    @property
+    def last_name(self) -> str:
+        """The end of the range of names that it takes."""
+        return f"{self.name}\x7f" if self.name.startswith(".") else self.name
 
 
-class DatedPurges:
-    """The purges that have left a mark in the object store. Each covers the copies from before its date."""
+class Purges:
+    """All that are known. Both the event loop and the store's thread use it."""
 
     def __init__(self) -> None:
-        self.dates: dict[str, float] = {}
+        self._marks: dict[str, dict[Mark, int]] = {}
+        self.count = 0
+        """Noted when a visit begins, for `known`."""
 
-    def add(self, name: str, at: float) -> bool:
+    def add(self, mark: Mark) -> bool:
         """False if it is known."""
-        if is_new := at > self.dates.get(name, 0):
-            self.dates[name] = at
+        marks = self._marks.setdefault(mark.name, {})
+        if is_new := mark not in marks:
+            marks[mark] = self.count
+            self.count += 1
         return is_new
 
-    def covers(self, key: str, record: Record) -> bool:
-        if not self.dates:
-            return False
-        domains = (host.split(".", start)[-1] for host in record.hosts for start in range(host.count(".") + 1))
-        made_at = record.accepted_at or record.checked_at or record.failed_at
-        return any(self.dates.get(name, 0) >= made_at > 0 for name in (key, *names_of(record.addresses, domains)))
+    def known(self, page: str, record: Record, count: int) -> list[str]:
+        """The `purges` of a record whose visit began at this count. `page` is its key's digest."""
+        return sorted({*record.purges, *(mark.token for mark, number in self._of(page, record) if number < count)})
+
+    def covers(self, page: str, record: Record) -> bool:
+        return any(
+            mark.token not in record.purges and not 0 < mark.date < record.accepted_at
+            for mark, _ in self._of(page, record)
+        )
+
+    def _of(self, page: str, record: Record) -> Iterator[tuple[Mark, int]]:
+        if self._marks:
+            domains = (host.split(".", start)[-1] for host in record.hosts for start in range(host.count(".") + 1))
+            for name in names_of([page, *record.addresses], domains):
+                yield from self._marks.get(name, {}).copy().items()
 
 
 def names_of(addresses: Iterable[str], hosts: Iterable[str]) -> set[str]:

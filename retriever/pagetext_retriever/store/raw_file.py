@@ -7,12 +7,15 @@ thousands. This needs only the row's own pages. It cannot tell which table a row
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PAGE_BYTES = 4096
 Column = int | float | str | bytes | None
 
+_LOG_HEAD = 32
+# A page's number, the file's size if the frame ends a commit, the log's salts, and a checksum.
+_FRAME = struct.Struct(">II8s8x")
 _TABLE_LEAF = 13
 _FREE_PAGE = 2
 _POINTER_MAP_SPAN = PAGE_BYTES // 5 + 1
@@ -20,24 +23,54 @@ _MOST_LOCAL, _LEAST_LOCAL = PAGE_BYTES - 35, (PAGE_BYTES - 12) * 32 // 255 - 23
 _NUMBER_BYTES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)
 
 
-def scan(path: Path) -> Iterator[list[list[Column]]]:
-    """The readable rows of each page in turn. The file must use auto_vacuum, whose pointer map names free pages."""
+def scan(path: Path, faults: list[OSError]) -> Iterator[list[list[Column]]]:
+    """The readable rows of each page in turn. The file must use auto_vacuum, whose pointer map names free pages.
+
+    `faults` gets the last read that failed. The scan goes on past one: its rows may be whole, and readable later.
+    """
     with path.open("rb", buffering=0) as file:
         for number in range(2, os.fstat(file.fileno()).st_size // PAGE_BYTES + 2):
-            page, rows = _page(file.fileno(), number), []
-            if page[0] == _TABLE_LEAF and not _is_free(file.fileno(), number):
-                for cell in range(min(int.from_bytes(page[3:5]), PAGE_BYTES // 4)):
-                    with suppress(ValueError, IndexError, struct.error):
-                        start = int.from_bytes(page[8 + 2 * cell : 10 + 2 * cell])
-                        rows.append(_columns(_payload(file.fileno(), page, start)))
+            rows = []
+            with _noting(faults):
+                page = _page(file.fileno(), number)
+                if page[0] == _TABLE_LEAF and not _is_free(file.fileno(), number):
+                    for cell in range(min(int.from_bytes(page[3:5]), PAGE_BYTES // 4)):
+                        with suppress(ValueError, IndexError, struct.error), _noting(faults):
+                            start = int.from_bytes(page[8 + 2 * cell : 10 + 2 * cell])
+                            rows.append(_columns(_payload(file.fileno(), page, start)))
             yield rows
 
 
+def apply_log(path: Path) -> None:
+    """Writes the write-ahead log's commits into the file, as SQLite will not for a damaged one. Raises OSError."""
+    with path.open("r+b", buffering=0) as file, suppress(FileNotFoundError):
+        _page(file.fileno(), 1)  # SQLite reports a disk that cannot be read as a damaged file.
+        with Path(f"{path}-wal").open("rb", buffering=0) as log:
+            salts, uncommitted = os.pread(log.fileno(), 8, 16), {}
+            for start in range(_LOG_HEAD, os.fstat(log.fileno()).st_size - PAGE_BYTES, _FRAME.size + PAGE_BYTES):
+                number, is_commit, own_salts = _FRAME.unpack(os.pread(log.fileno(), _FRAME.size, start))
+                if own_salts != salts or not number:
+                    break
+                uncommitted[number] = start + _FRAME.size
+                while is_commit and uncommitted:
+                    number, at = uncommitted.popitem()
+                    os.pwrite(file.fileno(), os.pread(log.fileno(), PAGE_BYTES, at), (number - 1) * PAGE_BYTES)
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _noting(faults: list[OSError]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        faults[-1:] = [error]
+
+
 def _page(file: int, number: int) -> bytes:
-    """Zeros where the file has ended or the disk cannot read it."""
-    with suppress(OSError):
-        return os.pread(file, PAGE_BYTES, (number - 1) * PAGE_BYTES).ljust(PAGE_BYTES, b"\0")
-    return bytes(PAGE_BYTES)
+    """Zeros where the file has ended."""
+    if number < 1:
+        raise ValueError("no such page")
+    return os.pread(file, PAGE_BYTES, (number - 1) * PAGE_BYTES).ljust(PAGE_BYTES, b"\0")
 
 
 def _is_free(file: int, number: int) -> bool:

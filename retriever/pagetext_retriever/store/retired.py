@@ -14,7 +14,8 @@ from pagetext_retriever.model.delivery import Delivery
 from pagetext_retriever.model.records import Claim
 from pagetext_retriever.store.damaged_file import NotCopiedYet
 from pagetext_retriever.store.database import is_damage
-from pagetext_retriever.store.housekeeping import Housekeeping
+from pagetext_retriever.store.purges import Mark
+from pagetext_retriever.store.purging import Purging
 from pagetext_retriever.store.tables import Tables
 
 log = logging.getLogger(__name__)
@@ -53,16 +54,15 @@ def move_claims(folder: Path, owner: Callable[[str], Path]) -> None:
 def purge_folder(folder: Path, purge: Purge) -> None:
     """Raises sqlite3.Error or OSError. In a damaged store the purge is only marked, and follows the salvage."""
     with _PURGING, _opened(folder) as retired:
-        housekeeping = Housekeeping(retired)
         try:
-            retired.begin_purge(purge)
-            while housekeeping.purge():
+            retired.begin_purges([Mark.of(purge)])
+            while Purging(retired).step():
                 pass
         except sqlite3.Error as error:
             if not is_damage(error):
                 raise
             retired.set_aside()
-            retired.begin_purge(purge)
+            retired.begin_purges([Mark.of(purge)])
 
 
 @contextmanager

@@ -1,8 +1,7 @@
 """The values of the store's rows. Data dirs hold these bytes: a field may be added with a default, but not changed."""
 
-import secrets
 import struct
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import orjson
@@ -11,6 +10,7 @@ from zlib_ng import zlib_ng
 from pagetext_common import entry, envelope
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Code, Failure
+from pagetext_common.urls import digest
 from pagetext_retriever.model.delivery import Delivery
 from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.kinds import KINDS, kind_of_key
@@ -18,43 +18,60 @@ from pagetext_retriever.model.old_feeds import from_old_shape
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.snapshot import Snapshot, Step
 from pagetext_retriever.model.validators import Validators
+from pagetext_retriever.store.purges import Mark
 
 BAD_ROW = (DamagedEntry, LookupError, TypeError, ValueError, AttributeError)
 """What decoding raises for a row that is damaged, or that has a shape this release does not know."""
 
-# Of a row from 0.2, which stored none. Any write replaces it with a random one.
-_FIRST_REVISION = 1
 _MAGIC = b"PTS1"
 _HEAD = struct.Struct("<4sII")
-_IN_HEADER = [each.name for each in fields(Record) if each.name not in ("payload", "has_snapshot")]
+_IN_HEADER = [each.name for each in fields(Record) if each.name not in ("payload", "has_snapshot", "row")]
+_DEFAULTS = Record()
 _DESCRIPTION = [each.name for each in fields(Document) if each.name not in ("body", "spool")]
 
 
+def row_key(page: str, record: Record) -> str:
+    """`page` is the digest of its URL. A failure, a feed and a row from before 0.4 have that alone as their key."""
+    return f"{page}.{record.copy_id}" if record.revision else page
+
+
+def page_of(key: str) -> str:
+    return key.partition(".")[0]
+
+
 def seal(key: str, header: object, body: bytes = b"") -> bytes:
-    """A JSON header and a body, which must carry its own checksum. This one starts from the row's key."""
+    """A JSON header and a body, which must carry its own checksum. This one starts from the page's digest."""
     json = orjson.dumps(header)
-    return b"".join([_HEAD.pack(_MAGIC, zlib_ng.crc32(key.encode() + json), len(json)), json, body])
+    return b"".join([_HEAD.pack(_MAGIC, zlib_ng.crc32(page_of(key).encode() + json), len(json)), json, body])
 
 
 def unseal(key: str, value: object) -> tuple[Any, bytes]:
     if isinstance(value, bytes) and len(value) >= _HEAD.size:
         magic, checksum, length = _HEAD.unpack_from(value)
         json = value[_HEAD.size : _HEAD.size + length]
-        if (magic, checksum) == (_MAGIC, zlib_ng.crc32(key.encode() + json)):
+        if (magic, checksum) == (_MAGIC, zlib_ng.crc32(page_of(key).encode() + json)):
             return orjson.loads(json), value[_HEAD.size + length :]
     raise DamagedEntry
 
 
-def new_revision() -> int:
-    return secrets.randbits(62) | 1 << 62
-
-
 def encode_record(url: str, key: str, record: Record) -> bytes:
-    return seal(key, {"url": url} | {name: getattr(record, name) for name in _IN_HEADER}, record.payload)
+    """Defaults are left out, but for `checked_at` and `turn`, which tell a page's row and its release."""
+    changed = {name: value for name in _IN_HEADER if (value := getattr(record, name)) != getattr(_DEFAULTS, name)}
+    return seal(key, {"url": url, "checked_at": 0, "turn": 0, "kind": record.kind} | changed, record.payload)
 
 
-def decode_record(url: str, key: str, value: object, has_snapshot: bool) -> Record:
-    return peek_record(key, value, url, has_snapshot)[1]
+def decode_record(key: str, value: object, url: str | None, has_snapshot: bool = False) -> Record:
+    """A copy from before 0.4 becomes a first revision, the same one on every retriever."""
+    record = peek_record(key, value, url, has_snapshot)[1]
+    if record.revision or not record.is_lasting:
+        return record
+    if KINDS[record.kind].is_article:
+        opened = entry.unpack(record.payload)
+        revision, fetched_at = opened.revision(), opened.metadata.fetched_at
+    else:
+        revision, fetched_at = envelope.revision(record.payload), None
+    visit = digest(f"{fetched_at} {unseal(key, value)[0].get('accepted_at') or 0}")[:8]
+    return replace(record, revision=revision, visit=visit, origins=[visit], turn=record.accepted_at)
 
 
 def peek_record(
@@ -70,12 +87,25 @@ def peek_record(
     layout = entry if KINDS[header["kind"]].is_article else envelope
     if not (not url or layout.is_whole(url, body) if header["checked_at"] else not body):
         raise DamagedEntry
-    header["validators"] = Validators(**_known(Validators, header["validators"]))
-    header["last_error"] = _decode_failure(header["last_error"])
+    header["validators"] = Validators(**_known(Validators, header.get("validators", {})))
+    header["last_error"] = _decode_failure(header.get("last_error"))
     if not (body or header["last_error"]):  # A failure alone, whose code this release does not know.
         raise DamagedEntry
-    header.setdefault("revision", _FIRST_REVISION)
-    return url, Record(**_known(Record, header | {"payload": body, "has_snapshot": has_snapshot}))
+    if "turn" not in header:  # From before 0.4, when `revision` was a number that changed with each write.
+        header["revision"] = ""
+        header["accepted_at"] = header.get("accepted_at") or header["checked_at"] or header.get("failed_at", 0)
+    return url, Record(**_known(Record, header | {"payload": body, "has_snapshot": has_snapshot, "row": key}))
+
+
+def encode_mark(mark: Mark, is_finished: bool) -> tuple[str, bytes]:
+    """Its row's key and value."""
+    key = digest(f"{mark.name} {mark.token}")
+    return key, seal(key, {"mark": list(mark), "is_finished": is_finished})
+
+
+def decode_mark(key: str, value: object) -> tuple[Mark, bool]:
+    header = unseal(key, value)[0]
+    return Mark(*header["mark"]), header["is_finished"]
 
 
 def decode_claim(key: str, value: object) -> Claim:

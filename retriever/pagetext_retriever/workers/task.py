@@ -23,6 +23,7 @@ _MOST_PAGES = 10
 class Finished:
     payload: bytes
     kind: str
+    revision: str
     tag_ids: list[str] = field(default_factory=list)
 
 
@@ -64,7 +65,8 @@ class Task:
         """A usual page is finished in this one call. Any other result asks for another fetch, or for a render."""
         page, hosts = self._read(), set(map(host_of, self.visited))
         if isinstance(page, bytes):
-            return Finished(envelope.pack(self.key, page, hosts), self.kind.name)
+            packed = envelope.pack(self.key, page, hosts)
+            return Finished(packed, self.kind.name, "" if self.kind.is_polled else envelope.revision(packed))
         if isinstance(page, Thin | Redirect):
             return page
         draft = self._joined(page)
@@ -114,4 +116,5 @@ class Task:
         article = finish(draft)
         article.metadata.fetched_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         choices = choose(self.tags, article.metadata, article.text) if self.tags else []
-        return Finished(entry.pack(self.key, article, hosts), draft.kind, [choice.id for choice in choices])
+        packed = entry.pack(self.key, article, hosts)
+        return Finished(packed, draft.kind, article.metadata.revision, [choice.id for choice in choices])

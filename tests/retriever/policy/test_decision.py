@@ -8,8 +8,9 @@ from pagetext_common.errors import Code, Failure
 from pagetext_retriever.model.records import Claim, Record
 from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Unchanged
 from pagetext_retriever.model.validators import Validators
-from pagetext_retriever.policy.decision import Attempt, decide, replaces_object, replaces_target
+from pagetext_retriever.policy.decision import Attempt, decide
 from pagetext_retriever.policy.freshness import has_usable_copy
+from pagetext_retriever.policy.revisions import merged
 from pagetext_retriever.settings import RetrieverSettings
 
 URL, NOW, DAY = "https://a.example/lock", 1_000_000, 86_400
@@ -19,8 +20,11 @@ BUSY = Failure(Code.HTTP_ERROR, "", 429, retry_after=900)
 
 
 def copy(words, fetched_at=None, checked_at=NOW - 5, **fields):
-    article = Article(Metadata(url=URL, title="Lock", word_count=words, fetched_at=fetched_at), "", str(words), "")
-    return Record(payload=entry.pack(URL, article, []), checked_at=checked_at, **fields)
+    """A first copy, which knows of no other."""
+    text, visit = str(words), f"{words} {checked_at}"
+    article = Article(Metadata(url=URL, title="Lock", word_count=words, fetched_at=fetched_at), text, text, "")
+    payload, about = entry.pack(URL, article, []), {"visit": visit, "origins": [visit], "turn": checked_at}
+    return Record(payload=payload, revision=article.metadata.revision, checked_at=checked_at, **about | fields)
 
 
 def words(record):
@@ -32,13 +36,16 @@ def failed(failure):
 
 
 def decided(old, result, *, promised=False, store_failed=False, **claim):
-    return decide(old, result, Attempt(Claim(URL, **claim), promised, NOW, SETTINGS, store_failed))
+    if old and isinstance(result, Reextracted | Unchanged):
+        result = replace(result, copy_id=old.copy_id)
+    return decide([old] if old else [], result, Attempt(Claim(URL, **claim), promised, NOW, SETTINGS, store_failed))
 
 
 GOOD, SHORT = copy(1000), copy(100)
 REJECTED_ONCE = replace(GOOD, shorter_text=entry.unpack(SHORT.payload).text_checksum)
 CUT = NewCopy(copy(900), interruption=DOWN)
 PROMISED, REFRESH, FAULT = {"promised": True}, {"refresh": True}, {"store_failed": True}
+FORCE = {"refresh": True, "force": True}
 
 # The old record, the result and the attempt; then the outcome, the words of the copy kept, and the retry's wait.
 CASES = {
@@ -48,7 +55,9 @@ CASES = {
     "a worse copy": (GOOD, NewCopy(SHORT), {}, "worse_copy", 1000, None),
     "a worse copy, promised": (GOOD, NewCopy(SHORT), PROMISED, "worse_copy", 1000, None),
     "a worse copy, twice": (REJECTED_ONCE, NewCopy(SHORT), {}, "ok", 100, None),
-    "a worse copy, on a refresh": (GOOD, NewCopy(SHORT), REFRESH, "ok", 100, None),
+    "a worse copy, on a refresh": (GOOD, NewCopy(SHORT), REFRESH, "worse_copy", 1000, None),
+    "a worse copy, twice, on a refresh": (REJECTED_ONCE, NewCopy(SHORT), REFRESH, "worse_copy", 1000, None),
+    "a worse copy, on an operator's refresh": (GOOD, NewCopy(SHORT), FORCE, "ok", 100, None),
     "a worse copy that was cut": (GOOD, NewCopy(SHORT, interruption=DOWN), PROMISED, "worse_copy", 1000, 30),
     "a missing page": (None, failed(GONE), PROMISED, "not_found", None, None),
     "a removed page": (GOOD, failed(GONE), REFRESH, "not_found", 1000, None),
@@ -111,45 +120,65 @@ def test_a_feed_stands_in_for_a_day_from_its_first_failure():
     assert has_usable_copy(replace(later, kind="html"))
 
 
-@pytest.mark.parametrize(
-    ("old", "replaced"),
-    [(None, True), (SHORT, True), (copy(9000), False), (copy(100, checked_at=NOW + 1), False)],
-)
-def test_a_redirects_target_takes_a_copy_that_is_newer_and_no_worse(old, replaced):
-    assert replaces_target(old, GOOD, started=NOW) == replaced
+@pytest.mark.parametrize("result", [Unchanged("another"), Reextracted(SHORT, copy_id="another")])
+def test_a_304_or_a_snapshot_of_another_copy_changes_nothing(result):
+    decision = decide([GOOD], result, Attempt(Claim(URL), False, NOW, SETTINGS))
+    assert (decision.outcome, decision.page) == (None, ())
+
+
+@pytest.mark.parametrize(("new", "kept"), [(1000, [1000]), (500, [500]), (499, [499, 1000])])
+def test_a_snapshot_takes_the_place_of_its_older_copy_unless_it_loses_half_of_the_words(new, kept):
+    page = decided(replace(GOOD, has_snapshot=True), Reextracted(copy(new))).page
+    assert (list(map(words, page)), [each.has_snapshot for each in page]) == (kept, [True, False][: len(kept)])
+
+
+def visited(sizes):
+    page = []
+    for number, size in enumerate(sizes):
+        # The clock runs backwards, and must not matter.
+        page = decide(page, NewCopy(copy(size)), Attempt(Claim(URL), False, NOW - number, SETTINGS)).page
+    return page
 
 
 @pytest.mark.parametrize(
-    ("other", "own", "replaced"),
+    ("visits", "kept"),
     [
-        (GOOD, copy(900, checked_at=NOW), True),
-        (GOOD, copy(100, checked_at=NOW), False),
-        (GOOD, copy(100, checked_at=NOW, forced_at=NOW), True),
-        (GOOD, copy(100, checked_at=NOW, forced_at=NOW - DAY), False),
-        (GOOD, SHORT, True),
-        (copy(900, checked_at=NOW), GOOD, False),
-        (copy(100, checked_at=NOW), GOOD, True),
-        (copy(100, checked_at=NOW, forced_at=NOW), GOOD, False),
+        ([900, 900], [900]),
+        ([900, 901, 900], [900, 901]),
+        ([900, 10], [900, 10]),
+        (range(900, 912), [*range(911, 904, -1), 900]),
+        ([900, 901, 10, *range(902, 908)], [*range(907, 899, -1)]),
+        ([900, 901, 900, *range(902, 912)], [*range(911, 904, -1), 900]),
     ],
 )
-def test_the_later_of_a_row_and_an_object_wins_unless_it_is_worse(other, own, replaced):
-    assert replaces_object(other, own) == replaced
+def test_eight_revisions_stay_with_the_first_and_one_that_was_set_aside_goes_first(visits, kept):
+    page = visited(visits)
+    assert list(map(words, page)) == kept
+    assert merged(page[::-1]) == page
 
 
-def test_only_a_refresh_or_a_second_visit_forces_a_copy():
-    decisions = (decided(GOOD, NewCopy(GOOD)), decided(REJECTED_ONCE, NewCopy(SHORT)), decided(None, CUT, refresh=True))
-    assert [decision.record.forced_at for decision in decisions] == [0, NOW, NOW]
+@pytest.mark.parametrize(
+    ("later", "current"),
+    [
+        (copy(900, checked_at=NOW), 900),
+        (copy(100, checked_at=NOW), 1000),
+        (copy(100, checked_at=NOW, forced_at=NOW), 100),
+        (copy(100, checked_at=NOW, forced_at=NOW - DAY), 1000),
+        (copy(2000, checked_at=NOW, archived_at="2019-03-04T05:06:07Z"), 1000),
+    ],
+)
+def test_of_two_servers_first_copies_both_stay_and_the_later_is_current_unless_it_is_worse(later, current):
+    page = merged([GOOD, later])
+    assert (words(page[0]), len(page), merged([later, GOOD])) == (current, 2, page)
 
 
 def test_the_first_copy_of_a_picture_stays_in_the_store_and_in_the_object_store():
-    first = Record(kind="picture", payload=envelope.pack(URL, b"photo", []), checked_at=NOW - DAY)
-    later = replace(first, payload=envelope.pack(URL, b"no hotlinks", []), checked_at=NOW)
-    assert decided(first, NewCopy(later)).record == first
-    assert (replaces_object(first, later), replaces_object(later, first)) == (False, True)
+    first = Record(kind="picture", payload=envelope.pack(URL, b"photo", []), revision="1", turn=NOW - DAY)
+    later = replace(first, payload=envelope.pack(URL, b"no hotlinks", []), revision="2", turn=NOW)
+    assert decided(first, NewCopy(later)).page == merged([later, first]) == [first]
 
 
 def test_a_web_archives_copy_never_replaces_the_sites_own():
     archived = copy(2000, checked_at=NOW, archived_at="2019-03-04T05:06:07Z", last_error=GONE)
     kept = decided(GOOD, NewCopy(archived)).record
     assert (words(kept), kept.archived_at, kept.last_error) == (1000, None, GONE)
-    assert (replaces_object(GOOD, archived), replaces_object(archived, GOOD)) == (False, True)

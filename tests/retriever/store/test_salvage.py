@@ -1,27 +1,45 @@
 import asyncio
+import errno
 import os
 import random
 import shutil
 import sqlite3
 import struct
+import subprocess
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
-from pagetext_common.exchange import Purge, Status
+from pagetext_common.exchange import Status
 from pagetext_common.urls import digest
 from pagetext_retriever.model.records import Claim
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.store import raw_file, salvage
+from pagetext_retriever.store import raw_file, tables
 from pagetext_retriever.store.access import StoreFault, Write
+from pagetext_retriever.store.damaged_file import DamagedFile
 from pagetext_retriever.store.housekeeping import Housekeeping
 from pagetext_retriever.store.migration import migrate
 from pagetext_retriever.store.tables import FILE_NAME
-from tests.support.stores import count, eventually, fill, held, opened, record, snapshot, sql, write, zero_block
+from tests.support.stores import (
+    claims_of,
+    count,
+    eventually,
+    fill,
+    held,
+    opened,
+    purge,
+    record,
+    snapshot,
+    snapshot_of,
+    sql,
+    write,
+    zero_block,
+)
 
 URLS = [f"https://h{n % 2}.example/{n}" for n in range(400)]
 CLAIMS = [Claim(f"https://c.example/{n}") for n in range(5)]
-TREES = ["pages", "snapshots", "claims", "names", "names_by_key", "expires_idx", "sqlite_autoindex_pages_1"]
+TREES = ["pages", "snapshots", "claims", "names", "names_by_key", "usage", "sqlite_autoindex_pages_1"]
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +66,12 @@ async def assert_nearly_all_is_kept(folder, claims=CLAIMS):
         # Reading and writing everything brings the damage to light.
         for found, url in zip(await asyncio.gather(*map(store.get, URLS)), URLS, strict=True):
             if found:
-                await store.snapshot(url)
-                await store.commit(Write(url, found.revision, found))
+                await snapshot_of(store, url)
+                await store.commit(Write(url, [found], [replace(found, checked_at=2)]))
         await salvaged(folder)
         assert sum(await held(store, URLS)) >= 0.98 * len(URLS)
-        assert sum([await store.snapshot(url) == snapshot(url) for url in URLS]) >= 0.98 * len(URLS)
-        assert set(await store.open(True)) >= set(claims)
+        assert sum([await snapshot_of(store, url) == snapshot(url) for url in URLS]) >= 0.98 * len(URLS)
+        assert set(await claims_of(store)) >= set(claims)
 
 
 @pytest.mark.parametrize("tree", TREES)
@@ -78,7 +96,7 @@ async def test_a_file_that_is_cut_short_costs_its_last_rows(file, length):
 async def test_a_file_that_is_no_database_is_replaced(tmp_path):
     (tmp_path / FILE_NAME).write_bytes(b"not a database" * 1000)
     async with opened(tmp_path) as store:
-        assert await store.commit(write(URLS[0])) == await store.get(URLS[0]) == record(URLS[0])
+        assert await store.commit(write(URLS[0])) == await store.page(URLS[0])
         assert store.is_saved(URLS[0])
 
 
@@ -89,16 +107,17 @@ async def test_an_interrupted_salvage_serves_uncopied_rows_and_undoes_no_write_o
         async with opened(file.parent) as store:
             old = await store.get(URLS[0])
             assert (old.has_snapshot, count(file.parent, "pages")) == (True, 0)
-            await store.commit(Write(URLS[0], old.revision, old))
-            await store.commit(Write(URLS[2], (await store.get(URLS[2])).revision, record(URLS[2], 5)))
-            store.purge(Purge(host="h1.example"))
+            await store.commit(Write(URLS[0], [old], [replace(old, checked_at=2)]))
+            old = await store.page(URLS[2])
+            await store.commit(Write(URLS[2], old, [record(URLS[2], turn=2), *old]))
+            purge(store, host="h1.example")
             assert await held(store, URLS[:4]) == [True, False] * 2
     async with opened(file.parent) as store:
         await salvaged(file.parent)
-        await eventually(lambda: not count(file.parent, "purges"))
         assert await held(store, URLS[:300]) == [True, False] * 150
-        assert (await store.snapshot(URLS[0]), await store.snapshot(URLS[2])) == (snapshot(URLS[0]), None)
-        assert await store.get(URLS[2]) == record(URLS[2], 5)
+        assert (await snapshot_of(store, URLS[0]), await snapshot_of(store, URLS[2])) == (snapshot(URLS[0]), None)
+        assert [copy.turn for copy in await store.page(URLS[2])] == [2, 1]
+        assert (await store.get(URLS[0])).checked_at == 2
 
 
 async def test_a_row_that_sql_cannot_reach_is_a_fault_until_it_is_copied(file, monkeypatch):
@@ -110,19 +129,51 @@ async def test_a_row_that_sql_cannot_reach_is_a_fault_until_it_is_copied(file, m
             await store.get(URLS[0])
 
 
-async def test_on_a_full_disk_the_damaged_file_is_served_until_a_purge(file, monkeypatch, caplog):
+async def test_on_a_full_disk_the_damaged_file_is_served_and_no_purge_gives_it_up(file, monkeypatch, caplog):
     def refuse(*_):
         error = sqlite3.OperationalError("database or disk is full")
         error.sqlite_errorcode = sqlite3.SQLITE_FULL
         raise error
 
     cut(file)
-    monkeypatch.setattr(salvage, "insert_page", refuse)
+    monkeypatch.setattr(tables, "insert_row", refuse)
     async with opened(file.parent) as store:
         await eventually(lambda: "disk is full" in caplog.text)
         assert all(await held(store, URLS[:300]))
-        await store.purge(Purge(url=URLS[0]))
-        assert not list(file.parent.glob("*damaged*"))
+        with pytest.raises(StoreFault):
+            await purge(store, url=URLS[0])
+        assert await held(store, URLS[:3]) == [False, True, True]
+
+
+async def test_a_file_stays_aside_until_every_read_of_it_has_succeeded(file, monkeypatch, caplog):
+    def unreadable(descriptor, length, at, read=os.pread):
+        if at // 4096 % 50 == 25:
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        return read(descriptor, length, at)
+
+    zero_block(file, 1)
+    with monkeypatch.context() as broken:
+        broken.setattr(os, "pread", unreadable)
+        async with opened(file.parent) as store:
+            await eventually(lambda: "could not be read in full (Input/output error)" in caplog.text)
+            assert list(file.parent.glob("*damaged*"))
+            broken.undo()
+            await salvaged(file.parent)
+            assert all(await held(store, URLS))
+            assert count(file.parent, "snapshots") == len(URLS)
+
+
+async def test_commits_in_the_log_of_a_damaged_file_are_kept(tmp_path):
+    (killed := tmp_path / "killed").mkdir()
+    async with opened(tmp_path) as store:
+        for url in URLS[:5]:
+            await store.commit(write(url))
+        for name in (FILE_NAME, f"{FILE_NAME}-wal"):
+            subprocess.run(["cp", tmp_path / name, killed], check=True)
+    DamagedFile.set_aside(killed / FILE_NAME)
+    async with opened(killed) as store:
+        await salvaged(killed)
+        assert all(await held(store, URLS[:5]))
 
 
 async def test_a_damaged_file_that_the_operator_deletes_is_forgotten(file, monkeypatch):
@@ -158,4 +209,4 @@ def test_the_raw_scan_gives_what_sql_gives_and_no_deleted_row(tmp_path):
         with database:
             database.executemany("INSERT INTO t VALUES (?, ?, ?)", rows)
             database.execute("DELETE FROM t WHERE rowid > 200")
-    assert sorted(tuple(row) for page in raw_file.scan(tmp_path / "file") for row in page) == sorted(rows[:200])
+    assert sorted(tuple(row) for page in raw_file.scan(tmp_path / "file", []) for row in page) == sorted(rows[:200])
