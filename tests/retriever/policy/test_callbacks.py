@@ -17,13 +17,14 @@ COPY, FAILURE = Record(payload=b"entry"), Failure(Code.TIMEOUT, "Slow.")
 @pytest.mark.parametrize(
     ("decision", "refresh", "told"),
     [
-        (Decision("ok", COPY), True, ["article.ready"]),
-        (Decision("timeout", COPY, failure=FAILURE), False, ["article.ready"]),
-        (Decision("timeout", COPY, failure=FAILURE), True, ["article.failed"]),
-        (Decision("timeout", Record(), failure=FAILURE), False, ["article.failed"]),
+        (Decision("ok", [COPY]), True, ["article.ready"]),
+        (Decision("timeout", [COPY], failure=FAILURE), False, ["article.ready"]),
+        (Decision("timeout", [COPY], failure=FAILURE), True, ["article.failed"]),
+        (Decision("timeout", [Record()], failure=FAILURE), False, ["article.failed"]),
         (Decision("internal", failure=FAILURE), False, ["article.failed"]),
-        (Decision("ok", COPY, retry=Claim(WAITING.page)), False, []),
-        (Decision(None, COPY), False, []),
+        (Decision("ok", [COPY], retry=Claim(WAITING.page)), False, []),
+        (Decision("worse_copy", [COPY], COPY, failure=FAILURE), True, ["article.ready"]),
+        (Decision(None, [COPY]), False, []),
     ],
 )
 def test_a_callback_says_what_an_ask_would_have_got(decision, refresh, told):
