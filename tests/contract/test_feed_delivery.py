@@ -137,7 +137,7 @@ def test_the_last_good_feed_stands_in_for_a_day_from_the_first_failure(launch, o
     async def age(folder, field):
         async with opened(folder) as store:
             record = await store.get(key := f"feed:{url}")
-            assert await store.commit(Write(key, record.revision, replace(record, **{field: time.time() - DAY - 1})))
+            assert await store.commit(Write(key, [record], [replace(record, **{field: time.time() - DAY - 1})]))
 
     def status_after_ageing(field, server):
         server.stop()

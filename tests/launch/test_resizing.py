@@ -73,7 +73,7 @@ def test_an_unreachable_object_store_leaves_a_retired_folder_for_later(launch):
     server = launch("serve", started=False, env=env, object_store="s3://pages")
     server.data_dir.mkdir()
     tables = Tables(server.data_dir / "retriever-2", 1 << 30)
-    tables.save("key", Write("https://example.com/", 0, Record()))
+    tables.save(Write("https://example.com/", [], [Record()]))
     tables.database.close()
     assert "retriever-2 may hold pages that the object store lacks" in server.start().log.read_text()
 
