@@ -81,7 +81,7 @@ async def test_an_object_store_that_is_down_may_hold_a_copy(tmp_path, archive, o
         monkeypatch.setenv(f"AWS_{name}", value)
     url, origin.fallback = archive.add(origin.add("/gone", Page(status=404)), story("kept")), Page(status=403)
     async with started(tmp_path, archive.url, object_store="s3://bucket") as retriever:
-        assert Failure.from_json((await retriever.article(Ask(url, 30))).body).code is Code.NOT_FOUND
+        assert Failure.from_json((await retriever.article(Ask(url, 30))).body).code is Code.UNAVAILABLE
     assert archive.calls == []
 
 

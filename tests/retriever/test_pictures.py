@@ -129,7 +129,7 @@ def test_failures_are_told_and_hand_offs_last(origin, tmp_path):
                 await asyncio.sleep(0)
             hold.set()
             assert [(await tiers.pictures.get(key, 60)).content for key in keys] == [JPEG] * 2
-            while len(list(tmp_path.glob("objects/pages/**/*.page"))) < 3:
+            while len(list(tmp_path.glob("objects/pages/**/*.copies/*"))) < 3:
                 await asyncio.sleep(0.05)
         origin.routes.clear()
         async with running(tmp_path / "empty", **options) as tiers:
