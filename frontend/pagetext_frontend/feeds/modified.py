@@ -17,7 +17,7 @@ _TIMEOUT_SECONDS = 0.5
 class Modified(NamedTuple):
     at: int
     is_reliable: bool
-    """False if the retriever is down or too old to say. The date must then not lead to a 304."""
+    """False if the retriever is down. The date must then not lead to a 304."""
 
 
 class ModifiedDates:
