@@ -82,6 +82,8 @@ def decide(old: Page, result: Result, attempt: Attempt) -> Decision:
 
 def _add(copies: Page, new: NewCopy, attempt: Attempt) -> Decision:
     claim, record = attempt.claim, revisions.placed(new.record, copies, attempt.now)
+    if claim.force:  # Also over a copy that could not be read just now.
+        record = replace(record, forced_at=attempt.now)
     if copies and KINDS[record.kind].is_article:
         current, record, objection = judge(copies[0], record, claim, attempt.now)
         if objection:
