@@ -2,12 +2,19 @@ import random
 import shutil
 import sqlite3
 import subprocess
+import threading
 from contextlib import closing, suppress
 
+from pagetext_retriever.store.tables import FILE_NAME
+from tests.support.articles import purge
+from tests.support.callbacks import Receiver
 from tests.support.load import assert_own_stories, stories
+from tests.support.machine import Disk, require_failing_reads
 from tests.support.namespace import in_namespace
-from tests.support.origin import Origin
+from tests.support.origin import Origin, Page
+from tests.support.pages import story
 from tests.support.server import code, until
+from tests.support.stores import count, fill, sql, zero_block
 
 
 def store(server):
@@ -68,17 +75,85 @@ def test_a_damaged_answer_in_nginx_costs_no_visit(launch, origin):
     assert len(origin.seen) == 30
 
 
-@in_namespace
-def test_a_full_disk_costs_a_fetch(launch, mode):
-    server = launch(mode, started=False)
+def test_a_spell_of_read_errors_loses_nothing(launch, origin, tmp_path):
+    require_failing_reads()
+    disk = Disk(tmp_path, "failing")
+    server = launch("serve", **disk.options)
+    assert_own_stories(server.batch(urls := stories(origin, range(40))))
+    server.kill()  # This empties SQLite's cache, and leaves the latest rows in its write-ahead log.
+    origin.fallback = Page(status=404)
+    server.start()
+    with disk.faulty():
+        for _ in range(3):
+            codes = set(map(code, server.batch(urls)))
+            assert "unavailable" in codes
+            assert codes <= {"ok", "unavailable"}
+        assert disk.reads
+    until(lambda: "unavailable" not in map(code, server.batch(urls)))
+    assert_own_stories(server.batch(urls))
+    until(lambda: not list(server.data_dir.glob("*/*damaged*")))
+    assert [count(server.data_dir / "retriever-1", table) for table in ("pages", "snapshots")] == [40, 40]
+
+
+def test_claims_and_callbacks_go_on_after_a_long_salvage(launch, origin, tmp_path):
+    disk, receiver, hold = Disk(tmp_path, "slow"), Receiver(origin), threading.Event()
+    server = launch("serve", started=False, **disk.options)
+    (folder := server.data_dir / "retriever-1").mkdir(parents=True)
+    fill(folder, [f"https://a.example/{n}" for n in range(200)])
+    # So many that their rows lie behind those pages in the file.
+    urls = [origin.add(f"/{n}", Page(story(n), hold=hold)) for n in range(40)]
+    handed_off = server.start().batch(urls[:20], wait=0, callback=receiver.callback) + server.batch(urls[20:], wait=0)
+    assert set(map(code, handed_off)) == {"pending"}
+    server.kill()
+    sql(folder, "PRAGMA wal_checkpoint(TRUNCATE)")
+    zero_block(folder / FILE_NAME, 1)
+    hold.set()
+    with disk.faulty():
+        server.start()
+        until(lambda: disk.reads > 30)
+    assert {event["type"] for event in receiver.told(20).values()} == {"article.ready"}
+    until(lambda: len(server.logged("job")) == 40)
+    origin.routes.clear()
+    assert_own_stories(server.batch(urls))
+
+
+def on_a_small_disk(server):
     server.data_dir.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", server.data_dir], check=True)
+    return server
+
+
+def fill_the_disk(server):
+    with suppress(OSError):
+        (server.data_dir / "filler").write_bytes(bytes(8 << 20))
+    assert shutil.disk_usage(server.data_dir).free == 0
+
+
+@in_namespace
+def test_pages_that_a_full_disk_refused_outlast_a_failed_purge_and_are_written_later(launch):
+    server = on_a_small_disk(launch("serve", started=False)).start()
+    with closing(Origin()) as origin:
+        stored, purged, *held = stories(origin, range(12))
+        server.one(stored)
+        fill_the_disk(server)
+        assert_own_stories(server.batch([purged, *held]))
+        origin.fallback = Page(status=404)
+        assert [purge(server, url=url).status_code for url in (stored, purged)] == [503, 503]
+        assert_own_stories(server.batch(held, formats=["text"]))
+        (server.data_dir / "filler").unlink()
+        until(lambda: count(server.data_dir / "retriever-1", "pages") >= len(held))
+        assert code(server.one(purged)) == "not_found"
+        server.stop()
+        assert_own_stories(server.start().batch(held))
+
+
+@in_namespace
+def test_a_full_disk_costs_a_fetch(launch, mode):
+    server = on_a_small_disk(launch(mode, started=False))
     with closing(Origin()) as origin:
         urls = stories(origin, range(60))
         server.start().batch(urls[:20])
-        with suppress(OSError):
-            (server.data_dir / "filler").write_bytes(bytes(8 << 20))
-        assert shutil.disk_usage(server.data_dir).free == 0
+        fill_the_disk(server)
         assert_own_stories(server.batch(urls[:40], formats=["text"]))
         server.stop()
         assert "disk is full" in server.log.read_text()

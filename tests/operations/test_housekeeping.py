@@ -36,15 +36,16 @@ def test_a_damaged_file_keeps_the_articles_of_a_site_that_is_gone(launch, origin
         assert not list(folder.glob("*damaged*"))
 
 
-def test_an_old_backup_keeps_its_pages_until_fewer_days_are_set(launch, origin):
+def test_no_page_expires_until_days_are_set_and_a_backups_age_does_not_count(launch, origin):
     server = launch("serve")
     folder = server.data_dir / "retriever-1"
     server.batch(urls := stories(origin, range(10)))
     server.stop()
     remove_the_site(origin)
-    fill(folder, ["https://a.example/unused"], days_ago=10)
+    fill(folder, ["https://a.example/unused"], days_ago=1000)
     sql(folder, f"UPDATE pages SET expires = expires - {400 * DAY}")
     assert_own_stories(server.start().batch(urls))
+    until(lambda: server.metric("pagetext_store_rows"))
     server.stop()
     assert count(folder, "pages") == 11
     server = launch("serve", keep_days=5)
@@ -65,5 +66,4 @@ def test_a_purge_that_is_interrupted_brings_no_page_back(launch, origin, number)
         until(lambda: count(folder, "pages") < len(urls))
         server.kill() if number == signal.SIGKILL else server.stop()
     assert {result["status"] for result in server.start().batch(urls[::100])} == {"error"}
-    until(lambda: not count(folder, "purges"))
-    assert count(folder, "pages") == len(urls[::100])  # Their failures.
+    until(lambda: count(folder, "pages") == len(urls[::100]))  # Their failures.

@@ -1,5 +1,6 @@
 """Real object stores: a prefix in a SeaweedFS on loopback, or a folder."""
 
+import re
 import shutil
 import signal
 import socket
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import httpx
 
+from pagetext_common.urls import digest
 from tests.support.server import until
 
 WEED = shutil.which("weed") or shutil.which(Path(__file__).parents[2] / ".tools/seaweedfs/bin/weed")
@@ -100,7 +102,8 @@ class Bucket:
 class Folder:
     def __init__(self, path):
         path.mkdir()
-        self.path, self.address, self._folders = path, str(path), [path / "pages", path / "purges"]
+        self.path, self.address = path, str(path)
+        self._hosts, self._loop = [path / "pages/localhost", path / "pages/1"], path / "purges/loop"
         self.options = {"object_store": self.address, "env": aws_variables(port=9)}
 
     def names(self, under=""):
@@ -112,23 +115,37 @@ class Folder:
         return (self.path / name).read_bytes()
 
     def take_down(self):
-        """A file in a folder's place fails every read and write below it, even for root."""
-        for folder in self._folders:
-            folder.mkdir(exist_ok=True)
-            folder.rename(folder.with_suffix(".away"))
+        """No loopback page can be read or written, and the marks cannot be listed, even by root.
+
+        The check at the start still passes, since a folder that fails it stops the start.
+        """
+        for folder in self._hosts:
+            folder.mkdir(parents=True, exist_ok=True)
+            folder.rename(self.path / f"{folder.name}.away")
             folder.touch()
+        self._loop.parent.mkdir(exist_ok=True)
+        self._loop.symlink_to(self._loop.parent)
 
     def bring_back(self):
-        for folder in self._folders:
+        for folder in self._hosts:
             folder.unlink()
-            folder.with_suffix(".away").rename(folder)
+            (self.path / f"{folder.name}.away").rename(folder)
+        self._loop.unlink()
+
+
+def pages_in(objects):
+    """The digests of the pages that have any object."""
+    return set(re.findall(r"/([0-9a-f]{32})\.", " ".join(objects.names("pages/"))))
+
+
+def objects_of(objects, url):
+    return {name for name in objects.names("pages/") if f"/{digest(url)}." in name}
 
 
 def until_written(server, objects, pages):
     """After a fault, a retriever may wait 30 s before it tries again."""
 
     def is_written():
-        digests = {Path(name).stem for name in objects.names("pages/")}
-        return len(digests) == pages and not server.metric("pagetext_object_store_waiting_rows")
+        return len(pages_in(objects)) == pages and not server.metric("pagetext_object_store_waiting_rows")
 
     until(is_written, 60, 0.2)

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from tests.support.articles import PARKED, assert_served, long_story, park, publish
-from tests.support.object_store import KEYS, until_written
+from tests.support.articles import PARKED, assert_served, long_story, park, publish, titles
+from tests.support.object_store import KEYS, pages_in, until_written
 from tests.support.origin import Page, redirect
 from tests.support.pages import page, paragraphs
 from tests.support.server import code, until
@@ -41,9 +41,7 @@ def test_what_is_read_in_an_outage_is_written_after_it_and_after_a_sigkill(launc
     assert_served(launch("serve", "empty", **objects.options), before | during | restarted, "retriever")
 
 
-def test_a_page_fetched_in_an_outage_replaces_its_object_only_if_it_is_no_worse_or_was_refreshed(
-    launch, origin, objects
-):
+def test_a_page_fetched_in_an_outage_becomes_current_only_if_it_is_no_worse_or_was_refreshed(launch, origin, objects):
     pages = publish(origin, ["parked", "refreshed", "edited"])
     parked, refreshed, edited = pages
     first = launch("serve", "first", **objects.options)
@@ -64,7 +62,9 @@ def test_a_page_fetched_in_an_outage_replaces_its_object_only_if_it_is_no_worse_
     kept = {parked: pages[parked], refreshed: PARKED, edited: long_story("edited again")}
     assert_served(server, kept, "frontend", "retriever", "stale")
     server.kill()
-    assert_served(launch("serve", "third", **objects.options), kept, "retriever", "stale")
+    assert_served(third := launch("serve", "third", **objects.options), kept, "retriever", "stale")
+    for url, mark in zip(pages, ["parked", "refreshed", "edited"], strict=True):
+        assert f"Story {mark}" in titles(third, url)
 
 
 @pytest.mark.parametrize("objects", ["folder"], indirect=True)
@@ -98,11 +98,12 @@ def test_a_write_that_keeps_failing_stops_neither_reads_nor_other_writes(launch,
     until_written(first, objects, 1)
     first.kill()
 
-    (objects.path / "links").touch()  # Only a page that was reached through a redirect is written there.
+    (objects.path / "links").mkdir(exist_ok=True)
+    (objects.path / "links/localhost").touch()  # Only a page that was reached through a redirect is written there.
     server = launch("serve", "second", **objects.options)
     assert code(server.one(origin.add("/link", redirect(next(iter(later))), "short.localhost"))) == "ok"
     until(lambda: server.metric("pagetext_object_store_faults_total"))
     assert_served(server, stored, "retriever")
     assert_served(server, later, "miss", "retriever")
-    until(lambda: len(objects.names("pages/")) == 3)
+    until(lambda: len(pages_in(objects)) == 3)
     until(lambda: server.metric("pagetext_object_store_waiting_rows") == 1)

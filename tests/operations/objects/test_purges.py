@@ -1,15 +1,13 @@
+import time
+
 import pytest
 
-from tests.support.articles import assert_served, long_story, publish
-from tests.support.object_store import until_written
+from tests.support.articles import assert_served, long_story, publish, purge, revisions
+from tests.support.object_store import pages_in, until_written
 from tests.support.origin import redirect
-from tests.support.server import code
+from tests.support.server import code, until
 
 pytestmark = pytest.mark.xdist_group("objects")
-
-
-def purge(server, **what):
-    return server.http.delete("/1.0/articles", params=what)
 
 
 def assert_gone(server, urls):
@@ -38,7 +36,7 @@ def test_neither_a_new_retriever_nor_one_that_was_away_serves_a_purged_page(laun
     server = launch(role, "purging", retrievers=2, **objects.options)
     for what in ({"url": single}, {"url": again}, {"host": "herald.localhost"}):
         assert purge(server, **what).status_code == 200
-    assert len(objects.names("pages/")) == 2
+    assert len(pages_in(objects)) == 2
     origin.routes.clear()
     kept[origin.add("/again", long_story("anew"), "www.gazette.localhost")] = long_story("anew")
     assert server.one(again)["cache"] == "miss"
@@ -50,3 +48,26 @@ def test_neither_a_new_retriever_nor_one_that_was_away_serves_a_purged_page(laun
         assert_gone(returned, gone)
         assert_served(returned, kept, "retriever")
         until_written(returned, objects, 3)
+
+
+@pytest.mark.parametrize("objects", ["folder"], indirect=True)
+def test_after_a_long_stop_no_page_is_served_until_the_marks_can_be_read(launch, origin, objects):
+    purged, kept = pages = publish(origin, ["purged", "kept"])
+    away = launch("serve", "away", **objects.options)
+    assert_served(away, pages, "miss")
+    until_written(away, objects, 2)
+    away.stop()
+    assert purge(launch("serve", "purging", **objects.options), url=purged).status_code == 200
+    origin.routes.clear()
+    objects.take_down()
+    (away.data_dir / "retriever-1" / "last-running").write_text(str(int(time.time()) - 600))
+
+    for _ in range(2):  # A run without the marks does not count as running.
+        away.kill()
+        assert list(map(code, away.start().batch([purged, kept]))) == ["unavailable"] * 2
+        assert away.http.get("/1.0/snapshots", params={"url": purged}).status_code != 200
+        assert away.http.get("/1.0/revisions", params={"url": purged}).status_code == 503
+    objects.bring_back()
+    until(lambda: code(away.one(kept)) == "ok")
+    assert_gone(away, [purged])
+    assert not revisions(away, purged)
