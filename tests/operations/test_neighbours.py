@@ -7,6 +7,7 @@ from itertools import count
 
 from pagetext_frontend.lookup.ring import placement
 from tests.support.load import frozen
+from tests.support.object_store import Folder
 from tests.support.origin import Page, redirect
 from tests.support.pages import PARAGRAPHS, page, paragraphs, story
 from tests.support.server import code, until
@@ -91,11 +92,12 @@ def test_a_doubtful_first_copy_is_compared_with_the_neighbours(launch, origin):
         assert [result["article"]["paywalled"] for result in results] == [False, True, False]
     until(lambda: [result["cache"] for result in server.batch([walled, alone])] == ["stale", "frontend"])
     assert revisions(server, opened) == {results[2]["article"]["revision"]: True, teaser["revision"]: False}
+    assert revisions(server, walled) == {teaser["revision"]: False, whole["revision"]: True}
 
+    # This refresh is an operator's, and so ends the doubt.
     assert server.one(walled, refresh=True)["article"]["paywalled"]
-    assert revisions(server, walled).keys() == {teaser["revision"], whole["revision"]}
-    served = server.one(walled)["article"]["revision"]
-    assert [name for name, is_current in revisions(server, walled).items() if is_current] == [served]
+    assert server.one(walled)["article"]["revision"] == teaser["revision"]
+    assert revisions(server, walled) == {teaser["revision"]: True, whole["revision"]: False}
 
 
 def test_revisions_are_found_on_neighbours_and_an_absent_owner_is_no_proof_of_none(launch, origin):
@@ -131,3 +133,11 @@ def test_a_neighbours_copy_obeys_a_deny_list_that_only_one_retriever_has(launch,
     assert (code(gone), walled["article"]["paywalled"]) == ("not_found", True)
     assert [revisions(front, url) for url in urls] == [{}, {walled["article"]["revision"]: True}]
     assert {code(revision(front, url, denied)) for url in urls} == {"forbidden_address"}
+
+
+def test_a_purge_has_one_token_on_all_retrievers(launch, origin, tmp_path):
+    objects = Folder(tmp_path / "objects")
+    server = launch("cluster", retrievers=2, **objects.options)
+    for purges in (1, 2):
+        server.http.delete("/1.0/articles", params={"url": origin.url("/a")}).raise_for_status()
+        assert len({name.split("/")[1].partition("-")[2] for name in objects.names("purges/")}) == purges
