@@ -156,7 +156,7 @@ class LocalRetriever:
         for copy in copies:
             about = entry.unpack(copy.payload).metadata
             fields = (about.fetched_at, about.title, about.word_count, copy is copies[0], copy.hosts)
-            listed.setdefault(copy.revision, (copy.turn, RevisionSummary(copy.revision, *fields)))
+            listed.setdefault(copy.revision, (copy.turn, RevisionSummary(copy.revision, *fields, is_doubtful(copy))))
         return [summary for _, summary in sorted(listed.values(), key=lambda each: -each[0])]
 
     async def revision(self, url: str, revision: str) -> bytes | None:
