@@ -300,8 +300,22 @@ def test_fetch_again_says_when_its_copy_is_not_the_current_one(browser, keyed, o
     with in_reader(browser):
         assert texts(browser, "h1") == ["Weir"]
     ask_again(browser, url, key="operator's secret")
-    until(lambda: re.match("Current.*Story cut", "".join(texts(browser, "#revision option:checked"))))
+    until(lambda: re.search("Current.*Story cut", find(browser, "#revision").text))
     assert find(browser, "#revision-note").text == ""
+
+
+@pytest.mark.only_in("serve")
+def test_a_visit_that_was_set_aside_is_told_in_the_pages_words_and_can_be_opened(browser, brief, origin):
+    brief.one(url := origin.add("/a", long_page("Weir")))
+    origin.add("/a", story("cut"))
+    until(lambda: brief.one(url)["article"]["last_error"])
+    ask(browser, brief, url)
+    until(find(browser, "#revision").is_displayed)
+    assert "“Fetch again” with an operator's key replaces it" in find(browser, "#caveat").text
+    find(browser, "#revision").send_keys(Keys.UP)
+    until(lambda: find(browser, "#revision-note").text == "This is not the current copy.")
+    with in_reader(browser):
+        assert texts(browser, "h1") == ["Story cut"]
 
 
 def shown_pictures(browser):

@@ -8,7 +8,7 @@ const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 function inPageWords({ message, retry_after: seconds }) {
   return message
     .replace("subscribe to the page's links with items=", "give a selector for the page's links under “Feed options”")
-    .replace("Ask with refresh", "Tick “Fetch again”")
+    .replace("An operator's refresh", "“Fetch again” with an operator's key")
     .replace(/(?:Try again later|Ask again shortly)(?=[.,])/, (words) => (seconds ? `Try again in ${seconds} s` : words));
 }
 
