@@ -35,13 +35,8 @@ class ObjectFault(Exception):
         super().__init__(code[1] or f"HTTP {code[2]}" if code else from_system[1] if from_system else "no answer")
 
 
-class Conflict(Exception):
-    """Another retriever has written the object since it was read."""
-
-
 class StoredObject(NamedTuple):
     content: bytes
-    etag: str | None
 
 
 class Bucket:
@@ -69,20 +64,14 @@ class Bucket:
         async with _call("get", seconds) as limit:
             with _allowing_missing_key():
                 found = await obstore.get_async(self._store, path)
-                meta = found.meta
-                limit.reschedule(asyncio.get_running_loop().time() + seconds + meta["size"] / _SLOWEST_BYTES_A_SECOND)
-                return StoredObject(bytes(await found.bytes_async()), meta["e_tag"])
+                size = found.meta["size"]
+                limit.reschedule(asyncio.get_running_loop().time() + seconds + size / _SLOWEST_BYTES_A_SECOND)
+                return StoredObject(bytes(await found.bytes_async()))
         return None
 
     async def put(self, path: str, content: bytes = b"") -> None:
-        await self._put(path, content, "overwrite")
-
-    async def replace(self, path: str, content: bytes, old: StoredObject | None) -> None:
-        """Raises Conflict unless `old` is still there. A folder can only check that for a new object."""
-        if old is None:
-            await self._put(path, content, "create")
-        else:
-            await self._put(path, content, {"e_tag": old.etag} if old.etag and not self.is_folder else "overwrite")
+        async with _call("put", _CALL_SECONDS + len(content) / _SLOWEST_BYTES_A_SECOND):
+            await obstore.put_async(self._store, path, content, use_multipart=False)
 
     async def list(
         self, folder: str, after: str | None = None, seconds: float = _CALL_SECONDS
@@ -109,18 +98,6 @@ class Bucket:
         async with _call("delete", _CALL_SECONDS):
             with _allowing_missing_key():
                 await obstore.delete_async(self._store, path)
-
-    async def _put(self, path: str, content: bytes, mode: "obstore.PutMode") -> None:
-        async with _call("put", _CALL_SECONDS + len(content) / _SLOWEST_BYTES_A_SECOND):
-            try:
-                await obstore.put_async(self._store, path, content, mode=mode, use_multipart=False)
-            except (exceptions.AlreadyExistsError, exceptions.PreconditionError, FileExistsError):
-                raise Conflict from None
-            except exceptions.BaseError as error:
-                if mode == "overwrite" or "NotImplemented" not in str(error):
-                    raise
-                # Some stores that speak S3 have no conditional writes.
-                await obstore.put_async(self._store, path, content, use_multipart=False)
 
 
 @contextmanager
