@@ -1,4 +1,4 @@
-"""How long an ask for a stored page takes while a store of 100,000 rows is purged, expired, evicted or salvaged."""
+"""How long an ask for a stored page takes while a store of 100,000 rows is purged, evicted, salvaged or upgraded."""
 
 import itertools
 import os
@@ -16,13 +16,15 @@ from tests.support.origin import Origin, Page
 from tests.support.pages import padded_pdf
 from tests.support.server import Server
 from tests.support.stores import count, fill
+from tests.support.upgrades import fill_as_0_3
 
 ROWS, OTHERS = 100_000, 10_000
 MIB = 1 << 20
+UPGRADE = "the first start on a store of 0.3"
 
 
 def purge(server, _origin):
-    answer = server.http.delete("/1.0/articles?host=old.localhost")
+    answer = server.http.delete("/1.0/articles?host=old.localhost", timeout=300)
     assert answer.json() == {"purged": ROWS - OTHERS}, answer.text
 
 
@@ -48,6 +50,7 @@ def cases(size):
             lambda folder: count(folder, "snapshots") < ROWS - 10_000,
         ),
         "a salvage": ({}, None, lambda folder: not list(folder.glob("*damaged*"))),
+        UPGRADE: ({}, None, lambda folder: count(folder, "usage") == 2 * ROWS),
     }
 
 
@@ -67,10 +70,12 @@ def measure(report: Report, _pages) -> None:
     with tempfile.TemporaryDirectory() as scratch, closing(Origin()) as origin:
         others = [origin.url(f"/{n}", "other.localhost") for n in range(OTHERS)]
         old = [origin.url(f"/{n}", "old.localhost") for n in range(ROWS - OTHERS)]
-        fill(whole := Path(scratch), old, snapshot_size=1500, days_ago=10)
+        fill_as_0_3(of_0_3 := Path(scratch) / "0.3", old + others)
+        fill(whole := Path(scratch) / "today", old, snapshot_size=1500, days_ago=10)
         fill(whole, others, snapshot_size=1500)
         for name, (settings, request, is_over) in cases((whole / FILE_NAME).stat().st_size).items():
-            with started(whole, name, settings) as (server, folder, pool):
+            store = of_0_3 if name == UPGRADE else whole
+            with started(store, name, settings) as (server, folder, pool):
                 begun, seconds = time.monotonic(), []
                 asked = pool.submit(request or (lambda *_: None), server, origin)
                 for url in itertools.cycle(others[:-100]):  # Each is new to the frontend's memory.
@@ -82,7 +87,7 @@ def measure(report: Report, _pages) -> None:
                     assert start < begun + 300, f"{name} did not end"
                     time.sleep(0.02)
             report.at_most(f"{name}, {start - begun:.0f} s: slowest of {len(seconds)} asks", max(seconds), 1, "s")
-            with started(whole, name, settings) as (server, folder, pool):
+            with started(store, name, settings) as (server, folder, pool):
                 pool.submit(request or (lambda *_: None), server, origin)
                 time.sleep(0.5)
                 start = time.monotonic()

@@ -8,7 +8,7 @@ from bench.static_nginx import serving
 from tests.support.object_store import Bucket, SeaweedFS
 from tests.support.server import until
 
-_TURN = 25
+_TURN, _CALLS = 25, ("get", "list", "put")
 
 
 def spend(server, urls):
@@ -28,7 +28,7 @@ def compare(report, site, bucket):
     with cluster() as (plain, _), cluster(**bucket.options) as (server, _):
         for each in (plain, server):  # They load their code and models first.
             spend(each, site.urls("first")[:50])
-        calls = {call: server.metric("pagetext_object_store_calls_total", call=call) for call in ("get", "put")}
+        calls = {call: server.metric("pagetext_object_store_calls_total", call=call) for call in _CALLS}
         # In turns, so that a change in the machine's speed meets both.
         for start in range(0, len(urls), _TURN):
             without += spend(plain, urls[start : start + _TURN])[0]

@@ -61,7 +61,7 @@ def test_a_migration_that_is_killed_halfway_loses_nothing(mode, tmp_path):
     tables = Tables(tmp_path / "retriever-1", 1 << 30)
     with closing(tables.database):
         assert statuses == [9, 0]
-        assert all(record.payload for record in tables.records(list(ARTICLES)))
+        assert all(record.payload for (record,) in tables.pages(list(ARTICLES)))
 
 
 def test_an_old_entry_reads_the_same():

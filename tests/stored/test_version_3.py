@@ -1,5 +1,7 @@
 import json
+import sqlite3
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,8 @@ from tests.support.callbacks import Receiver
 from tests.support.origin import Page
 from tests.support.pages import story
 from tests.support.server import code, until
-from tests.support.upgrades import kill_during_first_start
+from tests.support.stores import count
+from tests.support.upgrades import fill_as_0_3, kill_during_first_start
 
 SAMPLES = Path(__file__).with_name("version_3")
 OBJECTS = json.loads((SAMPLES / "objects.json").read_bytes())
@@ -37,6 +40,29 @@ def test_an_old_data_dir_opens_whole_with_its_sites_gone(opening, mode, origin, 
     told = {url: event["type"] for url, event in receiver.told(2).items()}
     assert told == dict.fromkeys([old["due"], old["claim"]], "article.ready")
     assert not server.metric("pagetext_cache_faults_total")
+
+
+def test_kills_while_old_rows_are_indexed_lose_none(opening):
+    server, urls = opening("serve"), [f"http://h{n % 7}.example/{n}" for n in range(5000)]
+    (folder := server.data_dir / "retriever-1").mkdir(parents=True)
+    fill_as_0_3(folder, urls)
+
+    def indexed():
+        with suppress(sqlite3.OperationalError):
+            return count(folder, "usage")
+        return 0
+
+    whole = 2 * len(urls)  # Each page, and its snapshot.
+    for _ in range(2):
+        before = indexed()
+        server.spawn()
+        until(lambda before=before: indexed() > before, 60, step=0.002)
+        server.kill()
+        assert indexed() < whole
+    server.start()
+    until(lambda: indexed() == whole)
+    assert count(folder, "pages") == count(folder, "snapshots") == len(urls)
+    assert all(len(revisions(server, url)) == 1 for url in urls[::100])
 
 
 @STARTS

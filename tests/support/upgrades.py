@@ -1,9 +1,26 @@
-"""Killing a server while it first opens what an older release stored."""
+"""Stores of an older release, and killing a server while it first opens one."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from tempfile import TemporaryDirectory
 
+from tests.support.releases import check_out, running_from
 from tests.support.server import until
+
+_FILL = """
+import pathlib, sys
+from tests.support.stores import fill
+fill(pathlib.Path(sys.argv[1]), sys.stdin.read().split(), snapshot_size=1500)
+"""
+
+
+def fill_as_0_3(folder, urls):
+    """With that release's own code, for stores that are too large to keep as samples."""
+    with TemporaryDirectory() as checkout:
+        env = running_from(check_out("0.3.0", checkout))["env"]
+        subprocess.run([sys.executable, "-Pc", _FILL, folder], input="\n".join(urls), env=env, text=True, check=True)
 
 
 def _store_files(data_dir):
