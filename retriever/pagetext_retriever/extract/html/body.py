@@ -11,6 +11,7 @@ from pagetext_retriever.extract.html.choose import choose
 from pagetext_retriever.extract.html.choose.site_body import Hint
 from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.emit import emit
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.outskirts import is_only_outskirts
 from pagetext_retriever.extract.html.repair import repair
 
@@ -36,9 +37,10 @@ def read_body(
     prune: bool = False,
     hint: Hint | None = None,
     id_prefix: str = "",
+    index: Index | None = None,
 ) -> Body:
     """Changes the tree. `within` names the article's elements, where a site rule knows them, and `hint` likely ones."""
-    repair(root)
+    repair(root, index)
     choice = choose(layout := cut(root), clues, within, prune, hint)
     kept = choice.blocks()
     trace.note("choose", f"{len(kept)} of {len(layout.blocks)} blocks were kept")

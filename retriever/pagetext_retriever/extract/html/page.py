@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from lxml.html import HtmlElement
-
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract import trace
@@ -21,6 +19,7 @@ from pagetext_retriever.extract.html.forwarding import (
     only_forwards,
 )
 from pagetext_retriever.extract.html.head_body import player_body, post_body
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe
 from pagetext_retriever.extract.html.overrides import override
 from pagetext_retriever.extract.html.paging import find_next_page, is_listing
@@ -35,20 +34,21 @@ from pagetext_retriever.site_rules import Rule
 def read_page(source: str, document: Document, rule: Rule, number: int | None) -> Draft:
     source = rules.replace_strings(rule, source)
     url, root = document.url, parse(source)
-    _elements = list(root.iter())  # While these live, lxml need not make a Python object for each at every walk.
-    base, head, linked, signs = _base(root, url), Head(root), LinkedData.of(root), Signs.of(root, source)
+    index = Index(root)
+    base, head, linked, signs = _base(index, url), Head(root), LinkedData.of(root), Signs.of(root, source)
 
     # These read the tree as it came. Choosing the body repairs it.
     metadata = describe(root, url, base, head, linked)
     declared = Declared.of(root, source, head, linked)
     refresh, frame = find_refresh(root, document.refresh, url, base), find_frame(root, base)
     next_page = find_next_page(root, url, base, number)
-    root = parse(source, whole=True) if rules.reads_scripts(rule) else root
+    if rules.reads_scripts(rule):
+        index = Index(root := parse(source, whole=True))
     override(metadata, rule, root)
     single_page, ruled_next = rules.single_page(rule, root, base), rules.next_page(rule, root, base)
 
     clues, id_prefix = Clues.of(metadata, declared), f"page{number}-" if number else ""
-    body = _choose_body(root, rule, base, clues, id_prefix)
+    body = _choose_body(index, rule, base, clues, id_prefix)
     metadata.paywalled = is_teaser(root, source, declared, body.text)
     if metadata.paywalled:
         trace.note("judge", "the text is only the free opening of a paid article")
@@ -90,8 +90,8 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
     return Draft(metadata, body.html, next_page, single_page, characters=len(body.text), is_thin=thin)
 
 
-def _choose_body(root: HtmlElement, rule: Rule, base: str, clues: Clues, id_prefix: str) -> Body:
-    trace.note_places(root)
+def _choose_body(index: Index, rule: Rule, base: str, clues: Clues, id_prefix: str) -> Body:
+    trace.note_places(root := index.root)
     rules.strip(rule, root)
     within = rules.body(rule, root)
     if within:
@@ -101,15 +101,16 @@ def _choose_body(root: HtmlElement, rule: Rule, base: str, clues: Clues, id_pref
         drop_unread(root)
     if within:
         body = read_body(
-            root, base=base, clues=clues, within=within, prune=rule.prune is not False, id_prefix=id_prefix
+            root, base=base, clues=clues, within=within, prune=rule.prune is not False, id_prefix=id_prefix, index=index
         )
         if body.text or body.has_media:
             return body
+        index = Index(root)
     if rule.body or (hint and rule.hinted().body and not hint.body):
         trace.note("rule", "no body line found an article, so general extraction chose it")
-    return read_body(root, base=base, clues=clues, hint=hint, id_prefix=id_prefix)
+    return read_body(root, base=base, clues=clues, hint=hint, id_prefix=id_prefix, index=index)
 
 
-def _base(root: HtmlElement, url: str) -> str:
-    declared = (base.get("href") for base in root.iter("base") if "href" in base.attrib)
+def _base(index: Index, url: str) -> str:
+    declared = (base.get("href") for base in index.tagged("base") if "href" in base.attrib)
     return resolve(url, next(declared, None)) or url

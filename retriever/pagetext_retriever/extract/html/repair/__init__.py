@@ -4,6 +4,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract import trace
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.repair import (
     code,
     controls,
@@ -62,9 +63,9 @@ REPAIRS = (
 )
 
 
-def repair(root: HtmlElement) -> None:
-    controls.drop_menus(root)  # First, since indexing them would cost more than the rest.
-    page, traced = Page(root), trace.current.get() is not None
+def repair(root: HtmlElement, index: Index | None = None) -> None:
+    controls.drop_menus(root)
+    page, traced = Page(index or Index(root)), trace.current.get() is not None
     for mend in REPAIRS:
         before = etree.tostring(root) if traced else b""
         mend(page)

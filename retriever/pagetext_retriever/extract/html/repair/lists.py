@@ -71,7 +71,7 @@ def mark_tasks(page: Page) -> None:
     for box in [*inputs, *page.with_role("checkbox")]:
         item = next((item for item in (box, *ancestors(box, 3)) if item.tag == "li"), None)
         if item is not None and (not box.get("name") or "disabled" in box.attrib):
-            boxes.setdefault(next(item.iterancestors()), []).append((item, box))
+            boxes.setdefault(next(item.iterancestors(), item), []).append((item, box))
     for tasks in page.tagged("ul", "ol"):
         if (first := next(iter(tasks), None)) is not None and _stated_box(first) is not None:
             stated = [(task, own) for task in tasks if (own := _stated_box(task)) is not None]

@@ -1,56 +1,27 @@
 """A tree under repair, indexed once so that a repair with nothing to do costs nothing."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 
 from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.blocks import PART
+from pagetext_retriever.extract.html.index import Index
 
 _DROPPED = "pagetext-dropped"
-_ROLES = etree.XPath("descendant::*/@role")
 
 
 class Page:
-    def __init__(self, root: HtmlElement) -> None:
-        self.root = root
-        self.elements = list(root.iter())
+    def __init__(self, index: Index) -> None:
+        self.root, self.index = index.root, index
+        self.classed, self.classed_like, self.with_role = index.classed, index.classed_like, index.with_role
+        self.elements = index.elements
         self.hidden: list[HtmlElement] | None = None
         self._swept = True
-        self._classes: defaultdict[str, list[HtmlElement]] = defaultdict(list)
-        for element in self.elements:
-            if name := element.get("class"):
-                self._classes[name].append(element)
-        self._words = defaultdict[str, list[str]](list)
-        for name in self._classes:
-            for word in name.lower().split():
-                self._words[word].append(name)
-        self._lines = "\n".join(self._words)
 
     def tagged(self, *tags: str) -> list[HtmlElement]:
         return list(self.root.iter(*tags))
-
-    def classed(self, *words: str) -> list[HtmlElement]:
-        """The elements that have one of these classes, in any letter case."""
-        names = dict.fromkeys(name for word in words for name in self._words.get(word, ()))
-        return [element for name in names for element in self._classes[name]]
-
-    def classed_like(self, *parts: str) -> list[HtmlElement]:
-        present = [part for part in parts if part in self._lines]
-        return self.classed(*(word for part in present for word in self._words if part in word))
-
-    def with_role(self, role: str) -> list[HtmlElement]:
-        return self._roles.get(role, [])
-
-    @cached_property
-    def _roles(self) -> dict[str, list[HtmlElement]]:
-        roles: dict[str, list[HtmlElement]] = {}
-        for role in _ROLES(self.root):
-            roles.setdefault(role, []).append(role.getparent())
-        return roles
 
     def drop(self, element: HtmlElement) -> None:
         """Takes effect at the next sweep: removing siblings one by one is quadratic."""
