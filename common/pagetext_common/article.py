@@ -30,6 +30,7 @@ class Metadata:
     auto_tags: list[str] = field(default_factory=list)
     word_count: int = 0
     page_count: int = 1
+    confidence: float | None = None
     paywalled: bool = False
     incomplete: bool = False
     rendered: bool = False

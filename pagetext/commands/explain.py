@@ -33,7 +33,18 @@ from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary, page_of
 from pagetext_retriever.tags.votes import choose
 
-_FIELDS = ("title", "authors", "published", "language", "standfirst", "tags", "auto_tags", "word_count", "paywalled")
+_FIELDS = (
+    "title",
+    "authors",
+    "published",
+    "language",
+    "standfirst",
+    "tags",
+    "auto_tags",
+    "word_count",
+    "confidence",
+    "paywalled",
+)
 
 
 async def explain(source: str | Path, url: str | None, report_path: Path) -> int:

@@ -204,6 +204,24 @@ def test_the_reader_links_the_original_marks_derived_tags_and_backs_pictures_in_
         ]
 
 
+@pytest.mark.only_in("serve")
+@pytest.mark.parametrize(("confidence", "warns"), [(0, True), (0.3, True), (1, False), (None, False)])
+def test_a_doubtful_article_offers_the_original(browser, server, origin, confidence, warns):
+    browser.get(server.url)
+    # The answer's own confidence moves with each training.
+    browser.execute_script(
+        "const [parse, given] = [JSON.parse, arguments[0]];"
+        "JSON.parse = (text) => parse(text, (name, value) => (name === 'confidence' ? given : value));",
+        confidence,
+    )
+    ask_again(browser, url := origin.add("/a", page()))
+    says(browser, "1 of 1 done")
+    with in_reader(browser):
+        assert [link.get_attribute("href") for link in browser.find_elements("css selector", ".doubt a")] == [
+            url
+        ] * warns
+
+
 def test_a_failed_row_shows_its_whole_url_and_what_to_do(browser, server, origin):
     server.one(gone := origin.url("/" + "long" * 40))
     ask(browser, server, gone, origin.add("/down", Page(status=503)))

@@ -10,7 +10,7 @@ def revisions(server, url):
 def assert_revision_is(server, url, revision, old):
     asked = {"url": url, "revision": revision, "formats": ",".join(FORMATS)}
     article = server.http.get("/1.0/articles", params=asked).raise_for_status().json()["article"]
-    assert article["revision"] == revision
+    assert (article["revision"], article["confidence"]) == (revision, old.get("confidence"))
     assert {name: article[name] for name in ("title", *FORMATS)} == {name: old[name] for name in ("title", *FORMATS)}
 
 

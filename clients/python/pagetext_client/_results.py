@@ -40,6 +40,8 @@ class Article:
     archived_at: str | None = None
     revision: str | None = None
     """Changes when, and only when, the title or the body does. None from a server before 0.4."""
+    confidence: float | None = None
+    """From 0 to 1: how well the body is expected to match the page's article. None where nothing was chosen."""
 
 
 @dataclass(frozen=True, kw_only=True)

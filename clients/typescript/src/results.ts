@@ -19,6 +19,8 @@ export interface Article {
   auto_tags: string[];
   word_count: number;
   page_count: number;
+  /** From 0 to 1: how well the body is expected to match the page's article. Null where nothing was chosen. */
+  confidence: number | null;
   paywalled: boolean;
   incomplete: boolean;
   rendered: boolean;

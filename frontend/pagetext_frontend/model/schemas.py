@@ -38,6 +38,7 @@ class Article(TypedDict):
     auto_tags: list[str]
     word_count: int
     page_count: int
+    confidence: float | None
     paywalled: bool
     incomplete: bool
     rendered: bool

@@ -1,5 +1,6 @@
 // Shows one result. What comes from a page is only ever set as text, but for its HTML, which goes in the sandboxed frame.
 const byId = (id) => document.getElementById(id);
+const LEAST_CONFIDENCE = 0.8;
 let viewed = null;
 let picturesAreStored = false;
 let view = "reader";
@@ -53,9 +54,14 @@ function readerDocument(article) {
     article.incomplete && "the end is missing",
   ];
   const byline = element("p", facts.filter(Boolean).map((fact) => `${fact} · `).join(""), page);
-  byline.append(Object.assign(element("a", "Open the original", page), { href: article.url, rel: "noreferrer" }));
+  const original = (text) => Object.assign(element("a", text, page), { href: article.url, rel: "noreferrer" });
+  byline.append(original("Open the original"));
   const header = element("header", "", page);
   header.append(element("h1", article.title, page), byline, tagList(article, page));
+  if ((article.confidence ?? 1) < LEAST_CONFIDENCE) {
+    const doubt = Object.assign(element("p", "This may not be the whole article, or may hold other parts of the page. ", page), { className: "doubt" });
+    header.appendChild(doubt).append(original("Read it on its site"));
+  }
   page.body.prepend(header);
   Object.assign(page.body, { lang: article.language ?? "", dir: article.direction });
   return `<!doctype html><head>${byId("reader-head").innerHTML}</head>${page.body.outerHTML}`;

@@ -1,5 +1,7 @@
 import pytest
 
+from pagetext_common.article import Metadata
+from pagetext_retriever.extract.draft import Draft, NextPage
 from pagetext_retriever.extract.html.joining import join
 from tests.support.drafts import URL, draft, furnished
 from tests.support.pages import PARAGRAPHS, page, paragraphs
@@ -84,6 +86,13 @@ def test_what_a_later_page_repeats_is_kept_once():
     whole = joined(page("A morning at the lock (page 2)", paragraphs(PARAGRAPHS[:1]) + SECOND))
     assert (whole.html, whole.metadata.page_count) == (FIRST + SECOND, 2)
     assert whole.metadata.title == "A morning at the lock"
+
+
+@pytest.mark.parametrize(("one", "other", "mean"), [(1, 0.5, 0.6), (None, 0.5, 0.5), (None, None, None)])
+def test_joined_pages_have_their_mean_confidence_by_words(one, other, mean):
+    first = Draft(Metadata(url=URL, confidence=one), f"<p>{'lock ' * 10}</p>", NextPage(f"{URL}/2", 2, sure=True))
+    second = Draft(Metadata(url=f"{URL}/2", confidence=other), f"<p>{'weir ' * 40}</p>")
+    assert join(first, second).metadata.confidence == mean
 
 
 def test_a_site_that_ignores_the_page_number_gives_one_page():

@@ -26,6 +26,8 @@ class Body:
     standfirst: str | None = None
     is_outskirts: bool = False
     """Whether it is only what stands around an article: a heading, menus, sidebars and a footer."""
+    confidence: float | None = None
+    """The expected word F1, if the blocks were chosen by their scores."""
 
 
 def read_body(

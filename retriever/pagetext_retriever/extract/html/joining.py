@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from html import escape
+from statistics import fmean
 
 from lxml.html import HtmlElement, tostring
 
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.extract.html.metadata.text import key, words
 from pagetext_retriever.extract.html.parse import parse
+from pagetext_retriever.extract.word_count import count_words
 
 # A shorter block may recur by right in the middle of a page, as "Ingredients" does.
 _UNIQUE_CHARACTERS = 80
@@ -25,6 +27,7 @@ def join(so_far: Draft, page: Draft) -> Draft:
         return replace(so_far, metadata=replace(metadata, incomplete=redirected), next_page=None)
     heading = "" if _is_same_story(so_far, page) else f"<h2>{escape(page.metadata.title or '')}</h2>"
     joined = replace(metadata, page_count=metadata.page_count + 1, paywalled=page.metadata.paywalled)
+    joined.confidence = _mean_confidence([(metadata.confidence, so_far.html), (page.metadata.confidence, fresh)])
     return Draft(joined, so_far.html + heading + fresh, page.next_page)
 
 
@@ -34,7 +37,13 @@ def prefer_whole(first: Draft, whole: Draft) -> Draft:
         return first
     own = whole.metadata
     metadata = replace(first.metadata, kind=own.kind, page_count=own.page_count, paywalled=own.paywalled)
-    return Draft(metadata, whole.html)
+    return Draft(replace(metadata, confidence=own.confidence), whole.html)
+
+
+def _mean_confidence(pages: list[tuple[float | None, str]]) -> float | None:
+    """Each page's counts by the words of its HTML."""
+    known = [(share, count_words(_text(html)) or 1) for share, html in pages if share is not None]
+    return round(fmean(*zip(*known, strict=True)), 2) if known else None
 
 
 def _stem(url: str) -> str:
@@ -73,6 +82,10 @@ def _blocks(html: str) -> list[HtmlElement]:
 def _identity(block: HtmlElement) -> tuple[str, tuple[str | None, ...]]:
     sources = tuple(media.get("src") for media in block.iter("img", "iframe", "video", "audio", "source"))
     return " ".join(block.text_content().split()), sources
+
+
+def _text(html: str) -> str:
+    return "\n".join(block.text_content() for block in _blocks(html))
 
 
 def _length(html: str) -> int:

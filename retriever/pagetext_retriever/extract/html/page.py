@@ -83,6 +83,7 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
         raise wall
 
     metadata.standfirst = body.standfirst
+    metadata.confidence = None if body.confidence is None else round(body.confidence, 2)
     if ruled_next:
         next_page = NextPage(ruled_next.partition("#")[0], (number or 1) + 1, sure=True)
     elif next_page and not number and is_listing(root, url, base, declared, body.text):
