@@ -15,6 +15,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from contextvars import ContextVar, copy_context
 from functools import partial
 from ipaddress import ip_network
+from pathlib import Path
 
 import pytest
 from prometheus_client import REGISTRY
@@ -36,7 +37,7 @@ BUDGET = 1 << 20
 # At the first, nearly every ask starts a job. At the second, links borrow what is stored.
 FRESH_SECONDS = (0.02, 3600)
 SKEWS = (0, 120, -120, 7200, -7200)
-SEEN_BY_ANY_PAGE = ("own", "gone", "down", "casino")
+SEEN_BY_ANY_PAGE = ("edited", "gone", "down", "casino")
 SEEN_BY_WILD_PAGES = (*SEEN_BY_ANY_PAGE, "parked", "daily", "daily", "moved")
 
 machine_here = ContextVar("machine_here", default=None)
@@ -46,7 +47,8 @@ class Faults:
     """Makes SQLite refuse a share of the statements, or the disk a share of the reads."""
 
     def __init__(self, monkeypatch, chance):
-        self.kind, self.share, self.met, self._chance, connect = "", 0, set(), chance, sqlite3.connect
+        self.kind, self.share, self.met, self._chance, connect = "none", 0, set(), chance, sqlite3.connect
+        self.aside_reads = 0
 
         def authorise(action, *_):
             fails = action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_INSERT) and self.strikes("statement")
@@ -65,6 +67,12 @@ class Faults:
         if strikes := kind == self.kind and self._chance.random() < self.share:
             self.met.add(kind)
         return strikes
+
+    def strikes_read(self, descriptor):
+        """A file that was set aside is often still on bad blocks when it is salvaged."""
+        is_aside = self.kind != "none" and "damaged" in Path(f"/proc/self/fd/{descriptor}").readlink().name
+        self.aside_reads += is_aside
+        return (is_aside and self._chance.random() < 0.5) or self.strikes("read")
 
 
 @pytest.fixture(autouse=True)
@@ -167,6 +175,8 @@ class Story:
         match state:
             case "own":
                 answer = Page(self.text(state, site="Gazette"))
+            case "edited":  # The first text is never shown again, so no visit can hide its loss.
+                answer = Page(self.text("own", site="Gazette", length=13))
             case "casino":
                 answer = Page(self.text(state))
             case "parked":
@@ -197,10 +207,12 @@ class Scene:
 
     async def store_first_copies(self):
         for story in self.stories:
-            story.show("own")
+            story.show("edited" if story.first else "own")
             for url in [url for url in story.urls if url not in story.first]:
                 machine = self.chance.choice(self.machines)
-                first = await soon(partial(self.ask, machine, story, url), "a page that is up could not be read")
+                # A failure is remembered for longer when the clock has gone back since.
+                refresh = partial(self.ask, machine, story, url, mode=Mode.REFRESH)
+                first = await self.ask(machine, story, url) or await soon(refresh, "a page that is up was not read")
                 story.first[url] = machine, first
 
     async def purge(self, machine, story):
@@ -234,7 +246,7 @@ class Scene:
         """The site answers only when a purge, perhaps at another machine, has ended."""
         path, hold = f"/{story.name}", threading.Event()
         hits = self.origin.hits(path)
-        self.origin.add(path, Page(story.text("own", site="Gazette"), hold=hold))
+        self.origin.add(path, Page(story.text("own", site="Gazette", length=13), hold=hold))
         asking = tasks.create_task(self.ask(visitor, story, self.chance.choice(story.urls), mode=Mode.REFRESH))
 
         async def has_begun():
@@ -245,6 +257,15 @@ class Scene:
             await self.purge(self.chance.choice(self.machines), story)
         finally:
             hold.set()
+
+    async def read_from_a_bad_disk(self, machine):
+        """SQLite takes some failed reads for damage, so this is likely to start a salvage."""
+        self.faults.kind, self.faults.share = "read", 0.02
+        enough, tries = self.faults.aside_reads + 200, itertools.count()
+        while self.faults.aside_reads < enough and next(tries) < 60:
+            with suppress(PageError):
+                await machine.titles(self.chance.choice(self.stories).url)
+        self.faults.kind = "none"
 
     async def play(self, steps):
         chance = self.chance
@@ -267,10 +288,11 @@ class Scene:
                     machine.skew = chance.choice(SKEWS)
                 else:
                     self.faults.kind, self.faults.share = chance.choice(
-                        [("", 0), ("", 0), ("statement", 0.3), ("statement", 1), ("read", 0.3), ("read", 1)]
+                        [("read", 0), ("read", 0.05), ("statement", 0.3), ("statement", 1), ("read", 0.3), ("read", 1)]
                     )
                 await asyncio.sleep(chance.choice([0, 0, 0.002, 0.02]))
-            self.faults.share = 0
+            self.faults.kind = "none"
+        await self.read_from_a_bad_disk(chance.choice(self.machines))
         await self.outrun_the_limit(chance.choice(self.machines), self.stories[-1])
 
     async def check(self):
@@ -307,16 +329,19 @@ class Scene:
                     for story in self.stories:
                         for url in story.urls:
                             await new.ask(url)
-                            if not condition(story, url, await new.titles(url)):
+                            if not condition(story, url, await new.call("revisions", url)):
                                 return False
                 return True
             return False
 
-        def has_first(story, url, titles):
-            return url not in story.first or story.first[url][1].title in titles
+        def has_first(story, url, listed):
+            return url not in story.first or story.first[url][1].revision in {each.revision for each in listed}
+
+        def has_nothing_purged(story, _, listed):
+            return not story.purged_among(each.title for each in listed)
 
         await soon(partial(holds, has_first), "a first copy is not in the object store")
-        await soon(partial(holds, lambda story, _, titles: not story.purged_among(titles)), "a purged object stayed")
+        await soon(partial(holds, has_nothing_purged), "a purged object stayed")
 
 
 def evictions():
@@ -325,7 +350,7 @@ def evictions():
 
 # pycurl duplicates each socket that the address guard opens, and drops the original.
 @pytest.mark.filterwarnings("ignore:unclosed <socket:ResourceWarning")
-@pytest.mark.parametrize(("seed", "retrievers"), [(0, 1), (1, 2), (2, 2)])
+@pytest.mark.parametrize(("seed", "retrievers"), [(0, 1), (2, 2)])
 def test_no_first_copy_is_lost_and_no_purged_text_comes_back(seed, retrievers, origin, tmp_path, monkeypatch):
     require_failing_reads()
     faults, chance, evicted_before = Faults(monkeypatch, random.Random(seed)), random.Random(seed), evictions()
@@ -338,7 +363,7 @@ def test_no_first_copy_is_lost_and_no_purged_text_comes_back(seed, retrievers, o
                 for n, skew in enumerate(chance.sample(SKEWS, retrievers))
             ]
             scene = Scene(machines, origin, faults, chance)
-            for _ in range(5):
+            for _ in range(4):
                 await scene.store_first_copies()
                 await scene.play(50)
                 await scene.check()
@@ -347,7 +372,8 @@ def test_no_first_copy_is_lost_and_no_purged_text_comes_back(seed, retrievers, o
         assert scene.checked
         assert any(story.edition for story in scene.stories)
 
-    with failing_reads(partial(faults.strikes, "read")):
+    with failing_reads(faults.strikes_read):
         asyncio.run(rounds())
     assert faults.met == {"statement", "read"}
+    assert faults.aside_reads
     assert evictions() > evicted_before

@@ -41,18 +41,18 @@ def require_failing_reads():
 
 @contextmanager
 def failing_reads(fails):
-    """Each pread, SQLite's or Python's, gives EIO if `fails()` is true. No byte is harmed, and no compiler needed."""
+    """Each pread, SQLite's or Python's, gives EIO if `fails(descriptor)`. No byte is harmed, and no compiler needed."""
     vfs, real_in_c, real_in_python = _sqlite_vfs(), _PREAD(("pread64", ctypes.CDLL(None))), os.pread
 
     @_PREAD
     def in_c(*arguments):
-        if fails():
+        if fails(arguments[0]):
             ctypes.set_errno(errno.EIO)
             return -1
         return real_in_c(*arguments)
 
     def in_python(*arguments):
-        if fails():
+        if fails(arguments[0]):
             raise OSError(errno.EIO, os.strerror(errno.EIO))
         return real_in_python(*arguments)
 
@@ -121,7 +121,7 @@ def _run(fault, value):
 
     if fault != "failing":
         return main()
-    with failing_reads(lambda: _meets_fault(value)):
+    with failing_reads(lambda _: _meets_fault(value)):
         return main()
 
 
