@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pagetext_common.errors import PageError
 from pagetext_retriever.extract import pipeline
-from pagetext_retriever.extract.finish.sanitise import sanitise
+from pagetext_retriever.extract.document.sanitise import sanitise
+from pagetext_retriever.extract.document.tree import to_html
 from pagetext_retriever.extract.html.choose import forest
 from pagetext_retriever.extract.html.choose.features import FeatureTable
 from pagetext_retriever.model.document import Document
@@ -28,7 +29,7 @@ def extract(page: pages.Page, model: Path) -> str:
         forest.shipped.cache_clear()
     try:
         document = Document(page.url, "text/html; charset=utf-8", page.html.encode(errors="replace"))
-        return sanitise(pipeline.draft(document).html)
+        return to_html(sanitise(pipeline.draft(document).html))
     except PageError:
         return ""
 

@@ -12,7 +12,8 @@ from zipfile import ZipFile, is_zipfile
 from lxml import etree
 
 from pagetext_common.article import Metadata
-from pagetext_retriever.extract.finish.sanitise import sanitise
+from pagetext_retriever.extract.document.sanitise import sanitise
+from pagetext_retriever.extract.document.tree import to_html
 
 PNG = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
 _ODD_URLS = [
@@ -52,7 +53,7 @@ AWKWARD = {
 
 
 def sanitised_article(body, **fields):
-    return asdict(Metadata(url="https://gazette.example/a", **fields)) | {"html": sanitise(body)}
+    return asdict(Metadata(url="https://gazette.example/a", **fields)) | {"html": to_html(sanitise(body))}
 
 
 class Book:

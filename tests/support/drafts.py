@@ -4,6 +4,9 @@ from markdown_it import MarkdownIt
 
 from pagetext_common.errors import PageError
 from pagetext_retriever.extract import pipeline
+from pagetext_retriever.extract.document.markdown import to_markdown
+from pagetext_retriever.extract.document.sanitise import sanitise
+from pagetext_retriever.extract.document.tree import to_html
 from pagetext_retriever.extract.finish.article import finish
 from pagetext_retriever.model.admission import sniff
 from pagetext_retriever.model.document import Document
@@ -13,6 +16,14 @@ URL = "https://gazette.example/river/lock"
 
 def draft(source, url=URL, *, refresh=None, **options):
     return pipeline.draft(Document(url, "text/html; charset=utf-8", source.encode(), refresh, "html"), **options)
+
+
+def sanitised(html):
+    return to_html(sanitise(html))
+
+
+def markdown_of(html):
+    return to_markdown(sanitise(html))
 
 
 def article_of(content, url=URL):

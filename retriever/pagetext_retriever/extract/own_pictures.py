@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Callable
 from html import escape, unescape
 
-from pagetext_retriever.extract.finish.inlined import LARGEST, LARGEST_TOGETHER
+from pagetext_retriever.extract.document.pictures import LARGEST, LARGEST_TOGETHER
 
 INSIDE = "https://inside.invalid/"
 """Starts the address that a reader gives a picture which has none on the web."""

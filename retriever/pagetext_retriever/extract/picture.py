@@ -8,8 +8,8 @@ from typing import Any
 
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.picture import SVG, Rendition, pack
+from pagetext_retriever.extract.document.svg import PREFIX, clean_svg
 from pagetext_retriever.extract.draft import Reading
-from pagetext_retriever.extract.finish.svg import PREFIX, clean_svg
 
 _WIDTH, _MOST_PIXELS, _SMALL_BYTES = 1600, 50_000_000, 200_000
 _JPEG, _PNG, _GIF, _WEBP, _AVIF = (f"image/{name}" for name in ("jpeg", "png", "gif", "webp", "avif"))

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from lxml import etree
 
 from pagetext_common.errors import Code, PageError
-from pagetext_retriever.extract.finish.inlined import LARGEST
+from pagetext_retriever.extract.document.pictures import LARGEST
 from pagetext_retriever.extract.own_pictures import INSIDE, with_own_pictures
 from pagetext_retriever.extract.zips import Archive, damaged, member_at
 

@@ -13,6 +13,8 @@ _LEAST_SHARED = 0.2
 # In a script with no spaces, each character is a token.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+# One more item renumbers a list, and older copies have no numbers.
+_LIST_LABELS = re.compile(r"^(?:(?:\d+|[a-z]|[ivxlc]+)\. )+", re.MULTILINE)
 _TITLE_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([\uac00-\ud7af]{{2,}}|[^\W\d{_UNSPACED}]{{4,}})")
 _COMMON_WORDS = frozenset(
     """about after also and been before best could does every first free from guide have here home into just last latest
@@ -27,7 +29,8 @@ _COMMON_WORDS = frozenset(
 
 def phrases(article: Opened) -> set[int]:
     """Hashes of each three words in a row (shingles), from the start of its text."""
-    words = _TOKEN.findall(article.text_start(_SAMPLE_CHARACTERS)[:_SAMPLE_CHARACTERS].casefold())
+    text = article.text_start(_SAMPLE_CHARACTERS)[:_SAMPLE_CHARACTERS].casefold()
+    words = _TOKEN.findall(_LIST_LABELS.sub("", text))
     return {crc32(" ".join(words[start : start + 3]).encode()) for start in range(max(1, len(words) - 2))}
 
 

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagetext_frontend.pictures.markup import in_html, in_markdown, picture_urls
-from pagetext_retriever.extract.finish.markdown import to_markdown
-from pagetext_retriever.extract.finish.sanitise import sanitise
+from tests.support.drafts import markdown_of, sanitised
 
 NEW = "https://read.example/1.0/pictures/a/b"
 URLS = [f"https://a.example/{path}" for path in ("p.png", "p_(1).png", "p).png", "((p))", "?a=1&copy;=2&b", "é ü'")]
@@ -39,7 +38,7 @@ RUNS = st.lists(st.sampled_from(PIECES), max_size=4).map(" ".join)
 
 
 def article(template, picture, old):
-    return sanitise(template.replace("PICTURE", escape(picture)).replace("OLD", escape(old)))
+    return sanitised(template.replace("PICTURE", escape(picture)).replace("OLD", escape(old)))
 
 
 def assert_is_as_if_written_with_the_new_address(template, url):
@@ -47,7 +46,7 @@ def assert_is_as_if_written_with_the_new_address(template, url):
     before, after = article(template, url, url), article(template, NEW, url)
     assert set(picture_urls(before)) == ({listed} if "PICTURE" in template else set())
     assert in_html(before, {listed: NEW}) == after
-    assert in_markdown(to_markdown(before), {listed: NEW}) == to_markdown(after)
+    assert in_markdown(markdown_of(before), {listed: NEW}) == markdown_of(after)
 
 
 @pytest.mark.parametrize("url", URLS)

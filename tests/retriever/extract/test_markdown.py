@@ -9,10 +9,8 @@ import pytest
 
 from pagetext_retriever.extract import pipeline
 from pagetext_retriever.extract.finish.article import finish
-from pagetext_retriever.extract.finish.markdown import to_markdown
-from pagetext_retriever.extract.finish.sanitise import sanitise
 from pagetext_retriever.model.document import Document
-from tests.support.drafts import render
+from tests.support.drafts import markdown_of, render, sanitised
 
 PIECES = [
     *'*_`~[]()<>!\\&#-+=|.:"$ 1a注。€',
@@ -58,15 +56,15 @@ def reading(html):
 def test_no_text_or_attribute_becomes_markup_and_no_markup_is_lost():
     chance = random.Random(7)
     for _ in range(2500):
-        html = sanitise(chance.choice(BLOCKS).format(line(chance) + "x" * chance.randint(0, 1), line(chance)))
-        assert reading(render(markdown := to_markdown(html))) == reading(html), (html, markdown)
+        html = sanitised(chance.choice(BLOCKS).format(line(chance) + "x" * chance.randint(0, 1), line(chance)))
+        assert reading(render(markdown := markdown_of(html))) == reading(html), (html, markdown)
 
 
 def test_tex_is_never_markup():
     chance = random.Random(7)
     for _ in range(500):
-        html = sanitise(f'<p>x <math alttext="{text(chance)}x{text(chance)}"><mi>x</mi></math> {text(chance)}</p>')
-        rendered = lxml.html.fragment_fromstring(render(to_markdown(html)), "div")
+        html = sanitised(f'<p>x <math alttext="{text(chance)}x{text(chance)}"><mi>x</mi></math> {text(chance)}</p>')
+        rendered = lxml.html.fragment_fromstring(render(markdown_of(html)), "div")
         assert [element.tag for element in rendered.iter()] == ["div", "p"], html
 
 
@@ -74,7 +72,7 @@ def test_tex_is_never_markup():
     "words", ["Python 3.5 (C#) - R&D, $5 + 2 = 7!", "a_b_c, 2 * 3 < 7 > 1 [sic] | ~5 km", r"C:\dir 5* `tick", "#1 hit"]
 )
 def test_what_is_no_markup_is_not_escaped(words):
-    assert to_markdown(f"<p>{escape(words)}</p>") == words + "\n"
+    assert markdown_of(f"<p>{escape(words)}</p>") == words + "\n"
 
 
 @pytest.mark.parametrize(
@@ -92,7 +90,7 @@ def test_what_is_no_markup_is_not_escaped(words):
     ],
 )
 def test_each_kind_has_its_form(html, markdown):
-    assert to_markdown(sanitise(html)) == markdown + "\n"
+    assert markdown_of(html) == markdown + "\n"
 
 
 def test_a_markdown_file_is_known_by_its_name_and_gives_its_front_matter():

@@ -1,14 +1,13 @@
 import pytest
 
-from pagetext_retriever.extract.finish.inlined import without_large_pictures
-from pagetext_retriever.extract.finish.sanitise import sanitise
 from pagetext_retriever.extract.own_pictures import INSIDE, with_own_pictures
+from tests.support.drafts import sanitised
 
 PNG = b"\x89PNG\r\n\x1a\n"
 
 
 def finished(html, content):
-    return without_large_pictures(sanitise(with_own_pictures(html, lambda _: content)))
+    return sanitised(with_own_pictures(html, lambda _: content))
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Table
 
 from pagetext_common.errors import Code, PageError
-from pagetext_retriever.extract.finish.markdown import to_markdown
 from pagetext_retriever.extract.pdf import read_pdf
 from pagetext_retriever.extract.pdf.cff import glyph_names
 from pagetext_retriever.extract.pdf.lines import PdfLine, Run, merge
+from tests.support.drafts import markdown_of
 from tests.support.pages import PARAGRAPHS, pdf
 
 URL = "https://example.com/papers/lock.pdf"
@@ -130,7 +130,7 @@ def test_a_table_is_read_by_rows():
     sheet = Sheet()
     for row, (boat, cargo) in enumerate([("Heron", "Coal"), ("Otter", "Grain"), ("Teal", "Slate")]):
         sheet.write(boat, y=700 - 12 * row).write(cargo, x=200, y=700 - 12 * row)
-    assert to_markdown(sheet.read().html) == "| Heron | Coal |\n| --- | --- |\n| Otter | Grain |\n| Teal | Slate |\n"
+    assert markdown_of(sheet.read().html) == "| Heron | Coal |\n| --- | --- |\n| Otter | Grain |\n| Teal | Slate |\n"
 
 
 def test_a_paragraph_runs_on_past_a_footnote_to_the_next_page():

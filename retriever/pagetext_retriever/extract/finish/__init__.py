@@ -1,1 +1,1 @@
-"""What every kind of document ends with: sanitising, and the formats."""
+"""What every kind of document ends with: from its draft to the article."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from html import escape
 from urllib.parse import quote, unquote
 
@@ -9,7 +10,7 @@ from lxml.html import HtmlElement, tostring
 
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.html.blocks import Block, Layout
-from pagetext_retriever.extract.html.frames import frames_of
+from pagetext_retriever.extract.html.frames import frames_of, is_signature, with_whole_rows
 
 _INLINE = {
     tag: tag
@@ -23,7 +24,8 @@ _COPIED = {
     "img": ("alt", "title", "width", "height"),
     "iframe": ("title", "width", "height"),
     "video": ("width", "height"),
-    "p": ("dir",),
+    "li": ("value",),
+    **dict.fromkeys(("p", "pre"), ("dir",)),
 }
 # These hold a first block of text directly. Any other gets a <p>.
 _HOLD_TEXT = frozenset("li dt dd td th caption figcaption summary".split())
@@ -31,13 +33,15 @@ _LINES = frozenset("p pre h1 h2 h3 h4 h5 h6".split())
 _SPACES = re.compile(r"[ \t\n\r\f]{2,}|[\t\n\r\f]")
 _LOOSE_ENDS = re.compile(r"^(?:\s|<br>)+|(?<![\s>])\s+$|(?<!<br>)(?:<br> ?)++$")
 _DEEPEST_INLINE = 8
+_LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:[^;]*?(lower|upper)-(alpha|latin|roman)")
 
 Tag = tuple[object, str, str]
 """What it stands for, its start tag and its end tag."""
 
 
 def emit(layout: Layout, kept: Sequence[Block], standfirst: Block | None, base: str, id_prefix: str) -> str:
-    frames, writer = frames_of(layout, kept), _Writer(kept, base, id_prefix)
+    frames = frames_of(layout, kept)
+    writer = _Writer(kept := with_whole_rows(layout, kept, frames), base, id_prefix)
     parts: list[str] = []
     around: Sequence[Tag] = ()
     for block in kept:
@@ -73,10 +77,12 @@ def _stands_alone(block: Block, inner: str) -> bool:
 def _move(parts: list[str], old: Sequence[Tag], new: Sequence[Tag]) -> None:
     """Close the tags that have ended, and open those that begin."""
     shared = 0
-    while shared < min(len(old), len(new)) and old[shared] is new[shared]:
+    while old and new and shared < min(len(old), len(new)) and old[shared] is new[shared]:
         shared += 1
-    parts += [tag[2] for tag in reversed(old[shared:])]
-    parts += [tag[1] for tag in new[shared:]]
+    for tag in old[shared:][::-1]:
+        parts.append(tag[2])
+    for tag in new[shared:]:
+        parts.append(tag[1])
 
 
 class _Writer:
@@ -84,7 +90,8 @@ class _Writer:
         self._base, self._prefix = base, id_prefix
         self._tags: dict[HtmlElement, Tag] = {}
         self._chains: dict[HtmlElement | None, tuple[Tag, ...]] = {None: ()}
-        self._addresses = {link: self._address(link.get("href", "")) for block in kept for link in block.links}
+        address = cache(self._address)  # A paper cites one address many times.
+        self._addresses = {link: address(link.get("href", "")) for block in kept for link in block.links}
         here = base.partition("#")[0] + "#"
         inward = {link: unquote(to[len(here) :]) for link, to in self._addresses.items() if to.startswith(here)}
         anchors = {name: anchor for block in reversed(kept) for anchor in block.anchors for name in _names(anchor)}
@@ -101,6 +108,8 @@ class _Writer:
                 language = escape(element.get("data-language", ""))
                 start += f'<code class="language-{language}">' if language else "<code>"
                 end = "</code></pre>"
+            elif name == "dt" and is_signature(element):
+                start, end = f"{start}<code>", "</code></dt>"
             self._tags[element] = (element, start, end)
         return self._tags[element]
 
@@ -119,7 +128,8 @@ class _Writer:
                 parts.append(escape(text if preformatted else _one_space(text), quote=False))
             elif element not in self._tags:
                 parts += self.tag(element, "span")[1:]
-        _move(parts, around, ())
+        if around:
+            _move(parts, around, ())
         html = "".join(parts)
         if preformatted:
             return html.strip("\n").rstrip()
@@ -156,12 +166,14 @@ class _Writer:
         return f"<{name}{attributes}{self._attributes(element, name)}>" + ("" if name == "img" else f"</{name}>")
 
     def _attributes(self, element: HtmlElement, name: str) -> str:
-        pairs = [(key, value) for key in _COPIED.get(name, ()) if (value := element.get(key)) is not None]
-        if name == "a":
-            pairs.append(("href", self._addresses[element]))
-        if element in self._ids:
-            pairs.append(("id", self._ids[element]))
-        return "".join([f' {key}="{escape(value)}"' for key, value in pairs])
+        written = f' href="{escape(self._addresses[element])}"' if name == "a" else ""
+        if name in _COPIED:
+            values = {key: element.get(key) for key in _COPIED[name]}
+            if name == "ol" and (style := _LIST_STYLE.search(element.get("style", "").lower())):
+                letter = "i" if style[2] == "roman" else "a"
+                values["type"] = letter.upper() if style[1] == "upper" else letter
+            written = "".join([f' {key}="{escape(value)}"' for key, value in values.items() if value is not None])
+        return f'{written} id="{escape(self._ids[element])}"' if element in self._ids else written
 
     def _address(self, reference: str) -> str:
         reference = reference.strip()

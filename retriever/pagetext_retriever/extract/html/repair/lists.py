@@ -6,7 +6,7 @@ from itertools import islice
 from lxml import etree
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.finish.markdown import TICKED, UNTICKED
+from pagetext_retriever.extract.document.lists import TICKED, UNTICKED
 from pagetext_retriever.extract.html.repair.page import Page, ancestors
 
 _MARK = re.compile(r"\s*(?:[•◦▪▫‣⁃·●○■□]\s*|[*–—-]\s*$|(\d{1,4})[.)](?:\s+|$))")

@@ -4,9 +4,10 @@ import re
 
 import nh3
 
-from pagetext_retriever.extract.finish import svg
-from pagetext_retriever.extract.finish.attributes import valid_value
-from pagetext_retriever.extract.finish.valid import make_valid
+from pagetext_retriever.extract.document import svg
+from pagetext_retriever.extract.document.attributes import valid_value
+from pagetext_retriever.extract.document.build import build
+from pagetext_retriever.extract.document.tree import Node
 from pagetext_retriever.extract.html.repair.embeds import is_player
 
 _TAGS = set(
@@ -28,6 +29,7 @@ _ATTRIBUTES = {
     "video": {"src", "poster", "width", "height"},
     "audio": {"src"},
     "ol": {"start", "type", "reversed"},
+    "li": {"value"},
     "td": {"colspan", "rowspan"},
     "th": {"colspan", "rowspan", "scope"},
     "code": {"class"},
@@ -36,10 +38,14 @@ _ATTRIBUTES = {
 }
 _WEB = ("http://", "https://")
 _INLINE_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|avif);base64,")
+_PLAIN_LINK = re.compile(r"(?:https?://[\w./:=&?+,()~-]++)?(?:#[\w.:-]++)?(?<=.)")
+"""Most links, which need no more checks."""
 _LANGUAGE = re.compile(r"language-[\w+#]+")
 
 
 def _filter(tag: str, name: str, value: str) -> str | None:
+    if name == "href" and _PLAIN_LINK.fullmatch(value):
+        return value
     if tag == "img" and name == "src" and value.startswith(svg.PREFIX):
         return svg.clean_svg(value)
     if name == "href":
@@ -69,5 +75,5 @@ _CLEANER = nh3.Cleaner(
 )
 
 
-def sanitise(html: str) -> str:
-    return make_valid(_CLEANER.clean(html)).strip()
+def sanitise(html: str) -> Node:
+    return build(_CLEANER.clean(html))

@@ -1,18 +1,13 @@
 """One paragraph, heading or cell as Markdown."""
 
 import re
-from collections.abc import Iterable
 from html import escape as escape_html
 from typing import NamedTuple
 
 from pagetext_common.markdown_text import ATOM, CLOSE, OPEN, entities, escape, flanks, heading
-from pagetext_retriever.extract.finish.markdown.tree import Node
-from pagetext_retriever.extract.finish.svg import PREFIX as SVG
+from pagetext_retriever.extract.document.svg import PREFIX as SVG
+from pagetext_retriever.extract.document.tree import BLOCKS, Node, Nodes, unescape
 
-BLOCKS = frozenset(
-    "blockquote caption dd details dl dt figcaption figure h1 h2 h3 h4 h5 h6 header hr li ol p pre summary table tbody "
-    "td tfoot th thead tr ul".split()
-)
 _EMPHASIS = {"strong": "strong", "b": "strong", "em": "em", "i": "em", "del": "del", "s": "del"}
 _MARKS = {"strong": "**", "em": "*", "del": "~~", "strong em": "***"}
 _AS_HTML = ("sub", "sup", "ruby", "rt", "rp")
@@ -20,6 +15,7 @@ _PLACE = re.compile(f"[{ATOM}{OPEN}{CLOSE}]")
 _SPACES = re.compile(r"[^\S\xa0\u3000]{2,}|[^\S \xa0\u3000]")
 _BREAKS = re.compile(r"\s*\n\s*|  +")
 _ODD_IN_ADDRESS = re.compile(r"[\x00- \\<>`\x7f();]")
+_PLAIN = re.compile(r"(?!\d++[.)](?: |$))[^\W_][^\s\\`*_~\[\]&#]*+(?: [^\s\\`*_~\[\]&#]++)*+")
 _TEX = re.compile(r"\\\((.{1,2000}?)\\\)|\\\[(.{1,2000}?)\\\]")
 # TeX ignores spaces, and with them none of this is markup to a viewer that knows no maths.
 _MARKUP_IN_TEX = re.compile(r"<|\](?=\()|(?<![^\W_])_|(?<!\\)[\[\]]|&(?=#?\w+;)|~")
@@ -31,10 +27,18 @@ class _Markup(NamedTuple):
     """For emphasis, its tags."""
 
 
-def write(nodes: Iterable[Node | str], *, line_break: str = "\\\n", is_heading: bool = False) -> str:
+def write(nodes: Nodes, *, line_break: str = "\\\n", is_heading: bool = False) -> str:
+    if plain := _plain(nodes):
+        return plain
     line = _Line(line_break)
     line.add(nodes)
     return line.finish(is_heading=is_heading)
+
+
+def _plain(nodes: Nodes) -> str:
+    """Most cells, links and short lines are words that Markdown takes as they are."""
+    text = nodes[0] if len(nodes) == 1 else None
+    return text if isinstance(text, str) and _PLAIN.fullmatch(text) else ""
 
 
 class _Line:
@@ -44,15 +48,20 @@ class _Line:
         self._code = ""
         """Of the code span that was written last."""
 
-    def add(self, nodes: Iterable[Node | str]) -> None:
+    def add(self, nodes: Nodes) -> None:
         for node in nodes:
             if isinstance(node, str):
-                self._add_text(node if node.isprintable() else _SPACES.sub(" ", node))
+                text = unescape(node) if "&" in node else node
+                text = text if text.isprintable() else _SPACES.sub(" ", text)
+                if "\\" in text:
+                    self._add_tex(text)
+                elif text:
+                    self._parts.append(text)
             elif node.tag in _EMPHASIS and _EMPHASIS[node.tag] not in self._active:
                 self._add_emphasis(node)
             elif node.tag in ("code", "pre", "kbd", "samp"):
                 self._add_code(" ".join(node.text().split("\n")))
-            elif node.tag == "a" and node.get("href") and "a" not in self._active:
+            elif node.tag == "a" and ' href="' in node.attributes and "a" not in self._active:
                 self._add_link(node)
             elif node.tag == "br" or node.tag in BLOCKS:
                 self._parts.append("\n")
@@ -86,9 +95,9 @@ class _Line:
         if markup:
             self._parts.append(_Markup(ATOM, markup))
 
-    def _add_text(self, text: str) -> None:
+    def _add_tex(self, text: str) -> None:
         at = 0
-        for tex in _TEX.finditer(text) if "\\" in text else ():
+        for tex in _TEX.finditer(text):
             self._parts.append(text[at : tex.start()])
             self._add_atom(_maths(tex[1] or tex[2], tex[1] is None))
             at = tex.end()
@@ -125,12 +134,14 @@ class _Line:
         self._parts += [after] * bool(after)
 
     def _add_link(self, node: Node) -> None:
-        inner = _Line("<br>", self._active | {"a"})
-        inner.add(node.children)
-        before, inner._parts, after = _trimmed(inner._parts)
-        href, text = node.get("href"), inner.finish(in_link=True)
+        href, text, before, after = node.get("href"), _plain(node.children), "", ""
+        if not text:
+            inner = _Line("<br>", self._active | {"a"})
+            inner.add(node.children)
+            before, inner._parts, after = _trimmed(inner._parts)
+            text = inner.finish(in_link=True)
         self._parts += [before] * bool(before)
-        if node.text() == href and re.fullmatch(r"https?://[\w./?=&#:~-]+", href, re.ASCII):
+        if "://" in text and node.text() == href and re.fullmatch(r"https?://[\w./?=&#:~-]+", href, re.ASCII):
             self._add_atom(f"<{href}>")
         elif text:
             self._add_atom(f"[{text}]({_address(href)})")

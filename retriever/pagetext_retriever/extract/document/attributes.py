@@ -9,7 +9,7 @@ _GRAMMARS = {
         "width height": r"\d{1,5}",
         "colspan": r"[1-9]\d{0,2}",
         "rowspan": r"\d{1,4}",
-        "start": r"-?\d{1,9}",
+        "start value": r"-?\d{1,9}",
         "type": "[1aAiI]",
         "dir": "ltr|rtl|auto",
         "scope": "row|col|rowgroup|colgroup",
