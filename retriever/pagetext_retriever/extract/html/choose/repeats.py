@@ -15,9 +15,11 @@ LONGEST_BYLINE = 150
 _LONGEST_LABEL = 60
 _DIGITS = re.compile(r"\d+")
 _PROFILE = re.compile(
-    r"(?:^|/)(?:users?|u|members?|memberlist|profiles?|people|persons?)(?:/|\?\w+=|\.php\?|-)[^/]|/[@~][\w.-]+/?$|[?;]u="
+    r"(?:^|/)(?:users?|u|members?|memberlist|profiles?|people|persons?)(?:/|\?\w+=|\.php\?|-)[^/]|/[@~][\w.-]+/?$"
+    r"|[?;&](?:u|un|uid)=|space-u(?:id|sername)-"
 )
 _PERSON = bits("author", "member")
+_WHEN = re.compile(r"\d:\d\d|\d \w+ ago")
 _TIME = re.compile(r"\b\d\d?[:.h]\d\d(?!\d)")
 
 
@@ -94,7 +96,7 @@ def _people(block: Block) -> Iterator[HtmlElement]:
 
 
 def _is_name(text: str) -> bool:
-    return 1 < len(text) < 40 and not text.endswith(":") and any(map(str.isalpha, text))
+    return 1 < len(text) < 40 and not text.endswith(":") and any(map(str.isalpha, text)) and not _WHEN.search(text)
 
 
 def tells_time(block: Block) -> bool:

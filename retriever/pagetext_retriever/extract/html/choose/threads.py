@@ -1,7 +1,7 @@
 """A forum thread, a question with its answers, or a bug report with its comments: every post, under its speaker."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
@@ -15,8 +15,9 @@ from pagetext_retriever.extract.html.class_words import bits
 from pagetext_retriever.extract.html.declared import PageKind
 
 _FORUM = re.compile(
-    r"//[^/]*forum|//(?:foros?|boards?|bbs|community|discuss\w*|lists)\.|(?:view|show)_?(?:topic|thread)|/item\?id=|"
-    r"[/?](?:forums?|foros?|threads?|topics?|discussions?|questions?|talk|boards?|comments|t|d)[/=-](?=[^?]*\d)",
+    r"//[^/]*forum|//(?:foros?|boards?|bbs|club|community|discuss\w*|lists)\.|(?:view|show)_?(?:topic|thread)|"
+    r"/(?:item|question)\?id=|[?&]tid=\d|/(?:forums?|questions)/.|"
+    r"[/?](?:forums?|foros?|bbs|threads?|topics?|discussions?|questions?|talk|boards?|comments|t|d)[/=-](?=[^?]*\d)",
     re.IGNORECASE,
 )
 _TRACKER = re.compile(
@@ -25,6 +26,8 @@ _TRACKER = re.compile(
 )
 _REPORT_TITLE = re.compile(r"\b(?:Issue|Bug|Ticket|Request) #?\d\d|^#\d+ \(|^\[[A-Z]+-\d+\]")
 _ANSWER = re.compile(r"(?:suggested|accepted)answer|(?<![\w-])answers?(?![\w-])", re.IGNORECASE)
+_FORUM_POST = re.compile(r"reply|answer|forum|topic|floor", re.IGNORECASE)
+_EDITED = re.compile(r"(?:last )?(?:edited|updated|modified)\b", re.IGNORECASE)
 _SIGNATURE = re.compile(r"signat|(?<![a-z])sig(?![a-z])", re.IGNORECASE)
 _QUOTE = bits("quote", "quote_tag")
 _CONTROLS = bits("share", "advert", "nav_tag", "navigation", "footer_tag")
@@ -39,7 +42,8 @@ def find_posts(choice: BodyChoice) -> list[Box]:
     """The boxes that hold what the speakers wrote: the family with the most prose in the fewest lines."""
     if not choice.texts or not (_announces_thread(choice) or _is_all_talk(choice)):
         return []
-    worth = [0.0, *accumulate(_worth(choice))]
+    top = _title_position(choice)
+    worth = [0.0, *accumulate(_worth(choice, top or choice.headline))]
 
     def merit(family: list[Box]) -> float:
         sums = [worth[box.end] - worth[box.start] for box in family]
@@ -47,14 +51,42 @@ def find_posts(choice: BodyChoice) -> list[Box]:
         each = [0 if -_LINE_COST <= value < 0 else value for value in sums]
         apart = (1 + sum(one.end < other.start for one, other in pairwise(family))) / len(family)
         alike = max(Counter(map(repeats.kind, family)).values()) / len(family)
+        declared = 2 if all(box.element.get("itemprop") == "text" for box in family) else 1
         # One large box among small ones is the page's frame.
-        return (sum(each) - 0.3 * max(each)) * (0.7 + 0.3 * apart) * (0.6 + 0.4 * alike)
+        return (sum(each) - 0.3 * max(each)) * (0.7 + 0.3 * apart) * (0.6 + 0.4 * alike) * declared
 
-    families = sorted(repeats.families(choice), key=merit, reverse=True)[:6]
+    below = ([box for box in family if box.end > top] for family in repeats.families(choice))
+    families = sorted((family for family in below if len(family) > 1), key=merit, reverse=True)[:6]
     if _is_report(choice):
         lone = [[box] for box in reversed(choice.layout.boxes) if box.end > box.start and rows.is_marked_comment(box)]
         families += sorted(lone, key=merit, reverse=True)[:1]
-    return next((family for family in families if merit(family) > 0 and _are_posts(choice, family)), [])
+    likely = (_without_labels(choice, family) for family in families if merit(family) > 0)
+    posts = next((family for family in likely if _are_posts(choice, family, top)), [])
+    if posts and top:
+        choice.headline = top
+    return posts
+
+
+def _title_position(choice: BodyChoice) -> int:
+    """Where the thread's title stands, or 0. It is often no heading, and a sidebar above it may list it too."""
+    title, headline = choice.clues.title, choice.texts[choice.headline]
+    if title and headline.box.tag == "h1" and title in headline.text:
+        return choice.headline
+    above = choice.texts[: choice.conversation[0].start] if title and choice.conversation else []
+    return max((block.position for block in above if block.links and block.text.startswith(title)), default=0)
+
+
+def _without_labels(choice: BodyChoice, family: list[Box]) -> list[Box]:
+    """Names and column heads may share the posts' class. They are short, and stand in boxes of another kind."""
+    groups = defaultdict[object, list[Box]](list)
+    for box in family:
+        groups[box.parent and repeats.kind(box.parent)].append(box)
+    labels: set[Box] = set()
+    for group in groups.values():
+        lines = [choice.texts[box.start] for box in group if choice.size(box.start, box.end) < 60]
+        if len(lines) == len(group) and not any(line.box.tag in _WRITTEN for line in lines):
+            labels.update(group if len(group) > 2 or len({line.text for line in lines}) < len(lines) else ())
+    return [box for box in family if box not in labels] if len(family) - len(labels) > 1 else family
 
 
 def _announces_thread(choice: BodyChoice) -> bool:
@@ -74,13 +106,18 @@ def _is_report(choice: BodyChoice) -> bool:
 
 
 def _is_all_talk(choice: BodyChoice) -> bool:
-    """A conversation with no story above it, or with one that is marked up as its posts are."""
-    row = choice.conversation
-    if len(row) < 2 or choice.clues.declared.kind is not PageKind.UNKNOWN:
+    """A conversation in a forum's markup, with no story above it, or with one that is marked up as its posts are."""
+    row, kind = choice.conversation, choice.clues.declared.kind
+    if len(row) < 2 or kind not in (PageKind.UNKNOWN, PageKind.ARTICLE):
+        return False
+    reply = max(blocks_of(choice, row[0]), key=lambda block: len(block.text))
+    is_marked = _FORUM_POST.search(f"{row[0].element.get('class')} {_style(reply)}")
+    if is_marked and not any(map(rows.is_marked_comment, upward(row[0], 4))):
+        return choice.held(0, row[0].start) < _LONGEST_OPENING
+    if kind is PageKind.ARTICLE:
         return False
     if not (story := rows.story_above(choice, row)):
         return choice.held(row[0].start, len(choice.texts)) > 0.6 * choice.total
-    reply = max(blocks_of(choice, row[0]), key=lambda block: len(block.text))
     return not choice.clues.is_article and _style(story[-1]) == _style(reply) != ""
 
 
@@ -89,7 +126,7 @@ def _style(block: Block) -> str:
     return box.element.get("class", "")
 
 
-def _worth(choice: BodyChoice) -> Iterator[float]:
+def _worth(choice: BodyChoice, headline: int) -> Iterator[float]:
     """For each block: its characters of prose, by the model's trust in them, less the cost of a line."""
     wordings = [repeats.wording(block) for block in choice.texts]
     counts, seen = Counter(wordings), set()
@@ -99,18 +136,20 @@ def _worth(choice: BodyChoice) -> Iterator[float]:
         prose = min(len(block.text) - block.linked * ("://" not in block.text), 600) * (
             min(0.4, 0.15 + 3 * score) + score
         )
-        above = block.position < choice.headline - 2 and score < 0.3
+        above = block.position < headline - 2 and score < 0.3
         if above or block.position in aside or wording in seen or (counts[wording] > 2 and score < 0.5):
             prose = 0
         seen.add(wording)
         yield prose - _LINE_COST * (not prose or block.box.tag not in _WRITTEN) * (1 - score)
 
 
-def _are_posts(choice: BodyChoice, family: list[Box]) -> bool:
-    """Most have a byline, and the model's text is mostly in them or above them."""
+def _are_posts(choice: BodyChoice, family: list[Box], top: int) -> bool:
+    """They are not links, most have a byline, and the model's text is mostly in them or above them."""
     if choice.texts[choice.headline].box.tag == "h1" and family[0].start <= choice.headline < family[0].end:
         return False
     sample = family[:20]
+    if all(choice.linked(post.start, post.end) > 0.8 for post in sample[: max(len(sample) // 2, 2)]) and len(sample) > 2:
+        return False
     paragraphs = family[0].tag in (*_WRITTEN, "li") and family[0].parent is family[-1].parent
     signed = sum(
         any(
@@ -120,10 +159,10 @@ def _are_posts(choice: BodyChoice, family: list[Box]) -> bool:
         for post, frame in zip(sample, _frames(choice, family), strict=False)
     )
     inside = sum(choice.held(post.start, post.end) for post in family)
-    above = choice.held(0, family[0].start)
+    above = choice.held(top, family[0].start)
     if choice.clues.declared.kind is PageKind.ARTICLE and above > _LONGEST_OPENING and not _is_report(choice):
         return False
-    return signed >= 0.6 * len(sample) and inside + above >= 0.4 * choice.total
+    return signed >= 0.6 * len(sample) and inside + above >= 0.4 * choice.held(top, len(choice.texts))
 
 
 def _may_be_date(choice: BodyChoice, block: Block) -> bool:
@@ -154,6 +193,9 @@ def _margins(choice: BodyChoice, post: Box, frame: range) -> list[Block]:
     """Where a post's byline may be, the likeliest place first."""
     before = choice.texts[max(frame.start, post.start - 25, min(choice.headline + 1, post.start - 3)) : post.start]
     after = choice.texts[post.end : min(frame.stop, post.end + 12)]
+    # A signature under a post may name its last editor first.
+    after.sort(key=lambda block: bool(_EDITED.match(choice.texts[block.position - 1].text)))
+    after.sort(key=lambda block: block.box.element.get("itemprop") != "author")
     return before + after + (choice.texts[post.start : post.start + 2] if post.end - post.start > 1 else [])
 
 
@@ -173,12 +215,17 @@ def keep_posts(choice: BodyChoice) -> None:
         if inside[block.box] and block not in unwanted and (block.text or _shows(choice, block, unwanted))
     }
     labels = repeats.labels(choice, posts) if len(posts) > 2 else set()
+    bylines: dict[Block, int] = {}
     for post, frame in zip(posts, frames, strict=True):
         if post.end - post.start > 1:
             choice.kept -= {b for b in blocks_of(choice, post) if b in labels and b.box.tag not in ("pre", "td")}
         _flatten(post)
         if byline := _name_speaker(choice, post, frame):
             _flatten(byline.box)
+            if byline.position >= post.end:
+                bylines[byline] = post.start
+    # A speaker's name comes before the words, wherever the page has it.
+    choice.layout.blocks.sort(key=lambda block: (bylines.get(block, block.position), block not in bylines))
 
 
 def _shows(choice: BodyChoice, block: Block, unwanted: set[Block]) -> bool:
