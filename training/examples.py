@@ -12,6 +12,7 @@ from pagetext_retriever.extract.html.choose.features import features
 from pagetext_retriever.extract.html.choose.features.measures import Floats, Measures
 from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.declared import Declared
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.extract.html.repair import repair
@@ -44,9 +45,9 @@ def examples(pages: list[Page]) -> list[list[Examples]]:
 
 def _sample(page: Page) -> Sample:
     root = parse(page.html)
-    head, linked = Head(root), LinkedData.of(root)
-    declared = Declared.of(root, page.html, head, linked)
-    clues = Clues.of(describe(root, page.url, page.url, head, linked), declared)
+    head, linked = Head(index := Index(root)), LinkedData.of(index)
+    declared = Declared.of(index, page.html, head, linked)
+    clues = Clues.of(describe(index, page.url, page.url, head, linked), declared)
     repair(root)
     layout = cut(root)
     marks = zip(layout.texts, *labels.label(layout, page.labels), strict=True) if layout.texts else ()

@@ -6,6 +6,7 @@ import pytest
 from lxml.html import fromstring
 
 from pagetext_retriever.extract.html.declared import Declared, PageKind
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata import Head, LinkedData
 from pagetext_retriever.extract.html.parse import parse
 from tests.support.drafts import bare, draft, furnished
@@ -36,7 +37,7 @@ def shown(html):
 
 def declared(source):
     root = parse(source)
-    return Declared.of(root, source, Head(root), LinkedData.of(root))
+    return Declared.of(index := Index(root), source, Head(index), LinkedData.of(index))
 
 
 RECIPE = linked(

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from pagetext_common.article import Metadata
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe, parse_date, split_authors
 from pagetext_retriever.extract.html.parse import parse
 
@@ -17,7 +18,7 @@ STORY = "<p>" + "The wheel had stood still since the flood of 3 May 1998, and no
 
 def read(head: str = "", body: str = H1, *, html: str = "", url: str = URL) -> Metadata:
     root = parse(f"<html {html}><head>{head}</head><body>{body}</body></html>")
-    return describe(root, url, url, Head(root), LinkedData.of(root))
+    return describe(index := Index(root), url, url, Head(index), LinkedData.of(index))
 
 
 def meta(name: str, content: str) -> str:
@@ -33,7 +34,7 @@ def article(**properties: object) -> str:
 
 
 def linked(head: str) -> LinkedData:
-    return LinkedData.of(parse(f"<html><head>{head}</head><body></body></html>"))
+    return LinkedData.of(Index(parse(f"<html><head>{head}</head><body></body></html>")))
 
 
 @pytest.mark.parametrize(
@@ -303,7 +304,7 @@ def test_free_access_is_read_from_the_article_and_its_parts(properties: dict[str
 def test_the_tree_is_left_as_it_was() -> None:
     root = parse(f'<title>Mill</title>{article(author="Ada")}{H1}<p class="byline">By Bo Reed, 3 May 2021</p>')
     before = etree.tostring(root)
-    describe(root, URL, URL, Head(root), LinkedData.of(root))
+    describe(index := Index(root), URL, URL, Head(index), LinkedData.of(index))
     assert etree.tostring(root) == before
 
 
@@ -317,7 +318,8 @@ def test_the_tree_is_left_as_it_was() -> None:
 def test_a_huge_page_is_described_quickly(filler: str) -> None:
     root = parse(H1 + filler)
     start = time.process_time()
-    assert describe(root, URL, URL, Head(root), LinkedData.of(root)).title == "The mill turns again"
+    index = Index(root)
+    assert describe(index, URL, URL, Head(index), LinkedData.of(index)).title == "The mill turns again"
     assert time.process_time() - start < 2
 
 
@@ -463,6 +465,55 @@ def test_an_older_byline_outranks_a_tag_named_only_date():
 
 
 FILLER = "<p><b>Mill</b> and <i>weir</i>.</p>" * 60
+
+
+def latex(*names: str) -> str:
+    where = '<span class="ltx_author_notes">Department of Mills, Quay University, Lock Road, Old Harbour</span>'
+    people = "".join(f'<span><span class="ltx_personname">{name}</span>{where}</span>' for name in names)
+    return f'<div class="ltx_authors">{people}</div>'
+
+
+@pytest.mark.parametrize(
+    "byline",
+    [
+        latex("Ada Quill", "Bo Reed"),
+        latex("Ada Quill<sup>1,*</sup> and Bo Reed<sup>2</sup><br>Tide Research<br>ada@tide.example"),
+        latex("Ada Quill<math><mi>a</mi></math> Bo Reed<br>Quay University, Old Harbour"),
+        latex("Ada Quill<br>Tide Research<br>&amp;Bo Reed<br>Tide Research"),
+        latex('Ada Quill<span class="ltx_note">Equal Work</span>\u2003Bo Reed'),
+        '<div class="author-group"><a><span class="given-name">Ada</span> <span class="surname">Quill</span>'
+        '<sup>a</sup></a><a><span class="given-name">Bo</span> <span class="surname">Reed</span></a></div>',
+        '<p class="authors">Ada Quill, Bo Reed, Department of Mills, 12 Lock Road</p>',
+    ],
+)
+def test_a_paper_has_all_its_authors_and_none_of_their_affiliations(byline):
+    assert read(body=H1 + byline + STORY).authors == ["Ada Quill", "Bo Reed"]
+
+
+@pytest.mark.parametrize("line", ["Authors and Affiliations", "Author Contributions", "Quay University", "Lock Road"])
+def test_a_heading_an_institution_or_an_address_is_no_author(line):
+    assert read(body=f'{H1}<div class="author">{line}</div>{STORY}').authors == []
+
+
+def item(kind: str, inner: str) -> str:
+    return f'<div itemscope itemtype="https://schema.org/{kind}">{inner}</div>'
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        item("VideoObject", '<span itemprop="author"><link itemprop="name" content="amsel"></span>'),
+        script('{"@type": "VideoObject", "author": "amsel"}'),
+        item(
+            "Question",
+            f'{H1}<a href="/users/2">Bo Reed</a>{item("Comment", "<b itemprop=author>ralle</b>")}'
+            '<div itemprop="author"><a>amsel</a><span itemprop="name">amsel</span> 2,441</div>',
+        ),
+        f'<span itemprop="author">quayworks</span>{H1}<p><a class="author">amsel</a> opened this issue</p>',
+    ],
+)
+def test_the_author_of_a_video_or_a_thread_is_who_posted_it(body):
+    assert read(body=body).authors == ["amsel"]
 
 
 @pytest.mark.parametrize(

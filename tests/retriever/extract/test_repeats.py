@@ -72,6 +72,12 @@ THREADS = {
         '</div><div class="sig">Wer anderen eine Grube gräbt, braucht früher oder später selbst eine Pumpe, Nr. {n}.'
         '</div><a href="posting.php?p={n}">Antworten</a></td></tr></table>',
     ),
+    "replies": (
+        "/2024/pumpe.html",
+        '<div class="opening">{story}</div>',
+        '<div class="reply-wrapper"><div>Von <a href="/space-uid-{n}.html">{name}</a></div>'
+        '<div class="reply-text">{text}</div></div>',
+    ),
     "unannounced": (
         "/p/7",
         '<div class="bloc"><a href="/profile/amsel">amsel</a><div class="txt">{story}</div></div>',
@@ -93,6 +99,26 @@ def test_a_thread_gives_every_post_under_its_speaker(platform):
     places = [html.index(text) for text in (*STORY, *(part for post in SAID.items() for part in post))]
     assert places == sorted(places)
     assert [text for text in ("Antworten", "Grube", "Beiträge", "<table", "Herons") if text in html] == []
+
+
+def test_a_speaker_who_signs_below_comes_before_the_post_and_its_editor_does_not():
+    answer = (
+        '<div class="answer"><div class="prose"><p>{text}</p></div><div class="user-time">edited Mar {n} at 8:05</div>'
+        '<div><a href="/users/9">lektor</a></div><div class="user-time">answered Mar {n} at 7:00</div>'
+        '<div><a href="/users/{n}">{name}</a></div></div>'
+    )
+    html = read(f"<div>{PARAGRAPHS}</div><div>{each(answer)}</div>", "https://werk.example/questions/7")
+    places = [html.index(words) for post in SAID.items() for words in post]
+    assert places == sorted(places)
+    assert "lektor" not in html
+    assert "edited" not in html
+
+
+def test_an_unanswered_question_does_not_gain_the_related_ones():
+    related = '<div class="row"><div class="votes">{n}</div><div class="link"><a href="/q/{n}">{text}</a></div></div>'
+    html = read(f"<div>{PARAGRAPHS}</div><div>{each(related)}</div>", "https://werk.example/questions/7")
+    assert STORY[0] in html
+    assert SAID["reiher"] not in html
 
 
 @pytest.mark.parametrize("platform", ["bugzilla", "trac", "redmine", "jira", "launchpad"])

@@ -6,9 +6,9 @@ from enum import Enum, auto
 from itertools import islice
 from typing import Self
 
-from lxml import etree
 from lxml.html import HtmlElement
 
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.items import Items
 from pagetext_retriever.extract.html.metadata.linked import LinkedData, kind_of
@@ -44,7 +44,6 @@ _BESIDE = ("aside", "nav", "footer")
 _EPISODES = "podcastepisode radioepisode"
 _PLAYER_TAGS = "og:video:secure_url og:video:url og:video twitter:player embedurl"
 _AUDIO_TAGS = "og:audio:secure_url og:audio:url og:audio"
-_MP3_ATTRIBUTES = etree.XPath("/descendant::*/@*[contains(., '.mp3')]")
 _AUDIO_FILE = re.compile(r"[^?#\s\"]+\.(?:mp3|m4a|aac|ogg|oga|opus|wav|flac)(?:[?#].*)?", re.IGNORECASE)
 
 
@@ -77,8 +76,8 @@ class Declared:
     """Whether its pages list goods, results or posts, and so are not one text."""
 
     @classmethod
-    def of(cls, root: HtmlElement, source: str, head: Head, linked: LinkedData) -> Self:
-        items = Items(root, source, linked)
+    def of(cls, index: Index, source: str, head: Head, linked: LinkedData) -> Self:
+        items = Items(index, linked)
         shared_as = next(head.meta("og:type"), "").lower()
         kinds = {_kind(name) for name in items.types}
         if "question" in items.types and PageKind.FAQ not in kinds:
@@ -101,7 +100,7 @@ class Declared:
             updates=items.texts("liveblogposting", "liveBlogUpdate"),
             posts=opening + replies if is_thread else (),
             comments=() if is_thread else replies,
-            audio=_audio(root, source, items, head, kind),
+            audio=_audio(index, source, items, head, kind),
             players=(*head.addresses(_PLAYER_TAGS), *items.addresses("videoobject", "embedUrl contentUrl")) * plays,
             notes=next(iter(items.texts(f"{_EPISODES} videoobject", "description")), "") if plays else "",
             article_body=linked.article_body or "",
@@ -126,16 +125,15 @@ def _is_listing(linked: LinkedData) -> bool | None:
     return any(re.search(r"itemlist|product|offer", kind_of(node)) for node in linked.nodes) or None
 
 
-def _audio(root: HtmlElement, source: str, items: Items, head: Head, kind: PageKind) -> str:
+def _audio(index: Index, source: str, items: Items, head: Head, kind: PageKind) -> str:
     """What the head declares, or else the only recording that the page plays or links to."""
     stated = [*items.addresses(_EPISODES, "associatedMedia audio contentUrl"), *head.addresses(_AUDIO_TAGS)]
     likely = [*items.addresses("audioobject", "contentUrl"), *head.addresses("twitter:player:stream")]
     if file := next(filter(_AUDIO_FILE.fullmatch, [*stated, *likely, *head.links("enclosure")]), None):
         return file
-    players = islice(root.iter("audio"), 20)
-    found = [(each, _first_source(each)) for each in players]
+    found = [(each, _first_source(each)) for each in index.tagged("audio")[:20]]
     if not found and kind in (PageKind.EPISODE, PageKind.UNKNOWN) and ".mp3" in source:
-        found = [(value.getparent(), str(value)) for value in _MP3_ATTRIBUTES(root)[:20]]
+        found = [(each, value) for each in index.elements for value in each.values() if ".mp3" in value][:20]
     own = (file for each, file in found if next(each.iterancestors(*_BESIDE), None) is None)
     files = list(filter(_AUDIO_FILE.fullmatch, own))
     is_only = len({file.partition("?")[0] for file in files}) == 1

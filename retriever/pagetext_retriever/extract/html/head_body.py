@@ -11,6 +11,7 @@ from pagetext_common.article import Metadata
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.html.body import Body
 from pagetext_retriever.extract.html.declared import Declared, PageKind
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.text import key
 from pagetext_retriever.extract.html.repair.embeds import is_player
@@ -55,7 +56,7 @@ def _player(base: str, declared: Declared, shown: Body) -> str:
 
 def post_body(root: HtmlElement, source: str, metadata: Metadata) -> Body | None:
     """Only for a script's shell. Any site's shell has a description, so something must say that this is a post."""
-    text, head = metadata.excerpt or "", Head(root)
+    text, head = metadata.excerpt or "", Head(Index(root))
     alternates = [f"{link.get('type')} {link.get('href')}" for link in root.iter("link")]
     federated = any("activity+json" in link or " at://" in link for link in alternates)
     quoted = len(text) > 40 and key(text[:25]) in key(head.title) and re.search(r"[:：] [\"“„«]", head.title)

@@ -35,11 +35,11 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None) -
     source = rules.replace_strings(rule, source)
     url, root = document.url, parse(source)
     index = Index(root)
-    base, head, linked, signs = _base(index, url), Head(root), LinkedData.of(root), Signs.of(root, source)
+    base, head, linked, signs = _base(index, url), Head(index), LinkedData.of(index), Signs.of(root, source)
 
     # These read the tree as it came. Choosing the body repairs it.
-    metadata = describe(root, url, base, head, linked)
-    declared = Declared.of(root, source, head, linked)
+    metadata = describe(index, url, base, head, linked)
+    declared = Declared.of(index, source, head, linked)
     refresh, frame = find_refresh(root, document.refresh, url, base), find_frame(root, base)
     next_page = find_next_page(root, url, base, number)
     if rules.reads_scripts(rule):

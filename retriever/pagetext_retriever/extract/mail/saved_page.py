@@ -8,6 +8,7 @@ from urllib.parse import urljoin
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import host_of
 from pagetext_retriever.extract.draft import Draft, Reading, Shell
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe
 from pagetext_retriever.extract.html.page import read_page
 from pagetext_retriever.extract.html.parse import parse
@@ -70,7 +71,7 @@ def _article(page: MimePart, resources: Resources, by_id: dict[str, str], readin
 def _draft(source: str, address: str, reading: Reading) -> Draft:
     if _FROM_WORD.search(source, 0, 5000):
         root = parse(source)
-        metadata = describe(root, address, address, Head(root), LinkedData.of(root))
+        metadata = describe(index := Index(root), address, address, Head(index), LinkedData.of(index))
         return Draft(metadata, whole_html(source, address, metadata.title or ""))
     rule = reading.rule if host_of(address) == host_of(reading.document.url) else Rule()
     try:

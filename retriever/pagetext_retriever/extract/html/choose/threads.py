@@ -86,7 +86,7 @@ def _without_labels(choice: BodyChoice, family: list[Box]) -> list[Box]:
         lines = [choice.texts[box.start] for box in group if choice.size(box.start, box.end) < 60]
         if len(lines) == len(group) and not any(line.box.tag in _WRITTEN for line in lines):
             labels.update(group if len(group) > 2 or len({line.text for line in lines}) < len(lines) else ())
-    return [box for box in family if box not in labels] if len(family) - len(labels) > 1 else family
+    return [box for box in family if box not in labels] or family
 
 
 def _announces_thread(choice: BodyChoice) -> bool:
@@ -148,7 +148,7 @@ def _are_posts(choice: BodyChoice, family: list[Box], top: int) -> bool:
     if choice.texts[choice.headline].box.tag == "h1" and family[0].start <= choice.headline < family[0].end:
         return False
     sample = family[:20]
-    if all(choice.linked(post.start, post.end) > 0.8 for post in sample[: max(len(sample) // 2, 2)]) and len(sample) > 2:
+    if sum(choice.linked(post.start, post.end) > 0.8 for post in sample) > max(2, 0.7 * len(sample)):
         return False
     paragraphs = family[0].tag in (*_WRITTEN, "li") and family[0].parent is family[-1].parent
     signed = sum(

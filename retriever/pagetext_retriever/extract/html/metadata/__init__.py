@@ -2,10 +2,9 @@
 
 from itertools import chain
 
-from lxml.html import HtmlElement
-
 from pagetext_common.article import Metadata
 from pagetext_common.urls import host_of
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata.addresses import find_canonical, find_favicon, find_image
 from pagetext_retriever.extract.html.metadata.authors import find_authors
 from pagetext_retriever.extract.html.metadata.dates import parse_date
@@ -21,11 +20,11 @@ from pagetext_retriever.extract.html.metadata.visible import Visible
 __all__ = ["Head", "LinkedData", "describe", "parse_date", "split_authors"]
 
 
-def describe(root: HtmlElement, url: str, base: str, head: Head, linked: LinkedData) -> Metadata:
+def describe(index: Index, url: str, base: str, head: Head, linked: LinkedData) -> Metadata:
     """The metadata of a tree that has not been repaired. The tree is left as it is."""
-    title, site_name, headline = find_titles(root, head, linked, host_of(url))
-    visible = Visible(root, headline)
-    language = find_language(root, head, linked)
+    title, site_name, headline = find_titles(index, head, linked, host_of(url))
+    visible = Visible(index, headline)
+    language = find_language(index.root, head, linked)
     descriptions = chain(head.meta("og:description description twitter:description"), linked.said("description"))
     return Metadata(
         url=url,
@@ -35,7 +34,7 @@ def describe(root: HtmlElement, url: str, base: str, head: Head, linked: LinkedD
         published=find_published(head, linked, visible, url, language),
         site_name=site_name,
         language=language,
-        direction=find_direction(root, headline, title),
+        direction=find_direction(index, headline, title),
         excerpt=next(descriptions, None),
         image=find_image(head, linked, visible, base),
         favicon=find_favicon(head, base),

@@ -4,27 +4,29 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 
-from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.metadata.dates import find_days
 from pagetext_retriever.extract.html.metadata.head import Head
-from pagetext_retriever.extract.html.metadata.linked import LinkedData
+from pagetext_retriever.extract.html.metadata.linked import LinkedData, kind_of
 from pagetext_retriever.extract.html.metadata.names import LEAD, distinct, is_person, split_authors, without_site
-from pagetext_retriever.extract.html.metadata.text import key, lines_of, text_of, tidy
+from pagetext_retriever.extract.html.metadata.papers import paper_authors
+from pagetext_retriever.extract.html.metadata.text import key, lines_of, text_before, text_of, tidy
 from pagetext_retriever.extract.html.metadata.visible import Labelled, Visible, label_of
 
 _META = "author article:author parsely-author sailthru.author dc.creator dcterms.creator byl og:article:author"
-_MARK = re.compile(r"author(?!it|iz)|byline|autor(?![a-df-hj-z])|auteur|writer|user[-_]?name")
+_MARK = re.compile(r"author(?!it|iz)|byline|autor(?![a-df-hj-z])|auteur|writer|(?:user|[-_]nick|channel)[-_]?name")
 _NAME_MARK = re.compile(r"name|\bfn\b|<a>")
 _NO_NAME = re.compile(r"author[-_]*(?:desc|role|job|position)")
 _BIO = re.compile(r"((?:\S+ ){1,2}[^\s,]+) (?:is|ist|est|es) ")
 _AVATAR = re.compile(r"^<img>.*avatar")
-_MICRODATA = etree.XPath(
-    "descendant::*/@itemprop[. = 'author']/parent::*[not(ancestor::*[contains(@itemprop, 'Answer')])]"
-)
+_THREAD = "Question|QAPage|DiscussionForumPosting"
+_EDITED = re.compile(r"(?:edited|modified|last (?:post|reply))(?: by)?:?\s*$", re.IGNORECASE)
+_RESPONSE = re.compile(r"/(?:Answer|Comment|UserComments|Review)$")
 _NAME_META = "meta[@itemprop='name']"
-_CREDIT = re.compile(rf"(?:^|[|•·–—,｜（【] ?|\d |[ap]m |[\s日）](?=[\u3040-\ud7af]))(?={LEAD.pattern})", re.IGNORECASE)
+_CREDIT = re.compile(
+    rf"(?:^|[|•·–—,｜（【] ?|\d |\d points? |[ap]m |[\s日）](?=[\u3040-\ud7af]))(?={LEAD.pattern})", re.IGNORECASE
+)
 _LONE_CONNECTOR = re.compile(r"\n(,|&|and|und|et|y|e)\n")
 _LABELS = ("Written by", "Written By", "Article by", "Words by", "Story by", "Author", "Autor")
 _LABEL = re.compile(rf"\n(?:About [Tt]he )?(?:{'|'.join(_LABELS)})(?:in)?(?::\s|\n|(?<=[Bb]y) )(.{{5,60}})(?!.)")
@@ -34,7 +36,7 @@ _HOUSE = re.compile(r"admin|team\b|staff|redaktion|editorial", re.IGNORECASE)
 def find_authors(head: Head, linked: LinkedData, visible: Visible, site_name: str | None, host: str) -> list[str]:
     spellings = (site_name or "", *linked.said("publisher", "name"), *host.split(".")[:-1])
     sites = {key(name.removeprefix("The ")) for name in spellings} - {""}
-    return without_site(_credited_or_declared(head, linked, visible, site_name), sites)
+    return paper_authors(head, visible) or without_site(_credited_or_declared(head, linked, visible, site_name), sites)
 
 
 def _credited_or_declared(head: Head, linked: LinkedData, visible: Visible, site_name: str | None) -> list[str]:
@@ -44,20 +46,14 @@ def _credited_or_declared(head: Head, linked: LinkedData, visible: Visible, site
     def is_house(names: list[str]) -> bool:
         return any(key(names[0]) in site for site in sites) or bool(_HOUSE.search(names[0]))
 
-    declared = list(islice(_named(_declared(head, linked)), 4))
+    declared = list(islice(_named(_declared(head, linked, visible)), 4))
     if people := next((names for names in declared if is_person(names[0]) and not is_house(names)), None):
         # Many systems have room to declare one author only.
         lists = _named([line] for line in _joined(visible.lines) if line.startswith(people[0]) and len(line) < 200)
         credits = ([name for name in names if not is_house([name])] for names in chain(_credited(visible.lines), lists))
         return next((names for names in credits if set(names) > set(people) and all(map(is_person, names))), people)
     if not declared:
-        first = next(_shown(visible, everywhere=True), [])
-        # On a forum, whoever last edited or replied may be named first. Microdata marks who wrote the post.
-        opens = first and any(len(line) < 40 and first[0] in line for line in visible.lines[:1])
-        if first and not opens and not is_person(first[0]):
-            marked = [(author, label_of(author)) for author in _MICRODATA(visible.root)[:1]]
-            return next(_marked(visible, marked), first)
-        return first
+        return next(_shown(visible, everywhere=True), [])
     # A handle may be the author's true name, as on a forum, so only an explicit credit outranks it.
     shown = _shown(visible, everywhere=False) if is_house(declared[0]) else _credited(visible.lines)
     return next((names for names in islice(shown, 1) if is_person(names[0]) and not is_house(names)), declared[0])
@@ -67,15 +63,30 @@ def _named(sources: Iterable[Iterable[str]]) -> Iterator[list[str]]:
     return filter(None, (distinct([name for line in lines for name in split_authors(line)]) for lines in sources))
 
 
-def _declared(head: Head, linked: LinkedData) -> Iterator[Iterable[str]]:
+def _declared(head: Head, linked: LinkedData, visible: Visible) -> Iterator[Iterable[str]]:
     for node in linked.subjects:
         authors = node.get("author") or node.get("creator")
         yield linked.texts(authors, "name") or _joined_names(linked, authors)
-    yield (" ".join(name.split(", ", 1)[::-1]) for name in head.meta("citation_author"))
     for name in _META.split():
         yield head.meta(name)
     if LEAD.fullmatch(next(head.meta("twitter:label1"), "")):
         yield head.meta("twitter:data1")
+    yield head.meta("og:author:username")
+    # An article's video has an author of its own.
+    is_article = "article" in head.meta("og:type")
+    videos = (node for node in linked.nodes if not is_article and kind_of(node) == "videoobject")
+    yield from (linked.texts(video.get("author"), "name") for video in videos)
+    yield _poster(visible, _THREAD if is_article else f"{_THREAD}|VideoObject")
+
+
+def _poster(visible: Visible, kinds: str) -> Iterator[str]:
+    """Who opened a thread or published a video, by its microdata."""
+    for author in [each for each in visible.index.having("itemprop") if each.get("itemprop") == "author"][:5]:
+        types = [scope.get("itemtype", "") for scope in islice(author.iterancestors(), 30)]
+        if any(re.search(f"/(?:{kinds})$", name) for name in types) and not any(map(_RESPONSE.search, types)):
+            name = next(iter(author.findall(".//*[@itemprop='name']")), author)
+            yield from [name.get("content", "")] if name.get("content") else lines_of(name, most=1)
+            return
 
 
 def _joined_names(linked: LinkedData, authors: object) -> Iterator[str]:
@@ -107,7 +118,7 @@ def _credited(lines: list[str]) -> Iterator[list[str]]:
 
 def _marked(visible: Visible, among: list[Labelled]) -> Iterator[list[str]]:
     for element, label in visible.marked(_MARK, among):
-        if element.tag in ("label", "input", "form") or _NO_NAME.search(label):
+        if element.tag in ("label", "input", "form") or _NO_NAME.search(label) or _EDITED.search(text_before(element)):
             continue
         if "author" in element.get("itemprop", "") and element.find(_NAME_META) is not None:
             people = (element, *islice(element.itersiblings(), 30))
@@ -167,7 +178,7 @@ def _labelled(visible: Visible) -> Iterator[list[str]]:
     # Splitting the text into its nodes is slow, so look for the words first.
     if not any(label in visible.text for label in _LABELS):
         return
-    pieces = (islice(body.itertext(), 4000) for body in visible.root.iterchildren("body"))
+    pieces = (islice(body.itertext(), 4000) for body in visible.index.tagged("body"))
     for label in islice(_LABEL.finditer("\n".join(filter(None, map(str.strip, chain(*pieces))))), 3):
         if (names := split_authors(label[1])) and is_person(names[0]):
             yield names

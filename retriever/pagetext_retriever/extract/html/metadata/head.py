@@ -4,20 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from lxml.html import HtmlElement
-
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata.text import clean, decoded, tidy
 
 _NAMING = frozenset({"name", "property", "http-equiv", "itemprop"})
 
 
 class Head:
-    def __init__(self, root: HtmlElement) -> None:
+    def __init__(self, index: Index) -> None:
         self.title = ""
         self._meta: dict[str, list[str]] = defaultdict(list)
         self._links: dict[str, list[str]] = defaultdict(list)
         # The whole tree, because one stray element ends <head> early and leaves the rest in <body>.
-        for element in islice(root.iter("meta", "link", "title"), 2000):
+        for element in index.tagged("meta", "link", "title")[:4000]:
             if element.tag == "link":
                 for relation in element.get("rel", "").lower().split()[:5]:
                     self._links[relation].append(element.get("href", ""))
@@ -30,7 +29,7 @@ class Head:
 
     def meta(self, names: str) -> Iterator[str]:
         """The values under these space-separated names, in that order."""
-        values = (value for name in names.split() if name in self._meta for value in self._meta[name][:100])
+        values = (value for name in names.split() if name in self._meta for value in self._meta[name][:500])
         return filter(None, (clean(value, 2000) for value in values))
 
     def addresses(self, names: str) -> list[str]:

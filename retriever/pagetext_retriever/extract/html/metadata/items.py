@@ -6,14 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from lxml import etree
 from lxml.html import HtmlElement
 
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata.linked import LinkedData, Node, kind_of
 from pagetext_retriever.extract.html.metadata.text import tidy
 
-_ITEMS = etree.XPath("/descendant::*/@itemtype")
-_PROPERTIES = etree.XPath("descendant::*/@itemprop")
 _LINE_END = re.compile(r"</(?:p|li|div|h\d)>|<br ?/?>", re.IGNORECASE)
 # int() refuses a numeric entity of thousands of digits.
 _MARKUP = re.compile(r"</?[a-zA-Z][a-zA-Z\d]*(?:\s[^<>=]*+=[^<>]*+)?\s?/?>|&#\d{9,};?")
@@ -23,19 +21,22 @@ _MOST_VALUES = 300
 class Items:
     """Types are in lower case. Methods take several types or properties in one string, with spaces between."""
 
-    def __init__(self, root: HtmlElement, source: str, linked: LinkedData) -> None:
+    def __init__(self, index: Index, linked: LinkedData) -> None:
         self._linked = linked
+        self._properties = [(each, each.get("itemprop", "").split()) for each in index.having("itemprop")]
         self._nodes: dict[str, list[Node]] = defaultdict(list)
         self._elements: dict[str, list[HtmlElement]] = defaultdict(list)
         for node in linked.nodes:
             for name in kind_of(node).split():
                 self._nodes[name.rpartition("/")[2]].append(node)
-        for address in _ITEMS(root) if "itemtype" in source else ():
-            self._elements[address.strip().rpartition("/")[2].lower()].append(address.getparent())
+        for scope in index.having("itemtype"):
+            self._elements[scope.get("itemtype", "").strip().rpartition("/")[2].lower()].append(scope)
         self.types = {*self._nodes, *self._elements}
 
     def texts(self, types: str, properties: str) -> tuple[str, ...]:
         """Each value as plain text, with a line for each of its paragraphs."""
+        if self.types.isdisjoint(types.split()):
+            return ()
         stated = (text for value in self._values(types, properties) for text in self._leaves(value))
         marked = (
             each.get("content") or " ".join(islice(each.itertext(), 500)) for each in self._marked(types, properties)
@@ -57,9 +58,9 @@ class Items:
 
     def _marked(self, types: str, properties: str) -> Iterator[HtmlElement]:
         names = set(properties.split())
-        scopes = (scope for kind in types.split() for scope in self._elements.get(kind, ())[:3])
-        marks = (mark for scope in scopes for mark in _PROPERTIES(scope) if not names.isdisjoint(mark.split()))
-        return (mark.getparent() for mark in islice(marks, _MOST_VALUES))
+        scopes = {scope for kind in types.split() for scope in self._elements.get(kind, ())[:3]}
+        named = (each for each, said in self._properties if not names.isdisjoint(said))
+        return (each for each in islice(named, _MOST_VALUES) if not scopes.isdisjoint(each.iterancestors()))
 
     def _leaves(self, value: object, depth: int = 0) -> Iterator[object]:
         for item in self._linked.follow(value) if depth < 3 else ():

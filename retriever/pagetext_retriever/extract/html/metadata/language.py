@@ -1,11 +1,12 @@
 """A page's language and direction."""
 
 import re
-from itertools import chain, islice
+from itertools import chain
 from typing import Literal
 
 from lxml.html import HtmlElement
 
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.linked import LinkedData
 
@@ -32,11 +33,11 @@ def language_tag(declared: str) -> str | None:
     return None
 
 
-def find_direction(root: HtmlElement, headline: HtmlElement | None, title: str | None) -> Literal["ltr", "rtl"]:
+def find_direction(index: Index, headline: HtmlElement | None, title: str | None) -> Literal["ltr", "rtl"]:
     """The direction of most letters, since many pages set theirs in CSS; else the one declared at the headline."""
-    sample = "".join([title or "", *((paragraph.text or "")[:200] for paragraph in islice(root.iter("p"), 12))])
+    sample = "".join([title or "", *((paragraph.text or "")[:200] for paragraph in index.tagged("p")[:12])])
     if _RIGHT_TO_LEFT.search(sample) and 2 * len(_RIGHT_TO_LEFT.findall(sample)) > sum(map(str.isalpha, sample)):
         return "rtl"
-    holders = (*root.findall("body"), root) if headline is None else (headline, *headline.iterancestors())
+    holders = (*index.tagged("body"), index.root) if headline is None else (headline, *headline.iterancestors())
     declared = (holder.get("dir", "").strip().lower() for holder in holders)
     return "rtl" if next((value for value in declared if value in ("ltr", "rtl")), None) == "rtl" else "ltr"

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Self
 
-from lxml.html import HtmlElement
-
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata.text import clean
 
 Node = dict[str, object]
@@ -34,8 +33,8 @@ class LinkedData:
     by_id: dict[str, Node] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, root: HtmlElement) -> Self:
-        scripts = (script for script in root.iter("script") if "ld+json" in script.get("type", "").lower())
+    def of(cls, index: Index) -> Self:
+        scripts = (script for script in index.tagged("script") if "ld+json" in script.get("type", "").lower())
         documents = (_load(script.text or "") for script in islice(scripts, _MAX_VALUES))
         nodes = list(islice((node for document in documents for node in _nodes(document)), _MAX_NODES))
         by_id: dict[str, Node] = {}

@@ -37,7 +37,12 @@ _TRAILING_ROLE = re.compile(rf"(?: (?:senior|staff|chief|contributing|managing|a
 _OUTLET = re.compile(
     r"\b(?:news\w*|times|gazette|herald|tribune|journal|chronicle|magazine?|daily|weekly|observer|media|radio|network"
     r"|(?:associated|canadian|free) press|\w*zeitung|\w+(?:blatt|anzeiger)|nachrichten|diario|reuters|afp|dpa"
-    r"|universi(?:ty|tät|té|dad)|institute?|college|foundation|association|cent(?:er|re) for)\b",
+    r"|college|foundation|association)\b",
+    re.IGNORECASE,
+)
+AFFILIATION = re.compile(
+    r"\b(?:universi(?:t[yäéà]|dad)\w*|institut\w*|laborator\w+|(?:department|school|faculty|college|academy) of"
+    r"|cent(?:er|re) for)\b|\w (?:road|avenue|building)$|\w \d{5}\b",
     re.IGNORECASE,
 )
 _DEGREE = re.compile(r"(?:[A-Z]\.?){2,5}(?:-[A-Z]+)?|Ph\.? ?D\.?|Psy\.?D\.?|[MB]\.?(?:Sc|Ed)\.?|Esq\.?")
@@ -48,7 +53,9 @@ _NOBODY = re.compile(
     r"by|von|via|(?:topic|post|the)?authors?|autor(?:in)?|unknown|none|null|undefined|follow|share|home|about|profile"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch|mon|tue|wed|thu|fri|sat"
     r"|\d*min(?:ute)?s?read|(?:read|learn|view|see)(?:more|all|bio|profile).*|last(?:updated?|modified)|log(?:in|out)|sign(?:in|up)?"
-    r"|name|comments?|publisher|youtube|twitter|facebook|instagram|linkedin|github|bluesky|mastodon"
+    r"|authors?(?:and|links).*|contributions|information|details|biography|affiliations?|abstract"
+    r"|(?:tableof)?contents|relatedposts"
+    r"|作者(?:简介|信息)?|关注|原创|name|comments?|publisher|youtube|twitter|facebook|instagram|linkedin|github|bluesky|mastodon"
 )
 _PARTICLES = frozenset(
     {"al", "bin", "da", "de", "del", "den", "der", "di", "dos", "du", "la", "le", "van", "von", "zu"}
@@ -70,7 +77,7 @@ def split_authors(text: str) -> list[str]:
             name = bare
         if names and (_ROLE.search(name) or _DEGREE.fullmatch(name)):
             after_role = bool(_ROLE.search(name))
-        elif names and is_person(names[0]) and (_OUTLET.search(name) or name.islower()):
+        elif names and is_person(names[0]) and (_OUTLET.search(name) or AFFILIATION.search(name) or name.islower()):
             after_role = True
         elif _is_name(name) and not (names and name.startswith("The ")) and (is_person(name) or not after_role):
             names.append(name)
@@ -100,14 +107,14 @@ def distinct(names: list[str]) -> list[str]:
     first: dict[str, str] = {}
     for name in names:
         first.setdefault(key(name), name)
-    return list(first.values())[:50]
+    return list(first.values())[:500]
 
 
 def is_person(name: str) -> bool:
     """Whether a name has the shape of a person's: a few words, each with a capital."""
     parts = [part for part in name.split() if part not in _PARTICLES]
     shaped = 2 <= len(parts) <= 4 and all(part[0].isalpha() and not part.islower() for part in parts)
-    return shaped and not _ROLE.search(name) and not re.search(r"[:!?]", name)
+    return shaped and not (_ROLE.search(name) or AFFILIATION.search(name) or re.search(r"[:!?]", name))
 
 
 def _names_only(text: str) -> str:

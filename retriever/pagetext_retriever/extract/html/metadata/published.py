@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from itertools import chain, islice, takewhile
 
-from htmldate import find_date
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.metadata.dates import find_days, parse_date, writes_month_first
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.linked import LinkedData
-from pagetext_retriever.extract.html.metadata.text import text_of, tidy
+from pagetext_retriever.extract.html.metadata.text import text_before, text_of, tidy
 from pagetext_retriever.extract.html.metadata.visible import Labelled, Visible
 
 _PUBLISHED = (
@@ -54,15 +53,7 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
     in_url = read(f"{found['y']}-{found['m']}-{found['d']}" for form in _IN_URL for found in form.finditer(url))
     is_specific = bool(declared)
     if not (declared := declared or list(islice(read(head.meta(_UNSPECIFIC)), 1))):
-        found = next(chain(shown, in_url, read(_last_resorts(head, linked, visible))), None)
-        if found or _is_large_listing(head, visible):
-            return found
-        # trafilatura's date finder. Its extensive search would date every page by its copyright line.
-        found = parse_date(find_date(visible.root, extensive_search=False, original_date=True) or "")
-        others = (
-            pair for pair in visible.near + visible.far if _MARK.search(pair[1]) and visible.is_elsewhere(pair[0])
-        )
-        return found if found and all(day[:10] != found for day in read(_marked(others, updates=True))) else None
+        return next(chain(shown, in_url, read(_last_resorts(head, linked, visible))), None)
     first = _in_own_zone(declared)
     # A page that is published again gets a new date but keeps its address.
     day = next(in_url, None) if _IN_URL[0].search(url) else None
@@ -86,11 +77,6 @@ def find_published(head: Head, linked: LinkedData, visible: Visible, url: str, l
             if day[:10] in dates - {each[:10] for each in read(t for t in linked_text if len(t) > 35)}:
                 return day
     return first
-
-
-def _is_large_listing(head: Head, visible: Visible) -> bool:
-    """The date finder is slow on these, and finds a teaser's date."""
-    return "article" not in head.meta("og:type") and visible.root.xpath("count(//*) > 1400") is True
 
 
 def _stamps_beside_headline(visible: Visible) -> Iterator[str]:
@@ -125,7 +111,7 @@ def _shown(visible: Visible, *, updates: bool) -> Iterator[str]:
 
 
 def _last_resorts(head: Head, linked: LinkedData, visible: Visible) -> Iterator[str]:
-    times = islice(visible.root.iter("time"), 200)
+    times = visible.index.tagged("time")
     # Microdata that names one date can be trusted wherever it stands; several belong to a list of stories.
     if len(stamped := [time for time in times if time.get("itemprop") == "datePublished"]) == 1:
         yield from _marked([(stamped[0], "published")], updates=False)
@@ -162,15 +148,8 @@ def _marked(marked: Iterable[Labelled], *, updates: bool) -> Iterator[str]:
 def _is_update(element: HtmlElement, label: str) -> bool:
     if _FIRST.search(label):
         return False
-    previous, parent = element.getprevious(), element.getparent()
-    if previous is None and parent is not None and parent.tag in ("dd", "td"):
-        previous = parent.getprevious()
-    if previous is not None:
-        before = (previous.tail or "").strip() or (None if len(previous) else previous.text)
-    else:
-        before = None if parent is None else parent.text
     # Words before an earlier date belong to that date.
-    lead = _YEAR.split((before or "").rstrip()[-30:])[-1]
+    lead = _YEAR.split(text_before(element))[-1]
     return bool(_UPDATE.search(f"{label} {lead} {(element.text or '').lstrip()[:20]}"))
 
 

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from lxml import etree
-
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.linked import LinkedData
 from pagetext_retriever.extract.html.metadata.text import text_of
@@ -14,7 +12,6 @@ from pagetext_retriever.extract.html.metadata.visible import Visible
 _BETWEEN = re.compile(r"[,;，、]")
 # A publisher's own switches and ids: ctp_video, type:article, @lifestyle, 4f9c2a71d0.
 _INTERNAL = re.compile(r"^[a-z0-9-]+(?:_+[a-z0-9-]+)+$|^[\w-]+[:=]\S|^[@_]|://|^(?=.*\d)[0-9a-f-]{8,}$|^\d{5,}$")
-_TAG_LINKS = etree.XPath("descendant::a[position() <= 600]/@rel[contains(., 'tag')]/..")
 
 
 def find_tags(head: Head, linked: LinkedData, visible: Visible) -> list[str]:
@@ -31,7 +28,7 @@ def find_tags(head: Head, linked: LinkedData, visible: Visible) -> list[str]:
 def _sources(head: Head, linked: LinkedData, visible: Visible) -> Iterator[Iterable[str]]:
     yield head.meta("article:tag og:article:tag parsely-tags")
     yield linked.said("keywords", "name")
-    links = (link for link in _TAG_LINKS(visible.root) if "tag" in link.get("rel", "").split())
+    links = (link for link in visible.index.having("rel") if link.tag == "a" and "tag" in link.get("rel", "").split())
     yield (text_of(link) for link in islice(links, 30) if not visible.is_elsewhere(link))
     # Last, because many sites put the same keywords on every page.
     yield head.meta("news_keywords citation_keywords keywords")

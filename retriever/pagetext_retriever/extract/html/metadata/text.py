@@ -71,5 +71,17 @@ def lines_of(element: HtmlElement, *, gap: str = "", most: int = 6) -> list[str]
     return list(filter(None, [*lines, tidy(line)]))
 
 
+def text_before(element: HtmlElement) -> str:
+    """The last few words before an element, in its own line or in the cell that labels it."""
+    previous, parent = element.getprevious(), element.getparent()
+    if previous is None and parent is not None and parent.tag in ("dd", "td"):
+        previous = parent.getprevious()
+    if previous is not None:
+        before = (previous.tail or "").strip() or (None if len(previous) else previous.text)
+    else:
+        before = None if parent is None else parent.text
+    return (before or "").rstrip()[-30:]
+
+
 def text_of(element: HtmlElement, gap: str = "") -> str:
     return " ".join(lines_of(element, gap=gap, most=20))

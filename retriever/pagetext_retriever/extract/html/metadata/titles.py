@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata.head import Head
 from pagetext_retriever.extract.html.metadata.linked import LinkedData, kind_of
 from pagetext_retriever.extract.html.metadata.text import decoded, key, text_of, words
@@ -23,9 +24,9 @@ class Titles(NamedTuple):
     headline: HtmlElement | None
 
 
-def find_titles(root: HtmlElement, head: Head, linked: LinkedData, host: str) -> Titles:
+def find_titles(index: Index, head: Head, linked: LinkedData, host: str) -> Titles:
     names = _site_names(head, linked)
-    spellings = (*names, *_masthead(root, host), host.removeprefix("www."), *host.split(".")[:-1])
+    spellings = (*names, *_masthead(index, host), host.removeprefix("www."), *host.split(".")[:-1])
     sites = {key(name) for name in spellings} - {"", "www"}
     raw = [*islice(linked.said("headline"), 1), *islice(head.meta("citation_title og:title twitter:title"), 2)]
     raw.append(head.title or next(head.meta("dc.title title"), ""))
@@ -33,7 +34,7 @@ def find_titles(root: HtmlElement, head: Head, linked: LinkedData, host: str) ->
     own = [title for title in declared if key(title) not in sites]
     # A title that opens with the site's name is often the same on every page.
     is_slogan = all(key(_SEPARATOR.split(title[:500])[0]) in sites for title in raw if title)
-    headline, shown = _headline(root, own, sites, is_slogan)
+    headline, shown = _headline(index, own, sites, is_slogan)
     title = shown or next(map(_main_part, own + declared), "")
     return Titles(title or None, next(iter(names), None) or _rest_of(head.title, title), headline)
 
@@ -49,10 +50,10 @@ def _site_names(head: Head, linked: LinkedData) -> list[str]:
     return [name for name in islice(names, 10) if len(name) <= 150 and "://" not in name]
 
 
-def _masthead(root: HtmlElement, host: str) -> list[str]:
+def _masthead(index: Index, host: str) -> list[str]:
     """The text of the first links to the front page, which is often the site's name."""
     homes = {"/", *(f"{scheme}://{host}{path}" for scheme in ("http", "https") for path in ("", "/"))}
-    links = (link for link in islice(root.iter("a"), 15) if link.get("href") in homes)
+    links = (link for link in index.tagged("a")[:15] if link.get("href") in homes)
     return [text_of(link) for link in islice(links, 2)]
 
 
@@ -81,9 +82,7 @@ def _main_part(title: str) -> str:
     return longest if len(longest) > 3 * len(parts[0]) else parts[0]
 
 
-def _headline(
-    root: HtmlElement, declared: list[str], sites: set[str], is_slogan: bool
-) -> tuple[HtmlElement | None, str]:
+def _headline(index: Index, declared: list[str], sites: set[str], is_slogan: bool) -> tuple[HtmlElement | None, str]:
     """The page's heading, and its text if that is a better title than the declared ones."""
     wanted = [Counter(words(title)) for title in declared]
     parts = {key(_SEPARATOR.split(title)[0]) for title in declared}
@@ -91,7 +90,7 @@ def _headline(
     best: tuple[float, HtmlElement | None, str] = (0, None, "")
     tops: list[tuple[HtmlElement, str]] = []
     for tag, enough in (("h1", 0.3), ("h2", 0.8), ("h3", 0.9)):
-        for heading in islice(root.iter(tag), 10):
+        for heading in index.tagged(tag)[:10]:
             text = _heading_text(heading, declared)
             if not 0 < len(text) <= 300 or (name := key(text)) in sites or not name:
                 continue
@@ -114,16 +113,17 @@ def _headline(
     in_article = top is not None and next(top.iterancestors("article"), None) is not None
     if not declared or (len(tops) == 1 and (in_article or (is_slogan and len(text.encode()) > 20))):
         return top, text
-    return next(_styled_as_heading(root, declared), (top, ""))
+    return next(_styled_as_heading(index, declared), (top, ""))
 
 
-def _styled_as_heading(root: HtmlElement, declared: list[str]) -> Iterator[tuple[HtmlElement, str]]:
+def _styled_as_heading(index: Index, declared: list[str]) -> Iterator[tuple[HtmlElement, str]]:
     """The elements whose text is a declared title, or its start up to the longest part or beyond."""
     starts: set[str] = set()
     for parts in map(_SEPARATOR.split, declared):
         longest = max(parts, key=len)
         starts.update(start for start in accumulate(parts) if longest in start)
-    blocks = islice(root.iter("p", "div", "h2", "h3", "h4", "legend", "td", "b", "strong"), 600)
+    blocks = index.tagged("p", "div", "h2", "h3", "h4", "legend", "td", "b", "strong")[:600]
+    blocks += [] if "h1" in index.tags else index.tagged("a")[:60]
     found = ((block, text) for block in blocks if (text := (block.text or "").strip()) in starts)
     return (pair for pair in islice(found, 5) if not pair[0].xpath(_HIDDEN))
 

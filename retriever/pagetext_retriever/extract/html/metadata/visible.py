@@ -8,6 +8,7 @@ from itertools import chain, islice
 from lxml import etree
 from lxml.html import HtmlElement
 
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata.text import lines_of, tidy
 
 Labelled = tuple[HtmlElement, str]
@@ -27,8 +28,8 @@ _NO_TEXT = frozenset({"path", "svg", "g", "use", "source", "br", "script", "styl
 class Visible:
     """Each view is worked out only if a field needs it, and looks at a bounded number of elements."""
 
-    def __init__(self, root: HtmlElement, headline: HtmlElement | None) -> None:
-        self.root = root
+    def __init__(self, index: Index, headline: HtmlElement | None) -> None:
+        self.index = index
         self.headline = headline
         self._spine = [] if headline is None else [headline, *headline.iterancestors()]
 
@@ -72,7 +73,7 @@ class Visible:
     @cached_property
     def text(self) -> str:
         """The start of the page's text, run together."""
-        bodies = self.root.iterchildren("body")
+        bodies = self.index.tagged("body")
         return "".join(etree.tostring(body, method="text", encoding="unicode") for body in bodies)[:100_000]
 
     def marked(self, mark: re.Pattern[str], among: list[Labelled]) -> Iterator[Labelled]:
@@ -89,11 +90,9 @@ class Visible:
         return False
 
     def _following(self) -> Iterator[HtmlElement]:
-        if self.headline is None:
-            tops = chain.from_iterable(self.root.iterchildren("body"))
-        else:
-            tops = chain([self.headline], (top for element in self._spine for top in element.itersiblings()))
-        return (element for top in tops for element in top.iter() if element.tag not in _NO_TEXT)
+        first = self.index.first("body") if self.headline is None else self.headline
+        start = len(self.index.elements) if first is None else self.index.elements.index(first)
+        return (element for element in islice(self.index.elements, start, None) if element.tag not in _NO_TEXT)
 
     def _preceding(self) -> Iterator[HtmlElement]:
         for element in self._spine:
