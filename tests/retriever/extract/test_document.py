@@ -3,11 +3,13 @@
 import lxml.html
 import pytest
 
+from pagetext_common import entry
 from pagetext_common.article import Metadata, Picture
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.extract.finish.article import finish
 from pagetext_retriever.extract.html.blocks import cut
 from pagetext_retriever.extract.html.emit import emit
+from pagetext_retriever.policy.likeness import phrases
 from tests.support.drafts import URL
 
 ARABIC = "تفتح البوابات العليا في السابعة صباحا قبل أن يصل أول قارب إلى المنعطف القريب من المطحنة القديمة. " * 3
@@ -78,6 +80,13 @@ def test_amounts_and_initials_are_not_labels(starts):
 )
 def test_code_in_a_right_to_left_article_runs_from_left_to_right(code, turned):
     assert emitted(f"<p>{ARABIC}</p>{code}").html.count('dir="ltr"') == turned
+
+
+def test_a_renumbered_list_has_the_same_phrases():
+    steps = "<li>Shut gates</li><li>Open paddles</li><li>Wait</li>"
+    stored = (entry.pack(URL, finished(html), ()) for html in (f"<ul>{steps}</ul>", f'<ol start="4">{steps}</ol>'))
+    bulleted, numbered = (phrases(entry.unpack(each)) for each in stored)
+    assert bulleted == numbered
 
 
 def test_pictures_on_the_web_are_listed_in_order():

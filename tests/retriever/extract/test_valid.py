@@ -38,6 +38,9 @@ MENDS = {
     "<h2><details>a</details></h2>": "<h2><span>a</span></h2>",
     "<h2><a><details>a</details></a></h2>": "<h2><span><span>a</span></span></h2>",
     "<li>a</li>": "<p>a</p>",
+    "<details><summary><b>a<h2>b</h2></b></summary></details>": (
+        '<details open=""><summary>a<h2>b</h2></summary></details>'
+    ),
     '<ul><li value="3">a</li></ul>': "<ul><li>a</li></ul>",
     '<iframe></b><img src="https://a.example/a" onerror="go()"></iframe>a': "a",
     "<dl><dd>a</dd><dt><h3>b</h3></dt></dl>": "<dl><dt></dt><dd>a</dd><dt><p>b</p></dt><dd></dd></dl>",

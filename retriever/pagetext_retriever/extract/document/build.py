@@ -114,8 +114,9 @@ class _Builder:
             return [node]
         if tag == "img" or tag in PLAYERS:
             return self._medium(node)
-        if not tag or ("p" not in self._barred[-1] and any(map(is_block, node.children))):
-            return dissolved(node)
+        barred = self._barred[-1]
+        if not tag or (not ("p" in barred and "h1" in barred) and any(map(is_block, node.children))):
+            return node.children if "p" in barred else dissolved(node)  # A summary holds headings, but no paragraphs.
         return node.children if tag == "span" and len(self._opened) > _DEEPEST else [node]
 
     def _medium(self, node: Node) -> Nodes:

@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from pagetext_retriever.extract.document.lists import spelled
 from pagetext_retriever.extract.docx.parts import W, local, number
 from pagetext_retriever.extract.docx.styles import Styles
 from pagetext_retriever.extract.zipped import Element
 
 _TYPES = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
-_ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl"}
-_ROMAN |= {10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +65,11 @@ class Numbering:
         counts = self._counts[scheme] = {at: count for at, count in self._counts[scheme].items() if at <= depth}
         counts[depth] = self._restarts.pop((key, depth), counts.get(depth, level.start - 1) + 1)
 
-        def spelled(place: re.Match[str]) -> str:
+        def counted(place: re.Match[str]) -> str:
             outer = levels.get(at := int(place[1]) - 1, _Level())
             return _spelled(counts.get(at, outer.start), outer.form)
 
-        label = "" if level.form == "bullet" else re.sub(r"%([1-9])", spelled, level.pattern)
+        label = "" if level.form == "bullet" else re.sub(r"%([1-9])", counted, level.pattern)
         return None if level.form == "none" else Item(depth, level.form, counts[depth], label)
 
 
@@ -94,13 +93,10 @@ def _levels(parent: Element) -> dict[int, _Level]:
 def _spelled(count: int, form: str) -> str:
     if form not in _TYPES or not 0 < count < 1000:
         return str(count)
-    text = chr(ord("a") + (count - 1) % 26) * ((count + 25) // 26)
     if form.endswith("Roman"):
-        text = ""
-        for value, letters in _ROMAN.items():
-            times, count = divmod(count, value)
-            text += letters * times
-    return text.upper() if form.startswith("upper") else text
+        return spelled(count, _TYPES[form])
+    # After z, Word counts aa, bb and cc.
+    return spelled((count - 1) % 26 + 1, _TYPES[form]) * ((count + 25) // 26)
 
 
 def nested(blocks: Iterable[WordBlock]) -> Iterator[WordBlock]:

@@ -66,8 +66,10 @@ def emit(layout: Layout, kept: Sequence[Block], standfirst: Block | None, base: 
     return "".join(parts)
 
 
-def _one_space(text: str) -> str:
-    return _SPACES.sub(" ", text) if "  " in text or not text.isprintable() else text
+def _written(text: str, preformatted: bool) -> str:
+    if not preformatted and ("  " in text or not text.isprintable()):
+        text = _SPACES.sub(" ", text)
+    return escape(text, quote=False) if "&" in text or "<" in text or ">" in text else text
 
 
 def _stands_alone(block: Block, inner: str) -> bool:
@@ -94,7 +96,8 @@ class _Writer:
         self._addresses = {link: address(link.get("href", "")) for block in kept for link in block.links}
         here = base.partition("#")[0] + "#"
         inward = {link: unquote(to[len(here) :]) for link, to in self._addresses.items() if to.startswith(here)}
-        anchors = {name: anchor for block in reversed(kept) for anchor in block.anchors for name in _names(anchor)}
+        named = [anchor for block in reversed(kept) for anchor in block.anchors] if inward else []
+        anchors = {name: anchor for anchor in named for name in (anchor.get("id"), anchor.get("name")) if name}
         # Only the ids that kept links lead to are written, so that few can clash with a reader app's own.
         self._ids: dict[HtmlElement, str] = {}
         for link, name in inward.items():
@@ -119,13 +122,15 @@ class _Writer:
         for element, text in block.pieces:
             if text == "" and (element not in self._ids or element in self._tags):
                 continue
-            if (tags := self._chain(element)) is not around:
+            if (tags := self._chains.get(element)) is None:
+                tags = self._chain(element)
+            if tags is not around:
                 _move(parts, around, tags)
                 around = tags
             if text is None:
                 parts.append(self._whole(element))
             elif text:
-                parts.append(escape(text if preformatted else _one_space(text), quote=False))
+                parts.append(_written(text, preformatted))
             elif element not in self._tags:
                 parts += self.tag(element, "span")[1:]
         if around:
@@ -178,7 +183,3 @@ class _Writer:
     def _address(self, reference: str) -> str:
         reference = reference.strip()
         return reference if reference.startswith(("mailto:", "tel:")) else resolve(self._base, reference) or ""
-
-
-def _names(anchor: HtmlElement) -> list[str]:
-    return [name for name in (anchor.get("id"), anchor.get("name")) if name]

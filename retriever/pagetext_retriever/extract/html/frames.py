@@ -33,11 +33,11 @@ def frames_of(layout: Layout, kept: Sequence[Block]) -> dict[Box, Frames]:
     frames: dict[Box, Frames] = {}
     for box in layout.boxes:
         outer = frames[box.parent] if box.parent else ()
-        inner = outer[-1].tag if outer else ""
-        placed = box.tag not in _PARENTS or inner in _PARENTS[box.tag]
-        if box.tag in _MEANINGFUL and placed and box not in scaffolding and len(outer) < _DEEPEST and inner != "pre":
-            # A paragraph can hold no other block, whatever a repair has put into it.
-            outer = (*(outer[:-1] if inner == "p" else outer), box)
+        if box.tag in _MEANINGFUL and box not in scaffolding and len(outer) < _DEEPEST:
+            inner = outer[-1].tag if outer else ""
+            if inner != "pre" and (box.tag not in _PARENTS or inner in _PARENTS[box.tag]):
+                # A paragraph can hold no other block, whatever a repair has put into it.
+                outer = (*(outer[:-1] if inner == "p" else outer), box)
         frames[box] = outer
     return frames
 

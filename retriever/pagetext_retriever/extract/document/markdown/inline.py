@@ -1,7 +1,9 @@
 """One paragraph, heading or cell as Markdown."""
 
 import re
+from functools import lru_cache
 from html import escape as escape_html
+from operator import add
 from typing import NamedTuple
 
 from pagetext_common.markdown_text import ATOM, CLOSE, OPEN, entities, escape, flanks, heading
@@ -15,7 +17,6 @@ _PLACE = re.compile(f"[{ATOM}{OPEN}{CLOSE}]")
 _SPACES = re.compile(r"[^\S\xa0\u3000]{2,}|[^\S \xa0\u3000]")
 _BREAKS = re.compile(r"\s*\n\s*|  +")
 _ODD_IN_ADDRESS = re.compile(r"[\x00- \\<>`\x7f();]")
-_PLAIN = re.compile(r"(?!\d++[.)](?: |$))[^\W_][^\s\\`*_~\[\]&#]*+(?: [^\s\\`*_~\[\]&#]++)*+")
 _TEX = re.compile(r"\\\((.{1,2000}?)\\\)|\\\[(.{1,2000}?)\\\]")
 # TeX ignores spaces, and with them none of this is markup to a viewer that knows no maths.
 _MARKUP_IN_TEX = re.compile(r"<|\](?=\()|(?<![^\W_])_|(?<!\\)[\[\]]|&(?=#?\w+;)|~")
@@ -29,16 +30,17 @@ class _Markup(NamedTuple):
 
 def write(nodes: Nodes, *, line_break: str = "\\\n", is_heading: bool = False) -> str:
     if plain := _plain(nodes):
-        return plain
+        return heading(plain) if is_heading else escape(plain, inline=line_break != "\\\n")
     line = _Line(line_break)
     line.add(nodes)
     return line.finish(is_heading=is_heading)
 
 
 def _plain(nodes: Nodes) -> str:
-    """Most cells, links and short lines are words that Markdown takes as they are."""
-    text = nodes[0] if len(nodes) == 1 else None
-    return text if isinstance(text, str) and _PLAIN.fullmatch(text) else ""
+    """Most cells, links and paragraphs are one text, with no TeX and no spaces to tidy."""
+    if len(nodes) != 1 or not isinstance(text := nodes[0], str) or not text.isprintable():
+        return ""
+    return "" if "  " in text or "\\" in text or (text := unescape(text)) != text.strip() else text
 
 
 class _Line:
@@ -88,8 +90,8 @@ class _Line:
             line = heading(line.replace("\n", " "), "".join(markup))
         else:
             line = escape(line, in_link=in_link, inline=in_link or self._break != "\\\n", markup="".join(markup))
-        texts, line = iter(markup), line.replace("\n", self._break)
-        return _PLACE.sub(lambda _: next(texts), line) if markup else line
+        texts = _PLACE.split(line.replace("\n", self._break))
+        return "".join(map(add, texts, [*markup, ""]))
 
     def _add_atom(self, markup: str) -> None:
         if markup:
@@ -135,17 +137,21 @@ class _Line:
 
     def _add_link(self, node: Node) -> None:
         href, text, before, after = node.get("href"), _plain(node.children), "", ""
-        if not text:
+        if text:
+            text = escape(text, in_link=True, inline=True)
+        else:
             inner = _Line("<br>", self._active | {"a"})
             inner.add(node.children)
             before, inner._parts, after = _trimmed(inner._parts)
             text = inner.finish(in_link=True)
-        self._parts += [before] * bool(before)
+        if before:
+            self._parts.append(before)
         if "://" in text and node.text() == href and re.fullmatch(r"https?://[\w./?=&#:~-]+", href, re.ASCII):
             self._add_atom(f"<{href}>")
         elif text:
             self._add_atom(f"[{text}]({_address(href)})")
-        self._parts += [after] * bool(after)
+        if after:
+            self._parts.append(after)
 
 
 def _is_emphasis(part: str | _Markup) -> bool:
@@ -176,11 +182,8 @@ def _spell(line: str, markup: list[str]) -> list[str]:
         elif place[0] == CLOSE:
             (first, start), end, kind = opened.pop(), place.start(), markup[number]
             edges = (line[start - 1 : start], line[start + 1], line[end - 1], line[end + 1 : end + 2])
-            # Parsers differ on whether a symbol is punctuation, so both readings must agree.
-            as_letters = tuple("a" if not edge.isascii() else edge for edge in edges)
-            fits = all(flanks(*each[:2])[0] and flanks(*each[2:])[1] for each in (edges, as_letters))
             nested_in_word = bool(opened) and flanks(*edges[:2])[1]
-            if fits and not nested_in_word and starred.isdisjoint((start - 1, start + 1, end - 1)):
+            if _stars_fit(edges) and not nested_in_word and starred.isdisjoint((start - 1, start + 1, end - 1)):
                 starred |= {start, end}
                 markup[first] = markup[number] = _MARKS[kind]
             else:
@@ -189,8 +192,15 @@ def _spell(line: str, markup: list[str]) -> list[str]:
     return markup
 
 
+@lru_cache(maxsize=1024)
+def _stars_fit(edges: tuple[str, ...]) -> bool:
+    """Parsers differ on whether a symbol is punctuation, so both readings must agree."""
+    as_letters = tuple(edge if edge.isascii() else "a" for edge in edges)
+    return all(flanks(*each[:2])[0] and flanks(*each[2:])[1] for each in (edges, as_letters))
+
+
 def fence(code: str, least: int) -> str:
-    return "`" * max(least, 1 + max(map(len, re.findall("`+", code)), default=0))
+    return "`" * max(least, 1 + max(map(len, re.findall("`+", code))) if "`" in code else 0)
 
 
 def _code_span(code: str) -> str:
