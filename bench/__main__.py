@@ -14,6 +14,7 @@ BENCHMARKS = [
     "warm",
     "warm_pictures",
     "cold",
+    "cold_release",
     "objects",
     "disk",
     "growth",

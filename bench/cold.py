@@ -13,10 +13,20 @@ from bench.static_nginx import serving
 
 
 def bare_seconds(pages):
-    start = time.process_time()
+    """Of this thread alone: numpy leaves an OpenBLAS thread spinning, which does none of the work."""
+    start = time.thread_time()
     for page in pages:
         trafilatura.extract(page, output_format="html", with_metadata=True, include_images=True, include_links=True)
-    return time.process_time() - start
+    return time.thread_time() - start
+
+
+def cluster_seconds(server, urls):
+    """With the number of articles."""
+    before = cpu_seconds(server)
+    results = server.batches(urls)
+    seconds = cpu_seconds(server) - before
+    assert all(result["status"] != "pending" and result.get("cache", "miss") == "miss" for result in results)
+    return seconds, sum(result["status"] == "ok" for result in results)
 
 
 def disk_kilobytes(server, table):
@@ -34,11 +44,8 @@ def measure(report: Report, pages) -> None:
         bare_seconds(pages[:20])
         # In turns, so that a change in the machine's speed meets both.
         for start in range(0, len(pages), 100):
-            before = cpu_seconds(server)
-            results = server.batches(site.urls()[start : start + 100])
-            ours += cpu_seconds(server) - before
-            assert all(result["status"] != "pending" and result.get("cache", "miss") == "miss" for result in results)
-            articles += sum(result["status"] == "ok" for result in results)
+            seconds, found = cluster_seconds(server, site.urls()[start : start + 100])
+            ours, articles = ours + seconds, articles + found
             bare += bare_seconds(pages[start : start + 100])
         report.note("disk for an article", disk_kilobytes(server, "pages"), "KiB")
         report.note("disk for a snapshot", disk_kilobytes(server, "snapshots"), "KiB")

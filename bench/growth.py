@@ -123,9 +123,9 @@ def cost(source):
     size = len(read(source).payload)
     grown, taken = kilobytes("VmHWM") - before, []
     for _ in range(5):
-        start = time.process_time()
+        start = time.thread_time()
         read(source)
-        taken.append((time.process_time() - start) * 1000)
+        taken.append((time.thread_time() - start) * 1000)
     return min(taken), grown, size
 
 
