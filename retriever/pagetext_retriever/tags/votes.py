@@ -35,6 +35,9 @@ _SHELF_SHARE, _TOPIC_SHARE = 0.43, 0.6
 _LEAST_SHELF_VOTE = 0.011
 # For a topic it rises with the best shelf's, since votes are higher in a language that the table knows well.
 _BEST_SHELF_VOTES, _LEAST_TOPIC_VOTES = (0, 0.08), (0.004, 0.012)
+# A passing mention is no subject: a further shelf needs this much from words other than its best two.
+# With few voters each weighs more, so it needs more.
+_VOTERS, _LEAST_BROAD_VOTES = (55, 70), (0.011, 0.004)
 _MOST_SHELVES, _MOST = 3, 6
 
 
@@ -98,9 +101,11 @@ class Ballot:
         votes = self._votes(words, rows)
         named = {place: tag for tag in publishers_tags for place in self._by_alias.get(plain(tag), ())}
         named = {int(self._shelf_of[place]): tag for place, tag in named.items()} | named
+        broad_votes = np.sort(votes[: self._shelves] * weights)[:, :-2].sum(axis=1)
+        is_broad = broad_votes >= np.interp(len(words), _VOTERS, _LEAST_BROAD_VOTES)
         return [
             Choice(self._entries[place].id, words, votes[place] * weights, named.get(place))
-            for place in self._winners(votes @ weights, list(named))
+            for place in self._winners(votes @ weights, is_broad, list(named))
         ]
 
     def _count(self, text: str) -> Counter[str]:
@@ -139,7 +144,7 @@ class Ballot:
         votes: Scores = np.square(np.maximum(near, 0, out=near), out=near)
         return votes
 
-    def _winners(self, mean_votes: Scores, named: list[int]) -> list[int]:
+    def _winners(self, mean_votes: Scores, is_broad: NDArray[np.bool_], named: list[int]) -> list[int]:
         """`named` are the entries that the publisher's tags point to."""
         shelves, topics = slice(self._shelves), slice(self._shelves, None)
         shares = np.concatenate([mean_votes[part] / mean_votes[part].max(initial=1e-9) for part in (shelves, topics)])
@@ -148,8 +153,12 @@ class Ballot:
         shares[topics] *= shares[self._shelf_of[topics]]
         least_topic_vote = np.interp(mean_votes[shelves].max(), _BEST_SHELF_VOTES, _LEAST_TOPIC_VOTES)
         is_earned = (shares >= _SHELF_SHARE) & (mean_votes >= _LEAST_SHELF_VOTE)
+        best, *others = np.argsort(-mean_votes[shelves], kind="stable").tolist()
+        # A shelf with fewer votes than a passing mention has earned nothing either.
+        is_earned[others] &= np.logical_and.accumulate(is_broad[others])
+        is_earned[best] = mean_votes[shelves].any()
         is_earned[topics] = (shares[topics] >= _TOPIC_SHARE) & (mean_votes[topics] >= least_topic_vote)
-        is_earned[mean_votes[shelves].argmax()] = mean_votes[shelves].any()
+        is_earned[topics] &= is_earned[self._shelf_of[topics]]
         is_earned[named] = True
         ranked = sorted(np.flatnonzero(is_earned).tolist(), key=lambda place: -shares[place])
         best_shelves = [place for place in ranked if place < self._shelves][:_MOST_SHELVES]

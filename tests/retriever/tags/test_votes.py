@@ -13,6 +13,7 @@ from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary
 from pagetext_retriever.tags.votes import choose
 from pagetext_retriever.tags.words import split
+from tests.support.pages import PARAGRAPHS
 from tests.support.subjects import BEES, FOOTBALL
 
 SHIPPED, URL = Tagger(Vocabulary()), "https://a.example/"
@@ -56,6 +57,18 @@ def test_a_text_with_no_clear_subject_gets_one_shelf_and_no_topic():
 def test_a_text_on_two_subjects_gets_both():
     found = tags("Knead the dough with flour and butter, and bake it. The striker beat the goalkeeper with a penalty.")
     assert set(found) == {"food", "baking", "sports", "football"}
+
+
+@pytest.mark.parametrize(
+    ("text", "aside"),
+    [
+        (" ".join(PARAGRAPHS), {"food", "baking"}),
+        (" ".join(PARAGRAPHS).replace("bread", "aspirin").replace("oven", "pharmacy"), {"health", "medicine"}),
+    ],
+)
+def test_a_passing_mention_earns_no_shelf_and_no_topic(text, aside):
+    found = tags(text, title="A morning at the lock")
+    assert (len(found), aside & set(found)) == (1, set())
 
 
 def test_a_text_on_many_subjects_gets_six_at_most():
