@@ -145,6 +145,50 @@ def test_a_newsletter_loses_its_scaffolding_and_no_word():
     assert 'href="https://gazette.example/"' in article.html
 
 
+def laid_out(*rows):
+    cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
+    return f'<table role="presentation">{"".join(f"<tr>{row}</tr>" for row in cells)}</table>'
+
+
+PRICES = [("Fuel", "Price"), ("Coal", "£31.50"), ("Oak", "n/a"), ("Peat", "▲ 4%")]
+ROWS = {
+    "one table": laid_out(*PRICES),
+    "a table each": "".join(map(laid_out, PRICES)),
+    "wrapped, with rules between": laid_out(*(each for row in PRICES for each in ([laid_out(row)], ["<hr>"]))),
+    "tables in cells, and gutters": laid_out(*((f"<h4>{a}</h4>", "&nbsp;", laid_out([b])) for a, b in PRICES)),
+}
+
+
+@pytest.mark.parametrize("rows", ROWS.values(), ids=ROWS)
+def test_rows_of_figures_are_one_table(rows):
+    article = read(mail(html(laid_out([paragraphs() + rows]))))
+    assert "| Fuel | Price |\n| --- | --- |\n| Coal | £31.50 |\n| Oak | n/a |\n| Peat | ▲ 4% |" in article.markdown
+
+
+def test_a_lone_row_of_figures_is_a_line_and_columns_of_prose_are_no_table():
+    article = read(mail(html(laid_out(PRICES[1]) + laid_out(PARAGRAPHS[:2], ("Left", "Right"), ("Up", "Down")))))
+    assert ("<p>Coal £31.50</p>" in article.html, "<table" in article.html) == (True, False)
+
+
+def icon(href, size='width="24"'):
+    return f'<a href="{href}"> <img src="https://cdn.example/i.png" {size}></a>'
+
+
+@pytest.mark.parametrize(
+    ("markup", "pictures"),
+    [
+        (icon("https://social.example/sharing/share-offsite/?url=x", ""), 0),
+        (laid_out(["Share this", *(icon(f"https://click.example/{n}") for n in range(3))]), 0),
+        ("<p>" + icon("https://click.example/1", 'style="width:32px"') * 2, 0),
+        (laid_out([icon(f"https://shop.example/{n}", 'width="180"') for n in range(3)]), 3),
+        (laid_out([icon(f"https://shop.example/{n}", "") for n in range(2)]), 2),
+        (laid_out(*((icon("https://gazette.example/ada"), text) for text in PARAGRAPHS[:2])), 2),
+    ],
+)
+def test_share_buttons_go_and_other_linked_pictures_stay(markup, pictures):
+    assert read(mail(html(paragraphs() + markup))).html.count("<img") == pictures
+
+
 def test_parts_come_in_order_and_files_leave_their_names():
     forwarded = mail(part("Inner."), FIELDS.replace("News", "<b>Old</b> news"))
     article = read(

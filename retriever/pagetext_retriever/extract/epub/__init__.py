@@ -4,6 +4,7 @@ from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.draft import Draft, Reading
 from pagetext_retriever.extract.epub.chapters import read_chapter
+from pagetext_retriever.extract.epub.emphasis import Emphasis
 from pagetext_retriever.extract.epub.links import join_links, linked_members
 from pagetext_retriever.extract.epub.package import Package
 from pagetext_retriever.extract.html.parse import parse
@@ -17,12 +18,12 @@ def read(reading: Reading) -> Draft:
     if not any(name in archive.members for name in package.spine):
         raise damaged()
     chapters: dict[str, HtmlElement] = {}
-    names = list(package.spine)
+    names, emphasis = list(package.spine), Emphasis(archive)
     for name in names:
         if name in package.encrypted:
             raise encrypted()
         if name not in chapters:
-            chapters[name] = read_chapter(archive, name, package.media_types.get(name, ""))
+            chapters[name] = read_chapter(archive, name, package.media_types.get(name, ""), emphasis)
             # Some books leave their notes out of the spine.
             names += (linked for linked in linked_members(chapters[name], name) if package.is_page(linked))
     join_links(chapters)

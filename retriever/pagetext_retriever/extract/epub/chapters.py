@@ -8,6 +8,7 @@ from lxml.html import HtmlElement
 from lxml.html.builder import E
 from w3lib.encoding import html_to_unicode
 
+from pagetext_retriever.extract.epub.emphasis import Emphasis
 from pagetext_retriever.extract.html.diagrams import DIAGRAM
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.extract.html.repair.embeds import is_player
@@ -26,7 +27,7 @@ _PLAYERS = {"audio": "Audio", "video": "Video", "iframe": "Embedded page", "obje
 _PLAYERS |= {"canvas": "Drawing", "textarea": "Field"}
 
 
-def read_chapter(archive: Archive, name: str, media_type: str) -> HtmlElement:
+def read_chapter(archive: Archive, name: str, media_type: str, emphasis: Emphasis) -> HtmlElement:
     if name not in archive.members:
         source = f"<p>[Missing chapter: {escape(name)}]"
     elif media_type.startswith("image/") and "svg" not in media_type:
@@ -39,6 +40,7 @@ def read_chapter(archive: Archive, name: str, media_type: str) -> HtmlElement:
         if "\0" in source and not source.lstrip().startswith("<"):
             raise encrypted()
     root = parse(_as_html(source), whole=True)
+    emphasis.mark(root, name)
     etree.strip_elements(root, "head", "script", "style", with_tail=False)
     _choose_cases(root)
     _spell_fences(root)

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, Selectola
 
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_retriever.extract.html.diagrams import picture_diagrams
+from pagetext_retriever.extract.styles import for_media
 
 _SCRIPTS = 'script:not([type*="ld+json" i], [type^="math/" i], body [src]:empty)'
 # Submenus can be half of a page, and nothing reads them.
@@ -15,6 +16,14 @@ _UNREAD = f"{_SCRIPTS}, style, svg, option, nav li > ul, nav li > div:not(:first
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\f"))
 _FORM_FEED = bytes.maketrans(b"\f", b" ")
 _NONCHARACTERS = re.compile(rb"\xef\xbf[\xbe\xbf]")
+_STYLE = re.compile(r"<(?i:style)([^<>]*+)>([^<]*+(?:<(?!/(?i:style))[^<]*+)*+)")
+_MEDIA = re.compile(r"""\smedia=["']([^"']*)""")
+
+
+class _Parser(HTMLParser):
+    """A tree keeps its parser, so this is where it keeps its source."""
+
+    source = ""
 
 
 def parse(text: str, *, whole: bool = False) -> HtmlElement:
@@ -32,12 +41,19 @@ def parse(text: str, *, whole: bool = False) -> HtmlElement:
         node.decompose(recursive=False)
     # lxml reads these characters, but refuses to store them again.
     markup = _NONCHARACTERS.sub(b"", (mended.html or "").encode().translate(_FORM_FEED, _CONTROLS))
-    parser = HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
+    parser = _Parser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
+    parser.source = text
     parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
     root: HtmlElement = etree.fromstring(markup, parser)
     if parser.error_log.filter_from_fatals():
         raise PageError(Code.UNREADABLE, f"The page nests its elements more than 2,048 levels deep. {OPEN_IT}")
     return root
+
+
+def style_sheets(root: HtmlElement) -> list[str]:
+    """From the source, since few pages need them and carrying them in the tree would cost every page."""
+    sheets = _STYLE.findall(getattr(root.getroottree().parser, "source", ""))
+    return [for_media(sheet, "".join(_MEDIA.findall(attributes))) for attributes, sheet in sheets]
 
 
 def drop_unread(root: HtmlElement) -> None:

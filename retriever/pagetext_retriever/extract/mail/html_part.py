@@ -11,15 +11,15 @@ from pagetext_retriever.extract.html.clues import terms
 from pagetext_retriever.extract.html.emit import emit
 from pagetext_retriever.extract.html.parse import drop_unread, parse
 from pagetext_retriever.extract.html.repair import repair
+from pagetext_retriever.extract.mail.rows import drop_share_buttons, join_figure_rows
+from pagetext_retriever.extract.styles import Styles, for_media
 
 _HIDING = re.compile(r"(?<![\w-])(?:display:none|visibility:hidden|opacity:0(?![.\d]))")
 _NO_ROOM = re.compile(r"(?<![\w-])(?:max-)?(?:height|width):0(?![.\d])")
 _TINY_TEXT = re.compile(r"(?<![\w-])font-size:(?:0(?![.\d])|1px)")
 _SLIVER = re.compile(r"(?<![\w-])(?:max-)?(?:height|width):[012](?:px)?(?![\w.%])")
 _BEACON = re.compile(r"/(?:open|opened|pixel|beacon)(?:\.(?:gif|php|aspx))?(?:\?|$)|/track/open\b", re.IGNORECASE)
-_CSS_PIECE = re.compile(r"([^{}]*+)([{}]|$)")
-_CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|$)|<!--|-->", re.DOTALL)
-_SIMPLE_SELECTOR = re.compile(r"\w*([.#][\w-]+)")
+_HIDING_PROPERTIES = ("display", "visibility", "opacity", "overflow", "height", "max-height", "width", "max-width")
 # Newsletters pad their preview with these.
 _FILLER = " \u034f\u200c\u200d\u2060\xad"
 _UNSEEN = "pagetext-unseen"
@@ -40,6 +40,8 @@ def whole_html(source: str, base: str, title: str, id_prefix: str = "") -> str:
             element.attrib.pop("class", "")
     for table in filter(_lays_out, root.iter("table")):
         table.set("role", "presentation")
+    drop_share_buttons(root)
+    join_figure_rows(root)
     repair(root)
     layout = cut(root)
     kept = [block for block in layout.blocks if block.media or not block.text or block.text.strip(_FILLER)]
@@ -51,13 +53,14 @@ def whole_html(source: str, base: str, title: str, id_prefix: str = "") -> str:
 
 def _drop_unseen(root: HtmlElement) -> None:
     """The preview line, the copy for narrow screens, and the pictures that report an opening."""
-    hidden = _hidden_by_style_sheets(root)
+    styles = Styles(
+        (for_media(sheet.text or "", sheet.get("media")) for sheet in root.iter("style")), _HIDING_PROPERTIES
+    )
     for element in root.xpath("body//*"):
         style = "".join(element.get("style", "").lower().split())
-        names = {f"#{element.get('id')}", *(f".{name}" for name in element.get("class", "").split())}
+        values = styles.of(element) if element.get("class") or element.get("id") else {}
         if (
-            _hides(style)
-            or (not hidden.isdisjoint(names) and "display:" not in style)
+            _hides(";".join(map(":".join, values.items())).lower() or style)
             or (not len(element) and _TINY_TEXT.search(style) and element.tag != "img")
             or (element.tag == "img" and _is_pixel(element, style))
         ):
@@ -67,24 +70,6 @@ def _drop_unseen(root: HtmlElement) -> None:
 
 def _hides(style: str) -> bool:
     return bool(_HIDING.search(style) or ("overflow:hidden" in style and _NO_ROOM.search(style)))
-
-
-def _hidden_by_style_sheets(root: HtmlElement) -> set[str]:
-    """Classes and ids, from the rules that hold on every screen. One that any rule shows again is left out."""
-    hidden, shown = set[str](), set[str]()
-    for sheet in root.iter("style"):
-        around: list[str] = []
-        for text, brace in _CSS_PIECE.findall(_CSS_COMMENT.sub("", sheet.text or "")):
-            if brace == "{":
-                around.append(text.rpartition(";")[2])
-            elif around:
-                selectors = (_SIMPLE_SELECTOR.fullmatch(each.strip()) for each in around.pop().split(","))
-                names, style = {found[1] for found in selectors if found}, "".join(text.lower().split())
-                if _hides(style):
-                    hidden.update(() if around else names)
-                elif "display:" in style and not (around and "max-" in around[-1]):
-                    shown |= names
-    return hidden - shown
 
 
 def _is_pixel(image: HtmlElement, style: str) -> bool:

@@ -17,6 +17,7 @@ from pagetext_retriever.extract.html.repair import (
     maths,
     notes,
     panels,
+    screens,
     visibility,
 )
 from pagetext_retriever.extract.html.repair.page import Page
@@ -38,6 +39,7 @@ REPAIRS = (
     links.keep_posts,
     links.link_cards,
     images.unwrap_noscript,
+    screens.drop_narrow_twins,
     panels.open_tabs,
     panels.open_slides,
     folds.open_folds,
