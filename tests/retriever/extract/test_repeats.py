@@ -114,6 +114,19 @@ def test_a_speaker_who_signs_below_comes_before_the_post_and_its_editor_does_not
     assert "edited" not in html
 
 
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_short_posts_that_are_marked_as_messages_stay_and_their_signatures_go(count):
+    said = dict([("水獭", "水泵半夜自己停了，有人遇到过吗？"), ("白鹭", "顶一下"), ("夜猫", "感谢分享")][:count])
+    post = (
+        '<table><tr><td><a href="home.php?mod=space&amp;uid={n}">{name}</a></td><td><div>发表于 2024-3-{n} 10:11</div>'
+        '<div id="postmessage_{n}">{text}</div><div class="sign">生活就像一盒巧克力，你永远不知道下一颗，{name}。</div>'
+        "</td></tr></table>"
+    )
+    html = read(each(post, said), "https://werk.example/thread-7-1-1.html")
+    assert all(name in html and text in html for name, text in said.items())
+    assert "巧克力" not in html
+
+
 def test_an_unanswered_question_does_not_gain_the_related_ones():
     related = '<div class="row"><div class="votes">{n}</div><div class="link"><a href="/q/{n}">{text}</a></div></div>'
     html = read(f"<div>{PARAGRAPHS}</div><div>{each(related)}</div>", "https://werk.example/questions/7")

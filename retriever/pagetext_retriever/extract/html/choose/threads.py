@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from pagetext_retriever.extract.html.blocks import Block, Box
 from pagetext_retriever.extract.html.choose import repeats, rows
@@ -16,7 +16,7 @@ from pagetext_retriever.extract.html.declared import PageKind
 
 _FORUM = re.compile(
     r"//[^/]*forum|//(?:foros?|boards?|bbs|club|community|discuss\w*|lists)\.|(?:view|show)_?(?:topic|thread)|"
-    r"/(?:item|question)\?id=|[?&]tid=\d|/(?:forums?|questions)/.|"
+    r"/(?:item|question)\?id=|[?&]tid=\d|/(?:forums?/topics?|questions)/.|"
     r"[/?](?:forums?|foros?|bbs|threads?|topics?|discussions?|questions?|talk|boards?|comments|t|d)[/=-](?=[^?]*\d)",
     re.IGNORECASE,
 )
@@ -27,8 +27,9 @@ _TRACKER = re.compile(
 _REPORT_TITLE = re.compile(r"\b(?:Issue|Bug|Ticket|Request) #?\d\d|^#\d+ \(|^\[[A-Z]+-\d+\]")
 _ANSWER = re.compile(r"(?:suggested|accepted)answer|(?<![\w-])answers?(?![\w-])", re.IGNORECASE)
 _FORUM_POST = re.compile(r"reply|answer|forum|topic|floor", re.IGNORECASE)
+_MESSAGE = re.compile(r"post_?message_?\d")
 _EDITED = re.compile(r"(?:last )?(?:edited|updated|modified)\b", re.IGNORECASE)
-_SIGNATURE = re.compile(r"signat|(?<![a-z])sig(?![a-z])", re.IGNORECASE)
+_SIGNATURE = re.compile(r"signat|(?<![a-z])sig(?![a-z])|^sign$", re.IGNORECASE)
 _QUOTE = bits("quote", "quote_tag")
 _CONTROLS = bits("share", "advert", "nav_tag", "navigation", "footer_tag")
 _WRITTEN = frozenset(("p", "pre", "blockquote"))
@@ -51,9 +52,8 @@ def find_posts(choice: BodyChoice) -> list[Box]:
         each = [0 if -_LINE_COST <= value < 0 else value for value in sums]
         apart = (1 + sum(one.end < other.start for one, other in pairwise(family))) / len(family)
         alike = max(Counter(map(repeats.kind, family)).values()) / len(family)
-        declared = 2 if all(box.element.get("itemprop") == "text" for box in family) else 1
         # One large box among small ones is the page's frame.
-        return (sum(each) - 0.3 * max(each)) * (0.7 + 0.3 * apart) * (0.6 + 0.4 * alike) * declared
+        return (sum(each) - 0.3 * max(each)) * (0.7 + 0.3 * apart) * (0.6 + 0.4 * alike)
 
     below = ([box for box in family if box.end > top] for family in repeats.families(choice))
     families = sorted((family for family in below if len(family) > 1), key=merit, reverse=True)[:6]
@@ -61,10 +61,19 @@ def find_posts(choice: BodyChoice) -> list[Box]:
         lone = [[box] for box in reversed(choice.layout.boxes) if box.end > box.start and rows.is_marked_comment(box)]
         families += sorted(lone, key=merit, reverse=True)[:1]
     likely = (_without_labels(choice, family) for family in families if merit(family) > 0)
-    posts = next((family for family in likely if _are_posts(choice, family, top)), [])
+    marked = _outermost(choice.layout.boxes, _is_message)
+    if len(marked) < 2:
+        # Alone, it is often a theme's box around the whole page.
+        marked = [box for box in marked if not box.element.get("itemprop")]
+    posts = next((family for family in chain([marked], likely) if family and _are_posts(choice, family, top)), [])
     if posts and top:
         choice.headline = top
     return posts
+
+
+def _is_message(box: Box) -> bool:
+    """Marked as what a speaker wrote, so it is a post however little the model makes of it."""
+    return box.element.get("itemprop") == "text" or bool(_MESSAGE.match(box.element.get("id", "")))
 
 
 def _title_position(choice: BodyChoice) -> int:
@@ -80,7 +89,8 @@ def _without_labels(choice: BodyChoice, family: list[Box]) -> list[Box]:
     """Names and column heads may share the posts' class. They are short, and stand in boxes of another kind."""
     groups = defaultdict[object, list[Box]](list)
     for box in family:
-        groups[box.parent and repeats.kind(box.parent)].append(box)
+        is_head = box.parent and box.parent.groups & bits("header", "footer")
+        groups[bool(is_head) or (box.parent and repeats.kind(box.parent))].append(box)
     labels: set[Box] = set()
     for group in groups.values():
         lines = [choice.texts[box.start] for box in group if choice.size(box.start, box.end) < 60]
@@ -162,7 +172,10 @@ def _are_posts(choice: BodyChoice, family: list[Box], top: int) -> bool:
     above = choice.held(top, family[0].start)
     if choice.clues.declared.kind is PageKind.ARTICLE and above > _LONGEST_OPENING and not _is_report(choice):
         return False
-    return signed >= 0.6 * len(sample) and inside + above >= 0.4 * choice.held(top, len(choice.texts))
+    is_main = inside + above >= 0.4 * choice.held(top, len(choice.texts)) or _MESSAGE.match(
+        family[0].element.get("id", "")
+    )
+    return signed >= 0.6 * len(sample) and bool(is_main)
 
 
 def _may_be_date(choice: BodyChoice, block: Block) -> bool:

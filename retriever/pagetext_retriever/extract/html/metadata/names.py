@@ -55,7 +55,7 @@ _NOBODY = re.compile(
     r"|\d*min(?:ute)?s?read|(?:read|learn|view|see)(?:more|all|bio|profile).*|last(?:updated?|modified)|log(?:in|out)|sign(?:in|up)?"
     r"|authors?(?:and|links).*|contributions|information|details|biography|affiliations?|abstract"
     r"|(?:tableof)?contents|relatedposts"
-    r"|作者(?:简介|信息)?|关注|原创|name|comments?|publisher|youtube|twitter|facebook|instagram|linkedin|github|bluesky|mastodon"
+    r"|作者(?:简介|信息)?|关注|原创|发[表布]于|只看该作者|name|comments?|publisher|youtube|twitter|facebook|instagram|linkedin|github|bluesky|mastodon"
 )
 _PARTICLES = frozenset(
     {"al", "bin", "da", "de", "del", "den", "der", "di", "dos", "du", "la", "le", "van", "von", "zu"}

@@ -15,8 +15,8 @@ Labelled = tuple[HtmlElement, str]
 
 _NAMING = frozenset({"class", "id", "itemprop", "rel", "property", "data-testid"})
 _PROFILE = re.compile(
-    r"/(?:(?:authors?|autor(?:en|es)?|auteurs?|contributors?|userprofile|(?<=^/)(?:profiles?|users?|u|members?))/[^/]"
-    r"|memberlist\.php\?mode=viewprofile)"
+    r"(?:^|/)(?:(?:authors?|autor(?:en|es)?|auteurs?|contributors?|userprofile|(?<=^/)(?:profiles?|users?|u|members?))/[^/]"
+    r"|memberlist\.php\?mode=viewprofile|home\.php\?mod=space&uid=\d+$|space-uid-)"
 )
 _ELSEWHERE = re.compile(
     r" (?:comments?|commentlist|comments?[-_](?:list|area|body|meta|author|section)\S*|kommentare?"
