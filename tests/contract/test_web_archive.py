@@ -10,7 +10,7 @@ import pytest
 from tests.support.dns import name_server
 from tests.support.namespace import _ip, in_namespace
 from tests.support.origin import Origin, Page, redirect
-from tests.support.pages import PARAGRAPHS, page, paragraphs, pdf, story
+from tests.support.pages import PARAGRAPHS, front_page, page, paragraphs, pdf, story
 from tests.support.server import Server, code, run, until
 from tests.support.web_archive import StandIn
 
@@ -49,6 +49,16 @@ def test_a_dead_link_comes_from_its_newest_capture_under_its_own_address(archivi
     assert not [seen for seen in archive.origin.seen if seen.headers["Cookie"] or seen.headers["X-Pass"]]
     assert code(archiving.one(f"{archive.url}/web/20190304050607id_/{url}")) == "forbidden_address"
     assert archiving.metric("pagetext_web_archive_calls_total", api="playback", outcome="answered") >= 2
+
+
+@pytest.mark.only_in("serve")
+def test_a_story_that_leads_to_a_list_gets_neither_the_stored_list_nor_its_capture(archiving, archive, origin):
+    news = archive.add(origin.add("/news/", front_page()), front_page())
+    assert archiving.one(news)["status"] == "ok"
+    captured, lost = (origin.add(f"/2015/{slug}", redirect(news, 301)) for slug in ("new-gates", "old-gates"))
+    archive.add(captured, story("captured"))
+    assert archiving.one(captured)["article"]["title"] == "Story captured"
+    assert code(archiving.one(lost)) == "not_found"
 
 
 @pytest.mark.only_in("serve")

@@ -26,6 +26,14 @@ def page(title="A morning at the lock", body=None, head="", lang="en"):
 <footer><p>Set in type beside the towpath. All rights reserved.</p></footer></body></html>"""
 
 
+def front_page():
+    cards = (
+        f'<div><h2><a href="/boat/{n}">Boat {n} is back</a></h2><p>{text}</p></div>'
+        for n, text in enumerate(PARAGRAPHS)
+    )
+    return f"<!doctype html><title>The Towpath Gazette</title><main><h1>Latest</h1>{''.join(cards)}</main>"
+
+
 def story(mark):
     """A page that can be told from every other by its title and its text."""
     return page(f"Story {mark}", paragraphs([f"This is the account of <em>boat {mark}</em> at the lock.", *PARAGRAPHS]))

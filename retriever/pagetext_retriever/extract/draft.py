@@ -1,6 +1,6 @@
 """What goes into a reader, and the draft of an article that comes out."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from w3lib.encoding import html_to_unicode
@@ -20,7 +20,8 @@ class Reading:
     rule: Rule
     page_number: int | None = None
     """The page's place in an article whose earlier pages have been read."""
-    visited: Collection[str] = ()
+    visited: Sequence[str] = ()
+    """The addresses that led to an article's first page, or to a feed."""
     previous: bytes = b""
     """For a kind that is no article, what its reader gave the last time."""
     key: str = ""

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from pagetext_common.urls import digest, key_of
+from pagetext_retriever.extract.html.judge.addresses import lost_story
 from pagetext_retriever.jobs.callbacks import Callbacks
 from pagetext_retriever.jobs.entries import Entries
 from pagetext_retriever.jobs.job import Job
@@ -98,7 +99,8 @@ class Steps:
         self, job: Job, asked: Assignment, failed: Failed, until_committed: AsyncExitStack
     ) -> Result:
         """The archive is asked only if neither the link nor the page that it leads to has a stored copy."""
-        for key in dict.fromkeys([job.url, key_of(job.visited[-1])]):
+        target = job.url if lost_story(job.visited) else key_of(job.visited[-1])
+        for key in dict.fromkeys([job.url, target]):
             old = await self._find(key)
             if not (old and old.payload):
                 if self._is_unseen(key):

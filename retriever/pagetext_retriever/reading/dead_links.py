@@ -8,11 +8,11 @@ from cachetools import TTLCache
 
 from pagetext_common.errors import PageError
 from pagetext_common.urls import digest, route_of
+from pagetext_retriever.extract.html.judge.addresses import lost_story
 from pagetext_retriever.model.results import Failed, NewCopy
 from pagetext_retriever.reading.assignment import Assignment
 from pagetext_retriever.reading.failures import failure_of
 from pagetext_retriever.reading.pages import Pages, Whole
-from pagetext_retriever.reading.parked import is_parked
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.archive import Unanswered, WebArchive
 from pagetext_retriever.sources.captures import Captures, earlier_captures
@@ -61,7 +61,7 @@ class DeadLinks:
 
     async def _candidates(self, asked: Assignment) -> AsyncIterator[Captures]:
         """The link goes before the addresses that it redirects to, since the last may be a site's one error page."""
-        for address in dict.fromkeys(asked.visited):
+        for address in dict.fromkeys(asked.visited[:-1] if lost_story(asked.visited) else asked.visited):
             yield (newest := Captures(self._archive, asked.ticket, asked.key, address))
             if newest.nearest and (
                 times := await earlier_captures(self._archive, asked.ticket, address, newest.nearest)
@@ -78,7 +78,7 @@ class DeadLinks:
         except PageError:
             return None
         assert isinstance(whole, Whole)
-        return None if is_parked(whole.finished.payload) else whole
+        return whole
 
     def _noted(self, failed: Failed, note: str) -> Failed:
         message, seconds = f"{failed.failure.message} {note} Ask again later.", self._settings.failure_seconds

@@ -6,6 +6,7 @@ from functools import partial
 from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.urls import address_of, host_of
 from pagetext_retriever.extract.draft import Draft, Shell
+from pagetext_retriever.extract.html.judge.addresses import lost_story
 from pagetext_retriever.model.admission import admit
 from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.results import NewCopy
@@ -45,7 +46,8 @@ class Pages:
 
         async def get(so_far: Draft | None, url: str) -> Finished | Draft | NewCopy | Redirect:
             asked.visited.append(url)
-            if asked.find_stored and not so_far and len(asked.visited) > 1:
+            # A stored copy cannot tell whether it only stands in for a story that is gone.
+            if asked.find_stored and not so_far and len(asked.visited) > 1 and not lost_story(asked.visited):
                 source.release()
                 if stored := await asked.find_stored(url):
                     return stored

@@ -10,7 +10,7 @@ from http.client import responses
 from w3lib.encoding import html_to_unicode
 
 from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, Failure, PageError
-from pagetext_retriever.extract.html.notices import BOT_WALL, CHALLENGE, asks_proof_of_work
+from pagetext_retriever.extract.html.judge.notices import BOT_WALL, CHALLENGE, asks_proof_of_work
 from pagetext_retriever.model.document import media_type
 from pagetext_retriever.sources.messages import Response
 

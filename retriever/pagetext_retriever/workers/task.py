@@ -1,6 +1,6 @@
 """The one task of an extractor process. The serving process imports this file, so it imports extraction late."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -44,7 +44,7 @@ class Task:
     """None if the page that `so_far` asked for could not be had."""
     rule: Rule
     so_far: Draft | None = None
-    visited: Collection[str] = ()
+    visited: Sequence[str] = ()
     """The addresses of this visit. With none, the document is a client's own, and no link of it is followed."""
     rendering: Rendering | Literal["measure"] = "never"
     """With `measure`, any document comes back as Thin."""
@@ -87,7 +87,8 @@ class Task:
         follows = self.so_far.next_page if self.so_far and not self.so_far.single_page else None
         number = follows.number if follows else None
         previous = as_plain([envelope.unpack(self.key, self.previous)[0]]) if self.previous else b""
-        reading = Reading(self.document, self.rule, number, self.visited, previous, self.key, self.settings)
+        way = () if self.so_far else self.visited
+        reading = Reading(self.document, self.rule, number, way, previous, self.key, self.settings)
         try:
             page = pipeline.read(reading)
         except PageError as error:

@@ -111,3 +111,19 @@ def test_an_article_stays_whatever_its_query(source, query):
 def test_a_sign_in_page_does_not_lead_back_to_the_page_that_it_guards():
     form = '<h1>Sign in</h1><p>Please sign in to continue.</p><input type="password"><a href="/river/weir">Back</a>'
     assert verdict(bare("Sign in", form), "https://gazette.example/login?next=/river/weir") == "blocked"
+
+
+@pytest.mark.parametrize("script", ["", APP])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",",
+        "· | ·",
+        "JavaScript is required.",
+        "This page requires JavaScript.",
+        "You need to enable JavaScript to read on.",
+    ],
+)
+def test_punctuation_or_a_call_for_scripts_is_no_text(text, script):
+    pages = [bare("Gazette", f"<div>{text}</div>{script}"), page(body=f"<p>{text}</p>{script}")]
+    assert list(map(verdict, pages)) == ["no_content"] * 2

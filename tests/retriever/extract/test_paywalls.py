@@ -78,3 +78,30 @@ def test_structured_data_gives_the_text_that_the_page_leaves_to_a_script(stated,
 def test_the_pages_own_markup_is_preferred_to_structured_data():
     body = paragraphs(["It <em>is</em> a quiet place to moor, and the water at the cottage tap is free.", *PARAGRAPHS])
     assert draft(page(body=body, head=linked(articleBody=" ".join(PARAGRAPHS)))).html == body
+
+
+JOURNAL = '<meta name="citation_journal_title" content="Inland Waters">'
+ABSTRACT = f"<h2>Abstract</h2><p>{' '.join(PARAGRAPHS)}</p>"
+LICENCE = '<a href="https://creativecommons.org/licenses/by/4.0/">Licence</a>'
+
+
+def sections(count):
+    return "".join(f"<h2>Trial {n}</h2><p>In trial {n}: {' '.join(PARAGRAPHS)}</p>" for n in range(count))
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "expected"),
+    [
+        (JOURNAL, ABSTRACT, "paywalled"),
+        (JOURNAL, f"{ABSTRACT}<h2>References</h2>{sections(25)}", "paywalled"),
+        (JOURNAL, f"{ABSTRACT}{sections(12)}<button>Purchase PDF</button>", "paywalled"),
+        (JOURNAL, ABSTRACT + sections(12), "ok"),
+        (JOURNAL, f'{ABSTRACT}{sections(25)}<a href="/in">Access through your institution</a>', "ok"),
+        (JOURNAL, ABSTRACT + sections(2) + LICENCE, "ok"),
+        (JOURNAL, paragraphs(), "ok"),
+        ('<meta name="citation_arxiv_id" content="2101.00001">', ABSTRACT, "ok"),
+    ],
+    ids=["abstract", "references", "snippets", "whole", "long", "open", "editorial", "repository"],
+)
+def test_a_journals_page_without_the_full_text_is_a_teaser(head, body, expected):
+    assert verdict(page(body=body, head=head)) == expected

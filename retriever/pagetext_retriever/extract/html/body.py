@@ -12,7 +12,7 @@ from pagetext_retriever.extract.html.choose.site_body import Hint
 from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.emit import emit
 from pagetext_retriever.extract.html.index import Index
-from pagetext_retriever.extract.html.outskirts import is_only_outskirts
+from pagetext_retriever.extract.html.judge.outskirts import is_only_outskirts
 from pagetext_retriever.extract.html.repair import repair
 
 

@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.draft import NextPage
-from pagetext_retriever.extract.html.declared import Declared
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.metadata.text import text_of
 
 _PAGE = r"(?:page|seite|pagina|página|strona|sida|sayfa|страница|стр)"
@@ -31,7 +31,6 @@ _NOT_AN_ARTICLE = re.compile(
     r"|(?:^|/(?:blog|news|archives?|articles|posts|stories|latest|search|shop|products|\d{4}(?:/\d\d){0,2}))$"
 )
 _COMMENTS = re.compile(r"comment(?!ary)|kommentar[el]|cpage|disqus|replies|reviews-", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"[.!?。！？]\W?$")
 _PAGER = re.compile(r"pagina|pager|paging|page-?(?:links|nav|numbers)|pages\b", re.IGNORECASE)
 
 
@@ -55,14 +54,14 @@ class _Address:
             self.path, self.number, self.named = suffix[1], expected, False
 
 
-def find_next_page(root: HtmlElement, url: str, base: str, number: int | None) -> NextPage | None:
+def find_next_page(index: Index, url: str, base: str, number: int | None) -> NextPage | None:
     """`number` is this page's, if it was reached from the one before."""
     here = _Address(url, number)
     number = number or max(here.number, 1)
     if _NOT_AN_ARTICLE.search(here.path) and (here.path or not here.query):
         return None
     found = []
-    for link, by_name in islice(_onward_links(root, number + 1), 20):
+    for link, by_name in islice(_onward_links(index, number + 1), 20):
         target = (resolve(base, link.get("href")) or "").partition("#")[0]
         if not target or target == url or len(_COMMENTS.findall(target)) > len(_COMMENTS.findall(url)):
             continue
@@ -83,28 +82,10 @@ def find_next_page(root: HtmlElement, url: str, base: str, number: int | None) -
     return next(iter(found), None)
 
 
-def is_listing(root: HtmlElement, url: str, base: str, declared: Declared, text: str) -> bool:
-    """Whether the kept text is a list of goods, or the teasers of several other pages."""
-    if declared.is_listing is not None:
-        return declared.is_listing
-    if len(text) > 2 * sum(len(line) for line in text.split("\n") if len(line) > 80 or _SENTENCE_END.search(line)):
-        return True
-    site = "/".join(url.split("/")[:3])
-    teasers = 0
-    for heading in islice(root.iter("h1", "h2", "h3", "h4"), 60):
-        link = next(heading.iter("a"), next(heading.iterancestors("a"), None))
-        target = "" if link is None else (resolve(base, link.get("href")) or "").partition("#")[0]
-        if target.startswith(site) and target not in (url, f"{site}/"):
-            card = next((up for up in _lineage(heading) if up.find(".//p") is not None), heading)
-            openings = (text_of(each)[:60] for each in (heading, *islice(card.iter("p"), 1)))
-            teasers += any(opening and opening in text for opening in openings)
-    return teasers > 1
-
-
-def _onward_links(root: HtmlElement, number: int) -> Iterator[tuple[HtmlElement, bool]]:
+def _onward_links(index: Index, number: int) -> Iterator[tuple[HtmlElement, bool]]:
     """Each link that may lead on, and whether its label says that it leads to a page."""
     marked = []
-    for link in root.iter("a", "link"):
+    for link in index.tagged("a", "link"):
         text = (
             etree.tostring(link, method="text", encoding="unicode", with_tail=False) if len(link) else link.text
         ) or ""

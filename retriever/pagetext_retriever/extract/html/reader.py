@@ -8,7 +8,7 @@ from pagetext_retriever.extract.html.page import read_page
 
 
 def read(reading: Reading) -> Draft:
-    return read_page(reading.decoded(), reading.document, reading.rule, reading.page_number)
+    return read_page(reading.decoded(), reading.document, reading.rule, reading.page_number, reading.visited)
 
 
 def continued(so_far: Draft, page: Draft | None) -> Draft:

@@ -7,7 +7,7 @@ from lxml import etree
 from pagetext_retriever.extract.html.blocks import Block, Box
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.class_words import bits
-from pagetext_retriever.extract.html.notices import CONSENT
+from pagetext_retriever.extract.html.judge.notices import CONSENT
 
 FURNITURE = bits(
     *("nav_tag", "footer_tag", "navigation", "breadcrumb", "comments", "related", "share", "advert", "newsletter"),

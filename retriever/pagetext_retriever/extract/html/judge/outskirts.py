@@ -2,7 +2,7 @@
 
 from pagetext_retriever.extract.html.blocks import Block, Box, Layout
 from pagetext_retriever.extract.html.class_words import bits
-from pagetext_retriever.extract.html.notices import SCRIPT
+from pagetext_retriever.extract.html.judge.notices import SCRIPT
 
 _AROUND = bits("nav_tag", "footer_tag", "aside_tag", "navigation", "footer", "sidebar", "breadcrumb")
 _CONTENT = bits("article_tag", "main_tag", "body_text")
@@ -44,7 +44,9 @@ def _lineage(box: Box | None) -> list[Box]:
 
 
 def _is_placeholder(block: Block) -> bool:
-    """Such as "Loading…", in any language."""
+    """Such as a comma, a call for JavaScript, or "Loading…" in any language."""
+    if SCRIPT.said_in(block.text[:40]) or not (block.media or any(map(str.isalnum, block.text))):
+        return len(block.text) <= _LONGEST_LINE
     if len(block.text) >= 40:
         return False
     boxes = _lineage(block.box)[:3]

@@ -7,6 +7,7 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from pagetext_common.urls import resolve
+from pagetext_retriever.extract.html.index import Index
 from pagetext_retriever.extract.html.repair.embeds import is_player
 
 _WIDTH, _HEIGHT = 1200.0, 800.0
@@ -17,10 +18,10 @@ _MAIN = re.compile(r"main|content|body|article", re.IGNORECASE)
 _MOST_FRAMES = 10
 
 
-def main_frame(root: HtmlElement, base: str) -> str | None:
+def main_frame(index: Index, base: str) -> str | None:
     """Its address. Read this before repairs, which drop frames."""
-    frameset = root.find("frameset")
-    rooms = _inline_frames(root) if frameset is None else _divide(frameset, _WIDTH, _HEIGHT, _MOST_FRAMES)
+    frameset = index.first("frameset")
+    rooms = _inline_frames(index) if frameset is None else _divide(frameset, _WIDTH, _HEIGHT, _MOST_FRAMES)
     ranked = sorted(
         (area, bool(_MAIN.search(f"{frame.get('name')} {frame.get('id')}")), order, target)
         for order, (frame, area) in enumerate(islice(rooms, _MOST_FRAMES))
@@ -32,8 +33,8 @@ def main_frame(root: HtmlElement, base: str) -> str | None:
     return ranked[-1][3]
 
 
-def _inline_frames(root: HtmlElement) -> Iterator[tuple[HtmlElement, float]]:
-    for frame in islice(root.iter("iframe"), _MOST_FRAMES):
+def _inline_frames(index: Index) -> Iterator[tuple[HtmlElement, float]]:
+    for frame in index.tagged("iframe")[:_MOST_FRAMES]:
         unseen = _UNSEEN.search(" ".join(f"{name}={value};" for name, value in frame.items()))
         if not unseen and next(frame.iterancestors("noscript"), None) is None:
             sizes = dict(frame.items()) | dict(_STYLED.findall(frame.get("style", "").lower()))

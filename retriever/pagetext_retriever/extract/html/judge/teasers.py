@@ -1,16 +1,18 @@
-"""Whether the text is only the free opening of a paid article."""
+"""Whether the text is only the free opening of a paid article, or a journal's abstract."""
 
+import re
 from bisect import bisect_left
-from itertools import accumulate, islice
+from dataclasses import replace
+from itertools import accumulate, islice, takewhile
 from typing import Any
 
 from lxml import etree
 from lxml.html import HtmlElement, tostring
 
 from pagetext_retriever.extract.html.body import Body
-from pagetext_retriever.extract.html.declared import Declared
+from pagetext_retriever.extract.html.judge.notices import ABSTRACT, GATE, PITCH
+from pagetext_retriever.extract.html.judge.signs import Signs
 from pagetext_retriever.extract.html.metadata.text import text_of
-from pagetext_retriever.extract.html.notices import GATE, PITCH
 from pagetext_retriever.extract.html.parse import parse
 
 # A paid article longer than the first is taken to be whole, unless something shows a cut. No teaser passes the second.
@@ -19,12 +21,18 @@ _LONGEST_TEASER = 6000
 _PITCH_CHARACTERS = 500
 _PITCH_LINES = 4
 _GATE_NAMES = ("paywall", "regwall", "subscriber-only", "subscribers-only", "upgrade-cta", "content-gate")
-_NAMED = etree.XPath("/descendant::*[contains(@class, $name) or contains(@id, $name)]")
 _PIECES = etree.XPath("/html/body/descendant::text()[normalize-space()][not(parent::script)]")
 _LISTS = {"li", "aside", "h2", "h3", "h4"}
+# Of prose. A publisher's preview adds the introduction and a snippet of each section.
+_LONGEST_ABSTRACT, _LONGEST_PREVIEW = 3500, 9000
+_BACK_MATTER = {"references", "bibliography", "literature cited", "notes", "cited by", "author information"}
+_OPEN = re.compile(r"creativecommons\.org/licenses|fulltext_world_readable|[Tt]his (?:article is a )?preprint")
 
 
-def is_teaser(root: HtmlElement, source: str, declared: Declared, text: str) -> bool:
+def is_teaser(signs: Signs, text: str) -> bool:
+    declared = signs.declared
+    if not declared.is_free and _is_abstract(signs, text):
+        return True
     if len(text) > _LONGEST_TEASER or declared.is_free:
         return False
     lines = text.split("\n")
@@ -34,12 +42,27 @@ def is_teaser(root: HtmlElement, source: str, declared: Declared, text: str) -> 
         return True
     if not text:
         return False
-    sequel = _sequel(root, text)
+    sequel = _sequel(signs.index.root, text)
     if GATE.said_in(sequel):
         return True
     # Sites leave an unused gate in free articles too, so a name alone is not enough.
     may_be_paid = paid or (declared.is_free is None and len(text) <= _USUAL_TEASER)
-    return may_be_paid and GATE.touches(sequel) and _has_gate(root, source, sequel)
+    return may_be_paid and GATE.touches(sequel) and _has_gate(signs, sequel)
+
+
+def _is_abstract(signs: Signs, text: str) -> bool:
+    """Of a journal's paper. A repository such as arXiv names no journal, and an open paper offers no way to buy it."""
+    if not any(signs.head.meta("citation_journal_title citation_conference_title citation_inbook_title prism.issn")):
+        return False
+    lines = takewhile(lambda line: line.lower().partition(" (")[0] not in _BACK_MATTER, text.split("\n"))
+    prose = sum(len(line) for line in lines if len(line) > 200)
+    headings = map(text_of, signs.index.tagged("h2", "h3", "h4", "strong", "b")[:60])
+    has_abstract = any(signs.head.meta("citation_abstract")) or signs.index.classed_like("abstract")
+    if prose > _LONGEST_PREVIEW or not (has_abstract or any(map(ABSTRACT.names, headings))):
+        return False
+    labels = "\n".join(map(text_of, signs.index.tagged("a", "button", "h2", "h3", "h4", "p")[:1000]))
+    is_short, offers = prose <= _LONGEST_ABSTRACT, ABSTRACT.said_in(labels)
+    return offers + is_short > bool(_OPEN.search(signs.source))
 
 
 def without_pitch(teaser: Body) -> Body:
@@ -51,7 +74,9 @@ def without_pitch(teaser: Body) -> Body:
     if end and blocks[end - 1].tag in ("h2", "h3", "h4"):
         end -= 1
     html = "".join(tostring(block, encoding="unicode") for block in blocks[:end])
-    return Body(html, "\n".join(filter(None, lines[:end])), teaser.has_media, teaser.standfirst if end else None)
+    text = "\n".join(filter(None, lines[:end]))
+    text = "\n".join(filter(None, lines[:end]))
+    return replace(teaser, html=html, text=text, standfirst=teaser.standfirst if end else None)
 
 
 def _pitch_start(lines: list[str]) -> int:
@@ -85,6 +110,7 @@ def _is_in_menu(piece: Any) -> bool:
     )
 
 
-def _has_gate(root: HtmlElement, source: str, sequel: str) -> bool:
-    gates = (gate for name in _GATE_NAMES if name in source for gate in islice(_NAMED(root, name=name), 10))
+def _has_gate(signs: Signs, sequel: str) -> bool:
+    by_id = [each for each in signs.index.having("id") if any(name in each.get("id", "") for name in _GATE_NAMES)]
+    gates = [*signs.index.classed_like(*_GATE_NAMES)[:20], *by_id[:10]]
     return any(GATE.touches(pitch) and pitch[:20] in sequel for pitch in map(text_of, gates))

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 _WORD = re.compile(r"[^\W_]+")
@@ -25,6 +25,7 @@ def asks_proof_of_work(source: str) -> bool:
     return any('"algorithm"' in puzzle and _DIFFICULTY.search(puzzle) for puzzle in puzzles)
 
 
+@lru_cache(maxsize=8)  # Each notice asks about the same few texts.
 def _spaced(text: str) -> str:
     return f" {' '.join(_WORD.findall(text.lower()))} "
 
@@ -98,6 +99,8 @@ CHALLENGE, CONSENT, SIGN_IN, MISSING, OUTAGE, SCRIPT, FORWARDING, GATE, PITCH = 
     Notice(**_NOTICES[name])
     for name in ("challenge", "consent", "sign_in", "missing", "outage", "script", "forwarding", "gate", "pitch")
 )
+PARKED, BROKER, DELETED, ABSTRACT = (Notice(**_NOTICES[name]) for name in ("parked", "broker", "deleted", "abstract"))
+PATH_WORDS = {name: frozenset(_listed(words)) for name, words in _NOTICES["path_words"].items()}
 BOT_WALL = (
     "The site answered with a bot check. Open the page in a browser; an app can send that copy to /1.0/extractions."
 )
