@@ -13,7 +13,7 @@ _PIXELS = re.compile(r"(\d{1,5})(?:\.\d*)?(?:px)?")
 
 
 def picture_diagrams(tree: LexborHTMLParser) -> None:
-    for svg in tree.css("svg:not([aria-hidden=true], a svg, button svg, svg svg, nav svg, footer svg)"):
+    for svg in tree.css("svg:not([aria-hidden=true], :is(a, button, svg, nav, footer) svg)"):
         if _is_diagram(svg) and len(markup := svg.html or "") < _LONGEST:
             title = svg.css_first("title")
             alt = svg.attributes.get("aria-label") or (title.text() if title else "")

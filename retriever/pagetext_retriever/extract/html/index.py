@@ -38,12 +38,14 @@ class Index:
 
     def classed(self, *words: str) -> list[HtmlElement]:
         """The elements that have one of these lower-case classes, in any letter case."""
-        return self._find(self._classes, {name for word in words for name in self._words.get(word, ())})
+        present = self._words.intersection(words)
+        names = (name for word in present for name, lower in self._lower if word in lower and word in lower.split())
+        return self._find(self._classes, names)
 
     def classed_like(self, *parts: str) -> list[HtmlElement]:
         """The elements that have one of these lower-case strings within a class."""
         present = [part for part in parts if part in self._vocabulary]
-        return self.classed(*(word for part in present for word in self._words if part in word))
+        return self._find(self._classes, (name for part in present for name, lower in self._lower if part in lower))
 
     def _find(self, table: Mapping[str, list[int]], keys: Iterable[str]) -> list[HtmlElement]:
         found = [table[key] for key in keys if key in table]
@@ -65,14 +67,13 @@ class Index:
         return self._by_value("class")
 
     @cached_property
-    def _words(self) -> dict[str, list[str]]:
-        """For each class, the class attributes that hold it."""
-        words = defaultdict[str, list[str]](list)
-        for name in self._classes:
-            for word in name.lower().split():
-                words[word].append(name)
-        return words
+    def _lower(self) -> list[tuple[str, str]]:
+        return [(name, name.lower()) for name in self._classes]
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(" ".join(self._classes).lower().split())
 
     @cached_property
     def _vocabulary(self) -> str:
-        return "\n".join(self._words)
+        return " ".join(self._words)

@@ -15,7 +15,6 @@ _SCRIPTS = 'script:not([type*="ld+json" i], [type^="math/" i], body [src]:empty)
 _UNREAD = f"{_SCRIPTS}, style, svg, option, nav li > ul, nav li > div:not(:first-child), ul.sub-menu, ul.dropdown-menu"
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\f"))
 _FORM_FEED = bytes.maketrans(b"\f", b" ")
-_NONCHARACTERS = re.compile(rb"\xef\xbf[\xbe\xbf]")
 _STYLE = re.compile(r"<(?i:style)([^<>]*+)>([^<]*+(?:<(?!/(?i:style))[^<]*+)*+)")
 _MEDIA = re.compile(r"""\smedia=["']([^"']*)""")
 
@@ -40,7 +39,7 @@ def parse(text: str, *, whole: bool = False) -> HtmlElement:
     for node in () if whole else mended.css(_UNREAD):
         node.decompose(recursive=False)
     # lxml reads these characters, but refuses to store them again.
-    markup = _NONCHARACTERS.sub(b"", (mended.html or "").encode().translate(_FORM_FEED, _CONTROLS))
+    markup = (mended.html or "").replace("\ufffe", "").replace("\uffff", "").encode().translate(_FORM_FEED, _CONTROLS)
     parser = _Parser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False)
     parser.source = text
     parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))

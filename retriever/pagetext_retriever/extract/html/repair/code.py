@@ -7,49 +7,120 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.blocks import PART
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, mark_part, short_text, text_before
+from pagetext_retriever.extract.html.repair.controls import HEADINGS
+from pagetext_retriever.extract.html.repair.page import (
+    Page,
+    ancestors,
+    become,
+    holds,
+    mark_part,
+    short_text,
+    text_before,
+)
 
 _GUTTERS = (
     *("linenos", "lineno", "linenodiv", "gutter", "rouge-gutter", "line-numbers-rows", "line-number", "line-num"),
     *("linenumber", "line_numbers", "hljs-ln-numbers", "blob-num", "crayon-nums", "ln", "lnt", "gl", "cm-gutters"),
-    *("react-syntax-highlighter-line-number", "line-numbers", "codemirror-gutter-wrapper"),
+    *("react-syntax-highlighter-line-number", "line-numbers", "codemirror-gutter-wrapper", "pre-numbering"),
 )
 _LISTINGS = ("syntaxhighlighter", "crayon-main", "js-file-line-container", "hljs-ln", "cm-content", "codemirror-code")
 _LINE_CLASS = re.compile(r"(?:^|[\s_-])line(?:$|[\s_])", re.IGNORECASE)
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight|brush)[-:] ?([a-zA-Z][\w+#]{0,20})")
 _FILE_NAME = re.compile(r"[\w./\\~@\[\]-]*(?:\.[a-zA-Z]\w{0,11}|[a-z]file|/[\w-]+)")
 _PREFORMATTED = re.compile(r"white-space\s*:\s*pre\s*(?:;|$)")
+_HIGHLIGHTED = ("code", "highlight", "hljs", "prettyprint", "syntax", "language-", "linenums")
+_MONOSPACE = re.compile(r"font(?:-family)?\s*:[^;]*(?:mono|consolas|courier|menlo|monaco)")
+_CODE_LINE = re.compile(
+    r"^(?:[#$>] |//|<[/\w]|(?:import|from|def|return) \w|[\w-]+: \S+$)|(?:[;{}\[]|\w\(.*\):?)$|\w ?[-+:]?= ?\S"
+)
+_LINES = ("p", "div", "li", "section")
+_READERS_SLOT = re.compile(r"title|caption|head|desc|summary|note|tab|panel|content")
+_CONTROL_SLOT = re.compile(r"label|button|action|tooltip|icon|copy|toggle")
 
 
 def name_listings(page: Page) -> None:
     """Code that only a style sheet lays out."""
     for element in [*page.classed(*_LISTINGS), *page.tagged("xmp", "listing")]:
-        if next(element.iter("pre"), None) is None or "codemirror-code" in element.get("class", "").lower():
+        if not holds(element, "pre") or "codemirror-code" in element.get("class", "").lower():
             element.tag = "pre"
     for code in page.tagged("code"):
         parent = code.getparent()
         if parent is None or any(above.tag == "pre" for above in ancestors(code, 6)):
             continue
         alone = len(parent) == 1 and not ((parent.text or "") + (code.tail or "")).strip()
-        lines = "\n" in code.text_content().strip() or next(code.iter("br", "div"), None) is not None
+        lines = "\n" in code.text_content().strip() or holds(code, "br", "div")
         if lines and (alone or _PREFORMATTED.search(code.get("style", ""))) and parent.tag not in ("td", "li", "a"):
             code.tag = "pre"
+
+
+def gather_lines(page: Page) -> None:
+    """Code with a paragraph, an item or a box for each line: in a highlighter's box, or each in a fixed-width font."""
+    fixed = [element for element, style in page.styles if "font" in style and _MONOSPACE.search(style)]
+    lines: dict[HtmlElement, None] = {}
+    for element in [*page.classed_like(*_HIGHLIGHTED), *fixed, *page.tagged("code")]:
+        if any(above.tag == "pre" for above in (element, *ancestors(element, 8))):
+            continue
+        if len(element) > 1 and element[-1].tag in (*_LINES, "ol"):
+            lines |= dict.fromkeys(line for box in element for line in (box if box.tag == "ol" else [box]))
+        elif (line := _filled_line(element)) is not None:
+            lines[line] = None
+    lines = {line: None for line in lines if line.tag in _LINES and not holds(line, "pre", "img", "table", *HEADINGS)}
+    for first in [line for line in lines if (before := line.getprevious()) not in lines or (before.tail or "").strip()]:
+        run = [first]
+        while (following := run[-1].getnext()) in lines and not (run[-1].tail or "").strip():
+            run.append(following)
+        texts = [text for line in run if (text := short_text(line, 300)) != ""]
+        if None in texts or sum(bool(_CODE_LINE.search(text or "")) for text in texts) < max(2, len(texts) / 2):
+            continue
+        first.addprevious(listing := first.makeelement("pre", {"class": first.getparent().get("class", "")}))
+        listing.tail = run[-1].tail
+        for line in run:
+            line.tail = None
+            listing.append(line)
+        if (holder := listing.getparent()).tag in ("ol", "ul") and len(holder) == 1:
+            holder.tag = "div"
+            for toolbar in holder.itersiblings("div", preceding=True):
+                if (
+                    short_text(toolbar, 80)
+                    and holds(toolbar, "a")
+                    and "highlight" in holder.getparent().get("class", "")
+                ):
+                    page.drop(toolbar)
+
+
+def _filled_line(element: HtmlElement) -> HtmlElement | None:
+    """The paragraph that the element is, or that holds only its like. A list of names in `code` stays a list."""
+    for line in (element, *ancestors(element, 2)):
+        if line.tag in _LINES:
+            loose = line is not element and any((text or "").strip() for text in (line.text, *(e.tail for e in line)))
+            return None if loose or (line.tag == "li" and element.tag == "code") else line
+    return None
+
+
+def drop_slotted_labels(page: Page) -> None:
+    """A custom element puts them on its listing's buttons. A title or a file name is for the reader."""
+    for label in page.having("slot"):
+        text, host = short_text(label, 60), label.getparent()
+        if not text or host is None or holds(label, "pre", "code") or _FILE_NAME.fullmatch(text):
+            continue
+        for_reader = _READERS_SLOT.search(slot := label.get("slot", "")) and not _CONTROL_SLOT.search(slot)
+        is_frame = len(host) < 12 and "tab" not in str(host.tag) and holds(host, "pre")
+        if is_frame and not for_reader and all("slot" in line.attrib for line in host.iterchildren("p")):
+            page.drop(label)
 
 
 def drop_line_numbers(page: Page) -> None:
     for gutter in page.classed(*_GUTTERS):
         near_code = gutter.tag in ("td", "pre") or any(a.tag in ("pre", "code") for a in ancestors(gutter, 6))
-        beside = gutter.getnext()
-        if (near_code or (beside is not None and beside.tag == "pre")) and _only_numbers(gutter):
+        beside = (getattr(other, "tag", "") for other in (gutter.getprevious(), gutter.getnext()))
+        if (near_code or "pre" in beside) and _only_numbers(gutter):
             page.drop(gutter)
     for listing in page.tagged("pre"):
         cell = next((parent for parent in ancestors(listing, 3) if parent.tag == "td"), None)
         if cell is not None and cell.getnext() is not None and cell.getprevious() is None and _only_numbers(cell):
             page.drop(cell)
-
-
-def drop_counting_numbers(page: Page) -> None:
-    """Whatever their class: elements that each open a line, and count up."""
+    page.sweep()
+    # Whatever their class: elements that each open a line, and count up.
     for listing in page.tagged("pre"):
         numbers = [
             element
@@ -82,10 +153,12 @@ def flatten_listings(page: Page) -> None:
             continue
         named = " ".join(e.get("class", "") for e in (*listing[:1], listing, *ancestors(listing, 2)))
         language = _LANGUAGE.search(named)
-        for element in reversed(list(listing.iterdescendants())):
+        parts = list(listing.iterdescendants())
+        lines = {part for part in parts if part.tag == "code" and _is_line(part)}
+        for element in reversed(parts):
             if element.tag == "br":
                 element.text = "\n"
-            elif _is_line(element) and not element.text_content().endswith("\n"):
+            elif (element in lines or _is_line(element)) and not element.text_content().endswith("\n"):
                 following = element.tail or ""
                 element.tail = following if following.startswith("\n") else "\n" + following
             if element.tag == "button":
@@ -125,7 +198,11 @@ def _frame(listing: HtmlElement) -> tuple[HtmlElement, list[HtmlElement]]:
     """The outermost box that holds only the listing and short labels, and those labels."""
     frame, trim = listing, list[HtmlElement]()
     for box in ancestors(listing, 4):
-        if box.tag not in ("div", "figure") or PART in box.attrib or len(list(islice(box, 6))) > 5:
+        if (
+            (box.tag not in ("div", "figure") and "-" not in str(box.tag))
+            or PART in box.attrib
+            or len(list(islice(box, 6))) > 5
+        ):
             break
         others = [child for child in box if child is not frame]
         if any((text or "").strip() for text in (box.text, *(child.tail for child in box))):
@@ -140,13 +217,18 @@ def _is_trim(element: HtmlElement) -> bool:
     text = short_text(element, 300 if element.tag == "figcaption" else 80)
     if text is None or element.tag == "figcaption" or _FILE_NAME.fullmatch(text):
         return text is not None and element.tag != "pre"
-    return next(element.iter("pre", "p", "img", "li", "table", "h1", "h2", "h3", "h4", "h5", "h6"), None) is None
+    return not holds(element, "pre", "p", "img", "li", "table", *HEADINGS)
 
 
 def _is_line(element: HtmlElement) -> bool:
-    if element.tag in ("div", "p", "li", "tr", "pre"):
+    if element.tag in (*_LINES, "tr", "pre"):
         # What holds lines is no line itself.
         return not any((child.tail or "").endswith("\n") for child in element[-1:])
+    if element.tag == "code":
+        beside = (element.getprevious(), element.getnext())
+        return not element.tail and any(
+            other is not None and other.tag == "code" and not other.tail for other in beside
+        )
     return element.tag == "span" and (
         "data-line" in element.attrib or bool(_LINE_CLASS.search(element.get("class", "")))
     )

@@ -24,27 +24,32 @@ def is_player(address: str) -> bool:
     return place.startswith(tuple(row[0] for row in _table("players.txt")))
 
 
+def _listing(source: str) -> str:
+    if not (match := _ADDRESS.match(source)):
+        return ""
+    place = match[1]
+    pages = (own + place[len(start) :] for start, own in _table("listings.txt") if place.startswith(start))
+    return next(pages, "").removesuffix(".js")
+
+
 def name_custom_players(page: Page) -> None:
     for tag, attribute, address in _table("custom_players.txt"):
-        for element in page.tagged(tag):
+        for element in page.tagged(tag) if tag in page.index.tags else ():
             if name := element.get(attribute):
                 become(element, "iframe", src=name if "//" in name else address.format(name))
 
 
-def link_listings(page: Page) -> None:
-    """A listing that another site draws leaves a link. Other scripts with an address have no more use."""
-    for embed in page.tagged("script", "iframe"):
-        place = match[1] if (match := _ADDRESS.match(embed.get("src", ""))) else ""
-        pages = (own + place[len(start) :] for start, own in _table("listings.txt") if place.startswith(start))
-        if address := next(pages, "").removesuffix(".js"):
-            become_link(embed, address, address.removeprefix("https://"))
-        elif embed.tag == "script" and "src" in embed.attrib:
-            page.drop(embed)
-
-
 def keep_players(page: Page) -> None:
+    """A listing that another site draws leaves a link too."""
     linked = set()
-    for frame in page.tagged("iframe", "embed", "amp-iframe", "amp-video-iframe", "object"):
+    for frame in page.tagged("iframe", "embed", "amp-iframe", "amp-video-iframe", "object", "script"):
+        if listing := _listing(frame.get("src", "")):
+            become_link(frame, listing, listing.removeprefix("https://"))
+            continue
+        if frame.tag == "script":
+            if "src" in frame.attrib:
+                page.drop(frame)
+            continue
         lazy = (value for name, value in frame.items() if name.startswith("data-") and name.endswith(("src", "url")))
         sources = [source.strip() for source in (*(frame.get(name, "") for name in _SOURCES), *lazy)]
         address = next((source for source in sources if _PAGE.match(source)), "")

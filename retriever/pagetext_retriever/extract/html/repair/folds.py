@@ -7,7 +7,7 @@ from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.blocks import PART
 from pagetext_retriever.extract.html.repair.controls import HEADINGS
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, mark_part, short_text
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, holds, mark_part, short_text
 from pagetext_retriever.extract.html.repair.visibility import hidden, is_dialog, opens_with_title, show
 
 _PANELS = ("div", "section", "dd", "p", "ul", "ol")
@@ -52,7 +52,7 @@ def _announced(page: Page) -> list[HtmlElement]:
 def _label(panel: HtmlElement) -> HtmlElement | None:
     """The short line before a panel of text. Menus, forms and dialogs open from a control too."""
     label = panel.getprevious()
-    if label is None or next(panel.iter("input", "select", "textarea"), None) is not None or is_dialog(panel):
+    if label is None or holds(panel, "input", "select", "textarea") or is_dialog(panel):
         return None
     texts = islice(panel.iter(), 30)
     prose = any(len((e.text or "").strip()) > 1 and all(a.tag != "a" for a in (e, *ancestors(e, 2))) for e in texts)

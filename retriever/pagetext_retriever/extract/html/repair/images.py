@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.diagrams import DIAGRAM
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, short_text
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, holds, short_text
 
 _LAZY_SOURCES = (
     *("data-src", "data-lazy-src", "data-original", "data-lazy", "data-original-src", "data-orig-src", "data-url"),
@@ -21,7 +21,6 @@ _PLACEHOLDER = re.compile(
 )
 _BACKGROUND = re.compile(r"background(?:-image)?: ?url\([\"']?((?!data:)[^\"')]+)")
 _FIGURE_CONTENT = frozenset(("img", "iframe", "video", "audio", "table", "pre", "blockquote"))
-_CUSTOM_IMAGES = ("amp-img", "amp-anim", "nuxt-img", "lazy-image", "lazy-img", "progressive-image", "g-img")
 _EMOJI = re.compile(
     "(?:[#*0-9]\ufe0f?\u20e3|[\u200d\u203c-\u2bff\ufe0f\U0001f000-\U0001faff\U000e0020-\U000e007f]){1,12}"
 )
@@ -29,23 +28,16 @@ _WIDEST_USEFUL = 2000
 _LONGEST_CAPTION = 600
 
 
-def name_custom_images(page: Page) -> None:
-    for element in page.elements:
-        tag = str(element.tag)
-        named = tag in _CUSTOM_IMAGES or tag.endswith(("-img", "-image"))
-        if named and _source(element) and next(element.iter("img"), None) is None:
+def resolve_images(page: Page) -> None:
+    """Custom elements become pictures, a picture of an emoji becomes its character, and lazy ones get their source."""
+    custom = (tag for tag in page.index.tags if tag == "amp-anim" or tag.endswith(("-img", "-image")))
+    for element in page.tagged(*custom):
+        if _source(element) and not holds(element, "img"):
             element.tag = "img"
-
-
-def spell_emoji(page: Page) -> None:
     for image in page.tagged("img"):
         if _EMOJI.fullmatch(alt := image.get("alt", "")):
             become(image, "span", alt)
-
-
-def resolve_lazy_images(page: Page) -> None:
-    for image in page.tagged("img"):
-        if DIAGRAM in image.attrib:
+        if image.tag != "img" or DIAGRAM in image.attrib:
             continue
         source = _source(image)
         if source is None or _PLACEHOLDER.search(source[-60:]):
@@ -74,7 +66,7 @@ def unwrap_noscript(page: Page) -> None:
         text = short_text(noscript, 600)
         if text is None:
             noscript.tag = "div"
-        elif text or next(noscript.iter("img", "iframe"), None) is None or _follows_image(noscript):
+        elif text or not holds(noscript, "img", "iframe") or _follows_image(noscript):
             page.drop(noscript)
         else:
             noscript.tag = "span"
@@ -100,39 +92,32 @@ def _drawn_source(element: HtmlElement) -> str | None:
 
 
 def name_captions(page: Page) -> None:
+    """Known by their class; or as any short text beside a picture in a figure."""
     for caption in page.classed_like("caption", "credit", "cutline", "bildunterschrift", "legende"):
         text = short_text(caption, _LONGEST_CAPTION)
-        if not text or caption.tag in ("figcaption", "caption", "td", "li") or _has_image(caption):
+        if not text or caption.tag in ("figcaption", "caption", "td", "li") or holds(caption, "img"):
             continue
         for parent in ancestors(caption, 4):
             if parent.tag == "figcaption" or short_text(parent, 2 * len(text) + 100) is None:
                 break
-            if _has_image(parent):
+            if holds(parent, "img"):
                 caption.tag = "figcaption"
                 if parent.tag in ("div", "span", "p", "dl") and all(a.tag != "figure" for a in ancestors(parent, 4)):
                     parent.tag = "figure"
                 break
-
-
-def name_figure_text(page: Page) -> None:
-    """Beside a picture in a figure, any short text is its caption."""
     for figure in page.tagged("figure"):
         parts = list(islice(figure.iter("img", "figcaption", "pre", "table", "blockquote", "figure"), 1, 5))
         if parts and all(part.tag == "img" for part in parts) and short_text(figure, _LONGEST_CAPTION):
             holder = figure[0] if len(figure) == 1 else figure
             for child in holder:
-                if child.tag in ("p", "div", "span", "small", "cite") and not _has_image(child):
+                if child.tag in ("p", "div", "span", "small", "cite") and not holds(child, "img"):
                     child.tag = "figcaption"
-
-
-def _has_image(element: HtmlElement) -> bool:
-    return next(element.iter("img"), None) is not None
 
 
 def _follows_image(noscript: HtmlElement) -> bool:
     """Whether the lazy twin of its image has already been given a source."""
     twins = (noscript.getprevious(), noscript.getnext())
-    return any(twin is not None and twin.tag in ("img", "picture") and _has_image(twin) for twin in twins)
+    return any(twin is not None and twin.tag in ("img", "picture") and holds(twin, "img") for twin in twins)
 
 
 def _drop_previews(page: Page, noscript: HtmlElement) -> None:
@@ -149,19 +134,19 @@ def _look(image: HtmlElement) -> tuple[str | None, ...]:
 
 
 def _source(image: HtmlElement) -> str | None:
-    attributes = image.attrib
-    for name in _LAZY_SOURCES:
-        value = attributes.get(name, "").strip()
+    attributes = dict(image.items())
+    for name in filter(attributes.__contains__, _LAZY_SOURCES):
+        value = attributes[name].strip()
         if ("/" in value and not value.startswith("data:") and "{" not in value) or _PICTURE_FILE.fullmatch(value):
             return value
     source = attributes.get("src", "").strip()
     stand_in = source.startswith("data:") or _PLACEHOLDER.search(source[-60:])
     if source and not stand_in and not any(name in attributes for name in _SOURCE_SETS[:2]):
         return source
-    for name in _SOURCE_SETS:
-        if best := _best_candidate(attributes.get(name, "")):
+    for name in filter(attributes.__contains__, _SOURCE_SETS):
+        if best := _best_candidate(attributes[name]):
             return best
-    for name, value in image.items():
+    for name, value in attributes.items():
         if name.startswith("data-") and _PICTURE_FILE.fullmatch(value[:2000]):
             return value
     # A picture small enough to be a blurred preview is one.

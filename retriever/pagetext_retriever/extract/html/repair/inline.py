@@ -7,7 +7,6 @@ from lxml import etree
 
 from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, short_text
 
-_MASKED = etree.XPath("descendant::*/@data-cfemail/..")
 _MASKED_LINK = re.compile(r"/cdn-cgi/l/email-protection#([0-9a-f]+)$")
 _EMPTY_IN_TEXT = etree.XPath("descendant::p/*[not(node())][self::span or self::a]")
 _NAMES = ("name", "label", "display-name", "displayName", "username", "user", "value", "text")
@@ -19,7 +18,7 @@ _RUNNING_TEXT = ("p", "pre", "code", "math")
 
 def unmask_addresses(page: Page) -> None:
     """Cloudflare hides whatever holds an at sign, by XOR with its first byte."""
-    for element in _MASKED(page.root):
+    for element in page.having("data-cfemail"):
         for link in ancestors(element, 2):
             if masked := _MASKED_LINK.search(link.get("href", "")):
                 link.set("href", f"mailto:{_unmasked(masked[1])}")
@@ -59,8 +58,8 @@ def _printable(text: str) -> str:
 
 def name_styled_emphasis(page: Page) -> None:
     """As word processors export it."""
-    for element in page.tagged("span", "b", "strong", "font"):
-        if "font-" not in (style := element.get("style", "")).lower():
+    for element, style in page.styles:
+        if "font-" not in style or element.tag not in ("span", "b", "strong", "font") or not element.get("style"):
             continue
         if element.tag in ("b", "strong"):
             element.tag = "span" if _PLAIN.search(style) else element.tag

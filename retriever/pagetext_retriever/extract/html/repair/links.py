@@ -9,7 +9,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.class_words import bits, of_mark, of_names
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, mark_part, short_text
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, become, holds, mark_part, short_text
 from pagetext_retriever.extract.html.repair.visibility import is_hidden
 
 # Not "share", "card" or "consent": the box around a post is often named so.
@@ -110,9 +110,9 @@ def keep_posts(page: Page) -> None:
 
 def link_cards(page: Page) -> None:
     """A card is a link with a title, which a script or a style sheet dresses up."""
-    for link in page.tagged("a"):
-        title = link.get("data-text") or link.get("data-title")
-        if title and _stands_alone(link) and short_text(link, 1) == "" and next(link.iter("img"), None) is None:
+    for link in page.having("data-text", "data-title"):
+        title = link.tag == "a" and (link.get("data-text") or link.get("data-title"))
+        if title and _stands_alone(link) and short_text(link, 1) == "" and not holds(link, "img"):
             become_link(link, link.get("href", ""), title)
     for card in page.classed_like("bookmark-card", "link-card", "linkcard", "link-preview", "embed-card"):
         links = list(card.iter("a"))
@@ -121,7 +121,7 @@ def link_cards(page: Page) -> None:
             if short_text(card, _LONGEST_CARD) is not None:
                 become_link(card, address, next(texts, _title(links[0])))
     for box in list(_after_paragraphs(page)):
-        if next(box.iter(*_MEDIA), None) is None and short_text(box, 1) == "":
+        if not holds(box, *_MEDIA) and short_text(box, 1) == "":
             _link_placeholder(page, box)
         elif box.tag in ("div", "figure", "a", "aside"):
             _link_preview(box)

@@ -7,7 +7,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.document.lists import TICKED, UNTICKED
-from pagetext_retriever.extract.html.repair.page import Page, ancestors
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, holds
 
 _MARK = re.compile(r"\s*(?:[•◦▪▫‣⁃·●○■□]\s*|[*–—-]\s*$|(\d{1,4})[.)](?:\s+|$))")
 _STATES = ("aria-checked", "data-checked", "data-done", "data-completed", "data-task", "data-task-state")
@@ -23,7 +23,7 @@ def name_lists(page: Page) -> None:
         if box is not None and item.tag in ("div", "span", "p"):
             lists.setdefault(box, []).append(item)
     for box, items in lists.items():
-        if next(box.iter("h1", "h2", "h3", "h4"), None) is not None:
+        if holds(box, "h1", "h2", "h3", "h4"):
             continue
         numbers = [_drop_mark(item) for item in items]
         box.tag = "ol" if all(numbers) or box.tag == "ol" else "ul"
@@ -72,7 +72,7 @@ def mark_tasks(page: Page) -> None:
         item = next((item for item in (box, *ancestors(box, 3)) if item.tag == "li"), None)
         if item is not None and (not box.get("name") or "disabled" in box.attrib):
             boxes.setdefault(next(item.iterancestors(), item), []).append((item, box))
-    for tasks in page.tagged("ul", "ol"):
+    for tasks in page.tagged("ul", "ol") if page.having(*_STATES, "data-list", "data-state") else ():
         if (first := next(iter(tasks), None)) is not None and _stated_box(first) is not None:
             stated = [(task, own) for task in tasks if (own := _stated_box(task)) is not None]
             boxes[tasks] = list(dict.fromkeys([*boxes.get(tasks, ()), *stated]))

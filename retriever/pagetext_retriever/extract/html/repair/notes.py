@@ -15,7 +15,7 @@ _SENTENCE = re.compile(r"\s*[A-ZÀ-Þ]\S*(?: \S+){3,}[.!?)”]\s*")
 
 
 def raise_footnote_marks(page: Page) -> None:
-    marks = [link for link in page.tagged("a") if link.get("href", "")[:1] == "#" and _is_mark(link)]
+    marks = [link for link in page.tagged("a") if _is_mark(link) and link.get("href", "")[:1] == "#"]
     wanted = set()
     for link in marks:
         if text_before(link)[-1:].strip() and all(above.tag not in ("sup", "pre") for above in ancestors(link, 3)):
@@ -44,12 +44,15 @@ def _join_number_to_note(number: HtmlElement) -> None:
 def bracket_sidenotes(page: Page) -> None:
     """Known by their name, by the checkbox that opens them, or as a sentence that starts in mid-word."""
     named = page.classed("sidenote", "marginnote", "side-note", "margin-note", "marginalia")
+    toggled = (
+        _AFTER_TOGGLE(page.root) if any(next(ancestors(box, 1), box).tag == "p" for box in page.tagged("input")) else []
+    )
     glued = [
         span
         for span in _SENTENCES(page.root)
         if text_before(span)[-1:].islower() and _SENTENCE.fullmatch(short_text(span, 600) or "")
     ]
-    for note in dict.fromkeys([*named, *_AFTER_TOGGLE(page.root), *glued]):
+    for note in dict.fromkeys([*named, *toggled, *glued]):
         if note.tag not in ("span", "small") or not short_text(note, 1500):
             continue
         for toggle in islice(note.itersiblings(preceding=True), 2):

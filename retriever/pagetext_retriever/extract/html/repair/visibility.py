@@ -3,12 +3,11 @@
 import re
 from itertools import islice
 
-from lxml import etree
 from lxml.html import HtmlElement
 
 from pagetext_retriever.extract.html.blocks import PART
 from pagetext_retriever.extract.html.class_words import FOLDED, bits, of_mark, of_names
-from pagetext_retriever.extract.html.repair.page import Page, ancestors, short_text
+from pagetext_retriever.extract.html.repair.page import Page, ancestors, holds, short_text
 
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _SHOWN_ON_WIDE_SCREENS = re.compile(r"(?:\w:|d-\w\w-|visible-|show-)\w")
@@ -20,20 +19,23 @@ _HIDING_CLASSES = ("hidden", "d-none", "is-hidden", "hide", "u-hidden")
 _TITLES = ("h2", "h3", "h4", "button", "input")
 _OUT_OF_SIGHT = re.compile(r"(?<![\w-])(?:(?:opacity|height|max-height)\s*:\s*0(?![.\d])|(?:left|top)\s*:\s*-\d{3})")
 _DIALOG = bits("dialog")
-_HIDDEN = etree.XPath("//*/@hidden | //*/@style[contains(., 'none') or contains(., 'hidden') or contains(., 'NONE')]")
+_AUTHOR_POPUP = re.compile(
+    r"(?<!\S)(?!has-|with-)(?=\S*(?:author|contrib|affil))\S*(?:tooltip|pop-?(?:up|over)|flyout)", re.I
+)
 # Text past this length is folded away behind "read more" or a tab, and is for the model to judge.
 _FOLDED_CHARACTERS = 400
 
 
-def place_streamed_parts(page: Page) -> None:
-    """React sends late parts hidden at the end of the page, and a script swaps each for its placeholder."""
-    slots = {slot.get("id", ""): slot for slot in page.tagged("template")}
-    if not any(name[-1:].isalnum() and ":" in name for name in slots):
-        return
-    for part in page.root.xpath("//*[@hidden][contains(@id, 'S:')]"):
+def open_templates(page: Page) -> None:
+    """A shadow root is shown. React sends late parts hidden, and a script swaps each for its empty template."""
+    templates = page.tagged("template")
+    slots = {slot.get("id", ""): slot for slot in templates if ":" in slot.get("id", "")}
+    for part in page.having("hidden") if slots else ():
+        if "S:" not in (name := part.get("id", "")):
+            continue
         del part.attrib["hidden"]
-        waiting = slots.get(part.get("id").replace("S:", "B:"))
-        slot = slots.get(part.get("id").replace("S:", "P:"), waiting)
+        waiting = slots.get(name.replace("S:", "B:"))
+        slot = slots.get(name.replace("S:", "P:"), waiting)
         if slot is None or part in slot.iterancestors():
             continue
         fallback = waiting.getnext() if waiting is not None else None
@@ -41,10 +43,7 @@ def place_streamed_parts(page: Page) -> None:
             page.drop(fallback)
         part.tail = None
         slot.addprevious(part)
-
-
-def open_shadow_roots(page: Page) -> None:
-    for template in page.tagged("template"):
+    for template in templates:
         if template.get("shadowrootmode"):
             template.tag = "div"
         else:
@@ -53,14 +52,10 @@ def open_shadow_roots(page: Page) -> None:
 
 def hidden(page: Page) -> list[HtmlElement]:
     if page.hidden is None:
-        page.hidden = [
-            e for e in page.classed(*_HIDING_CLASSES) if not _SHOWN_ON_WIDE_SCREENS.search(e.get("class", ""))
-        ]
-        page.hidden += [
-            value.getparent()
-            for value in _HIDDEN(page.root)
-            if (value.lower() != "until-found" if value.attrname == "hidden" else _HIDING_STYLE.search(value))
-        ]
+        named = ((element, element.get("class", "")) for element in page.classed(*_HIDING_CLASSES))
+        page.hidden = [element for element, names in named if names and not _SHOWN_ON_WIDE_SCREENS.search(names)]
+        page.hidden += [e for e in page.having("hidden") if e.get("hidden", "until-found").lower() != "until-found"]
+        page.hidden += [e for e, style in page.styles if ("none" in style or "hidden" in style) and is_hidden(e)]
     return page.hidden
 
 
@@ -96,6 +91,14 @@ def show(element: HtmlElement) -> None:
     for name in ("hidden", "style", "aria-hidden"):
         element.attrib.pop(name, "")
     element.set("class", " ".join(name for name in element.get("class", "").split() if name not in _HIDING_CLASSES))
+
+
+def drop_author_popups(page: Page) -> None:
+    """The card that opens over a name. What opens it is named alike, but is short."""
+    for box in page.classed_like("tooltip", "popup", "pop-up", "popover", "flyout"):
+        named = _AUTHOR_POPUP.search(box.get("class", "")[:300]) and not holds(box, "h1", "h2", "article")
+        if named and len(box) and short_text(box, 40) is None and short_text(box, 2000):
+            page.drop(box)
 
 
 def drop_hidden(page: Page) -> None:
@@ -137,7 +140,7 @@ def _continues(box: HtmlElement, story: HtmlElement, body: HtmlElement | None) -
     """Whether long hidden text may be the rest of a visible story, and not a dialog or an agreement."""
     above = set(box.iterancestors())
     if story not in above:
-        return next(box.iter(*_TITLES), None) is None
+        return not holds(box, *_TITLES)
     if body not in above:
         return not (_is_named_dialog(box) or opens_with_title(box) or _ends_in_button(box))
     # Among the paragraphs, a titled box is a section if it has a twin or a control beside it.
@@ -168,7 +171,7 @@ def _is_closed(box: HtmlElement) -> bool:
     if box.get("aria-hidden") == "true" or "inert" in box.attrib or "popover" in box.attrib:
         return _is_named_dialog(box) or (opens_with_title(box) and not box.get("role"))
     if _is_named_dialog(box):
-        return opens_with_title(box) and next(box.iter("button"), None) is not None
+        return opens_with_title(box) and holds(box, "button")
     # A section that fades in as the page scrolls has such a style too.
     return _OUT_OF_SIGHT.search(box.get("style", "")) is not None and is_dialog(box)
 
