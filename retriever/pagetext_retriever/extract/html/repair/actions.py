@@ -1,6 +1,7 @@
 """Links that only offer a service: to look a reference up, to enlarge or download a figure, or to edit a section."""
 
 import re
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -24,6 +25,7 @@ _COMPANION = re.compile(
     re.IGNORECASE,
 )
 _OF_ONE_WORK = re.compile(r"^#|^javascript:|\d{4}|[?&](?!user=|hl=|oi=)\w+=")
+_LONGEST_ROW = 8
 _LETTER = re.compile(r"[^\W\d]")
 
 
@@ -45,7 +47,7 @@ def drop_action_links(page: Page) -> None:
 
 def _is_in_sentence(link: HtmlElement) -> bool:
     first = link
-    for before in link.itersiblings(preceding=True):
+    for before in islice(link.itersiblings(preceding=True), _LONGEST_ROW):
         if before.tag != "a" or (before.tail or "").strip() != ",":
             break
         first = before
@@ -67,10 +69,9 @@ def _drop_row(page: Page, link: HtmlElement) -> None:
         if not all(_is_label(" ".join(text.split())) for text in box.itertext()):
             break
         row = box
-    for part in (
-        [row] if row is not link else [*link.itersiblings("a", preceding=True), link, *link.itersiblings("a")][-12:]
-    ):
-        if part is not row and not _COMPANION.fullmatch(short_text(part, 40) or ""):
+    beside = [other for back in (True, False) for other in islice(link.itersiblings(preceding=back), _LONGEST_ROW)]
+    for part in [row] if row is not link else [link, *(other for other in beside if other.tag == "a")]:
+        if part is not row and (_is_in_sentence(part) or not _COMPANION.fullmatch(short_text(part, 40) or "")):
             continue
         before, parent = part.getprevious(), part.getparent()
         if parent is not None and not (part.tail or "").strip(" \n\t[]|"):

@@ -70,22 +70,22 @@ def gather_lines(page: Page) -> None:
         while (following := run[-1].getnext()) in lines and not (run[-1].tail or "").strip():
             run.append(following)
         texts = [text for line in run if (text := short_text(line, 300)) != ""]
-        if None in texts or sum(bool(_CODE_LINE.search(text or "")) for text in texts) < max(2, len(texts) / 2):
-            continue
-        first.addprevious(listing := first.makeelement("pre", {"class": first.getparent().get("class", "")}))
-        listing.tail = run[-1].tail
-        for line in run:
-            line.tail = None
-            listing.append(line)
-        if (holder := listing.getparent()).tag in ("ol", "ul") and len(holder) == 1:
-            holder.tag = "div"
-            for toolbar in holder.itersiblings("div", preceding=True):
-                if (
-                    short_text(toolbar, 80)
-                    and holds(toolbar, "a")
-                    and "highlight" in holder.getparent().get("class", "")
-                ):
-                    page.drop(toolbar)
+        if None not in texts and sum(bool(_CODE_LINE.search(text or "")) for text in texts) >= max(2, len(texts) / 2):
+            _become_listing(page, run)
+
+
+def _become_listing(page: Page, lines: list[HtmlElement]) -> None:
+    holder = next(lines[0].iterancestors())
+    lines[0].addprevious(listing := holder.makeelement("pre", {"class": holder.get("class", "")}))
+    listing.tail = lines[-1].tail
+    for line in lines:
+        line.tail = None
+        listing.append(line)
+    if holder.tag in ("ol", "ul") and len(holder) == 1:
+        holder.tag, toolbar = "div", holder.getprevious()
+        framed = any("highlight" in frame.get("class", "") for frame in ancestors(holder, 1))
+        if framed and toolbar is not None and toolbar.tag == "div" and holds(toolbar, "a") and short_text(toolbar, 80):
+            page.drop(toolbar)
 
 
 def _filled_line(element: HtmlElement) -> HtmlElement | None:

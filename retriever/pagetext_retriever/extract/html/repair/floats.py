@@ -68,7 +68,7 @@ def _name_float(page: Page, box: HtmlElement) -> str:
         return ""
     parts = list(islice(_parts(box, 12), _MOST_PARTS))
     texts = {part: short_text(part, _LONGEST_CAPTION) for part in parts if part.tag not in _MEDIA}
-    labels = {part: label[0].lower() for part, text in texts.items() if (label := _LABEL.match(text or ""))}
+    labels = {part: found[0].lower() for part, text in texts.items() if (found := _LABEL.match(text or ""))}
     numbers = {re.sub(r"\D", "", label) for label in labels.values()}
     if len(numbers) != 1 or len(parts) == _MOST_PARTS or None in texts.values() or holds(box, "h1", "h2", "pre"):
         return ""
