@@ -106,10 +106,10 @@ def _thinned(sheet: str, properties: Collection[str], names: Collection[str]) ->
     """Without the rules that cannot matter, which are most: parsing them would cost more than the whole page."""
 
     def if_needed(rule: re.Match[str]) -> str:
-        selectors, content = rule[1].replace("\\", ""), rule[2].lower()
-        is_needed = any(name in content for name in properties) and any(name in selectors for name in names or [""])
-        return rule[0] if is_needed else ""
+        named = (name.replace("\\", "") for name in _NAME.findall(rule[1])) if sets_one(rule[2]) else None
+        return rule[0] if named and (not names or any(name in names for name in named)) else ""
 
+    sets_one = re.compile("|".join(map(re.escape, properties)), re.IGNORECASE).search
     return _INNERMOST_RULE.sub(if_needed, _COMMENT.sub("", sheet))
 
 

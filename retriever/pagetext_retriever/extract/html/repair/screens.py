@@ -10,7 +10,7 @@ from pagetext_retriever.extract.html.repair.page import Page, short_text
 from pagetext_retriever.extract.styles import WIDE, Styles
 
 _NARROW_WIDTHS = (375, 800)
-_LEVELS, _LONGEST_CAPTION, _LONGEST_RULE, _MOST_NAMES = 5, 400, 1000, 200
+_LEVELS, _LONGEST_CAPTION, _LONGEST_RULE = 5, 400, 1000
 _NOT_DISPLAYED, _NAME = re.compile(r"display\s*:\s*none"), re.compile(r"[.#][\w:-]+")
 _ICON_WIDTH = re.compile(r"\d\d?(?:px)?")
 # For sheets in other files, which are not fetched.
@@ -38,15 +38,13 @@ def drop_narrow_twins(page: Page) -> None:
 
 def _styles(page: Page, telling: set[str]) -> Styles | None:
     """None, and nothing is parsed, unless a rule hides something by one of these names."""
-    sheets, names = style_sheets(page.root), sorted(telling)[:_MOST_NAMES]
+    sheets = style_sheets(page.root)
     sheets = sheets if any("@media" in sheet for sheet in sheets) else []
     hiding = " ".join(
-        sheet[max(0, found.start() - _LONGEST_RULE) : found.start()].rpartition("}")[2]
-        for sheet in sheets
-        for found in _NOT_DISPLAYED.finditer(sheet)
+        before[-_LONGEST_RULE:].rpartition("}")[2] for sheet in sheets for before in _NOT_DISPLAYED.split(sheet)[:-1]
     )
-    is_needed = not set(_NAME.findall(hiding.replace("\\", ""))).isdisjoint(names)
-    return Styles(sheets, ["display"], names) if is_needed else None
+    is_needed = not set(_NAME.findall(hiding.replace("\\", ""))).isdisjoint(telling)
+    return Styles(sheets, ["display"], telling) if is_needed else None
 
 
 def _branches(left: Branch, right: Branch) -> tuple[Branch, Branch] | None:
