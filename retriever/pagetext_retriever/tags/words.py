@@ -58,7 +58,8 @@ class WordTable:
     def rows(self, words: Sequence[str]) -> NDArray[np.intp]:
         """-1 for a word that is not there."""
         keys = np.fromiter(map(crc32, map(str.encode, words)), np.uint32, len(words))  # `key_of`, without its calls.
-        rows: NDArray[np.intp] = self._keys.searchsorted(keys)
+        rows, order = np.empty(len(keys), np.intp), keys.argsort()
+        rows[order] = self._keys.searchsorted(keys[order])  # In order, each search finds the last one's path cached.
         rows[self._keys.take(rows, mode="clip") != keys] = -1
         return rows
 

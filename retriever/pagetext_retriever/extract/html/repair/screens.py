@@ -28,7 +28,7 @@ def drop_narrow_twins(page: Page) -> None:
     pictures = [image for image in page.tagged("img") if not _ICON_WIDTH.fullmatch(image.get("width", ""))]
     chains = [[image, *islice(image.iterancestors(), _LEVELS)] for image in pictures]
     pairs = list(filter(None, starmap(_branches, pairwise(chains))))
-    styles = _styles(page, {name for one, other in pairs for name in _names(one) ^ _names(other)}) if pairs else None
+    styles = _styles(page, [_names(one) ^ _names(other) for one, other in pairs]) if pairs else None
     for pair in pairs:
         for narrow, broad in (pair, pair[::-1]):
             if (styles and _takes_its_place(styles, narrow, broad)) or _is_named_so(narrow, broad):
@@ -36,15 +36,16 @@ def drop_narrow_twins(page: Page) -> None:
                 break
 
 
-def _styles(page: Page, telling: set[str]) -> Styles | None:
-    """None, and nothing is parsed, unless a rule hides something by one of these names."""
+def _styles(page: Page, differences: list[set[str]]) -> Styles | None:
+    """None, and nothing is parsed, unless a rule hides something by a name in which two neighbours differ."""
     sheets = style_sheets(page.root)
     sheets = sheets if any("@media" in sheet for sheet in sheets) else []
     hiding = " ".join(
         before[-_LONGEST_RULE:].rpartition("}")[2] for sheet in sheets for before in _NOT_DISPLAYED.split(sheet)[:-1]
     )
-    is_needed = not set(_NAME.findall(hiding.replace("\\", ""))).isdisjoint(telling)
-    return Styles(sheets, ["display"], telling) if is_needed else None
+    hidden = set(_NAME.findall(hiding.replace("\\", "")))
+    telling = {name for names in differences if names & hidden for name in names}
+    return Styles(sheets, ["display"], telling) if telling else None
 
 
 def _branches(left: Branch, right: Branch) -> tuple[Branch, Branch] | None:
