@@ -1,9 +1,10 @@
-"""Altered copies of a page. Real pages are too tidy: their classes say too much, and their articles are too long."""
+"""Altered copies of a page. Real pages are too tidy: their classes say too much, and their articles are too alike."""
 
 import copy
 import random
 from dataclasses import dataclass, replace
 
+from lxml.etree import SubElement
 from lxml.html import Element, HtmlElement
 
 from pagetext_retriever.extract.html.blocks import Block, Box, Layout, cut
@@ -73,6 +74,27 @@ def shortened(sample: Sample, chance: random.Random) -> Sample:
     for box in sample.layout.boxes:
         if last < box.start < box.end <= wanted[-1].position + 1 and (parent := box.element.getparent()) is not None:
             parent.remove(box.element)
+    return sample.cut_again()
+
+
+def lengthened(sample: Sample, chance: random.Random, others: list[Sample]) -> Sample:
+    """With sections of other articles' text, in the markup of its own paragraphs."""
+    paragraphs = [block.box.element for block in sample.wanted if block.box.tag == "p" and len(block.text) > 80]
+    if not paragraphs:
+        return sample
+    at, rank = paragraphs[-1], chance.choice(("h1", "h2", "h2", "h3"))
+    wrapper, attributes = chance.choice(("span", "section", "section", "div")), {"class": at.get("class", "")}
+    for other in chance.choices(others, k=chance.randint(3, 9)):
+        section = holder = Element(wrapper)
+        for number, block in enumerate(other.wanted[:14]):
+            if number and chance.random() < 0.15:
+                holder = SubElement(chance.choice((section, holder)), wrapper)
+            is_heading = not len(holder)
+            line = SubElement(holder, (rank if holder is section else "h4") if is_heading else "p", attributes)
+            line.text = " ".join(block.text.split()[:5]).rstrip(".,")[:60] if is_heading else block.text
+            sample.labels[line, line.text] = (1, 1)
+        at.addnext(section)
+        at = section
     return sample.cut_again()
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagetext_retriever.extract.html.blocks import cut
-from pagetext_retriever.extract.html.choose.features import features
-from pagetext_retriever.extract.html.choose.features.measures import Floats, Measures
+from pagetext_retriever.extract.html.choose.features import FeatureTable, features
+from pagetext_retriever.extract.html.choose.features.measures import Measures
+from pagetext_retriever.extract.html.choose.features.regions import Outline
 from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.declared import Declared
 from pagetext_retriever.extract.html.index import Index
@@ -17,20 +18,24 @@ from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe
 from pagetext_retriever.extract.html.parse import parse
 from pagetext_retriever.extract.html.repair import repair
 from training import labels
-from training.alterations import Sample, grafted, run_together, shortened, without_class_words
+from training.alterations import Sample, grafted, lengthened, run_together, shortened, without_class_words
 from training.pages import Page
 
 # A block that weighs less is kept by chance, at this weight. Most are menus, which would only slow the fitting.
 _LIGHTEST = 0.004
+_LONG = 25_000
 _ENGLISH = ("appeals", "pointer", "heading appeals")
 
 
 @dataclass(frozen=True)
 class Examples:
-    names: tuple[str, ...]
-    rows: Floats
+    """All blocks of one page, since the second forest needs the first one's scores for them all."""
+
+    table: FeatureTable
+    outline: Outline
     wanted: NDArray[np.float64]
     weights: NDArray[np.float64]
+    """0 for a block that is not learnt from."""
 
 
 def examples(pages: list[Page]) -> list[list[Examples]]:
@@ -61,10 +66,11 @@ def _is_story(page: Page, sample: Sample) -> bool:
 
 def _examples(page: Page, sample: Sample, others: list[Sample]) -> Iterator[Examples]:
     chance = random.Random(page.id)
-    weight = 1 if page.labels.get("type", "article") == "article" else 2
+    is_long = sum(len(block.text) for block in sample.wanted) > _LONG and "with" not in page.labels
+    weight = 2 if is_long or page.labels.get("type", "article") != "article" else 1
 
     def rows(altered: Sample, share: float, foreign: bool = False) -> Examples:
-        names, table = features(Measures(altered.layout, altered.clues))
+        names, table = features(measures := Measures(altered.layout, altered.clues))
         if foreign and chance.random() < 0.5:
             table[:, [names.index(name) for name in _ENGLISH]] = 0
         wanted, weights = np.array([altered.label(block) for block in altered.layout.texts], float).T
@@ -74,17 +80,22 @@ def _examples(page: Page, sample: Sample, others: list[Sample]) -> Iterator[Exam
             weights *= np.array([len(block.text) for block in altered.layout.texts]) ** 0.6
             weights /= weights.sum() or 1
         kept = np.array([chance.random() * _LIGHTEST for _ in weights]) < weights * share
-        return Examples(names, table[kept], wanted[kept], np.maximum(weights[kept] * share, _LIGHTEST) * weight)
+        weights = kept * np.maximum(weights * share, _LIGHTEST) * weight
+        return Examples(FeatureTable(names, table), Outline.of(measures), wanted, weights)
 
     def graft(altered: Sample) -> Sample:
         lent = [each for other in chance.sample(others, min(6, len(others))) for each in other.distractions()]
         return grafted(altered, chance, chance.choice(others), chance.choice(lent) if lent else None)
 
     yield rows(sample, 1)
-    if _is_story(page, sample) and others:
+    if _is_story(page, sample) and others and not is_long:
         if sum(len(block.text) > 80 for block in sample.wanted) >= 5:
             yield rows(shortened(sample.copy(), chance), 0.5)
-        yield rows(graft(sample.copy()), 0.3)
+        if chance.random() < 0.15:
+            longer = lengthened(sample.copy(), chance, others)
+            yield rows(without_class_words(longer, chance) if chance.random() < 0.5 else longer, 1)
+        else:
+            yield rows(graft(sample.copy()), 0.3)
         mixed = sample.copy()
         mixed = shortened(mixed, chance) if chance.random() < 0.7 else mixed
         mixed = graft(mixed) if chance.random() < 0.6 and mixed.wanted else mixed

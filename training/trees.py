@@ -5,20 +5,23 @@ from typing import Any
 
 import lightgbm
 import numpy as np
+from numpy.typing import NDArray
 
+from pagetext_retriever.extract.html.choose.features import FeatureTable
 from pagetext_retriever.extract.html.choose.forest import MOST_LEAVES, Forest, Trees
+from pagetext_retriever.extract.html.choose.model import second_table
 from training.examples import Examples
 
-TREES = 300
+_BLOCK_TREES, _BOX_TREES = 56, 200
 _PARAMETERS = {
     "objective": "binary",
     "num_leaves": MOST_LEAVES,
-    "learning_rate": 0.06,
     "feature_fraction": 0.3,
     "min_data_in_leaf": 40,
     "min_sum_hessian_in_leaf": 20,
     "lambda_l2": 50,
     "max_bin": 63,
+    "bin_construct_sample_cnt": 40_000,
     "use_missing": False,
     "seed": 1,
     "deterministic": True,
@@ -27,15 +30,37 @@ _PARAMETERS = {
     "num_threads": 1,  # Its threads spin while they wait, which on a busy machine is many times slower.
 }
 
+Learnt = tuple[FeatureTable, Examples, NDArray[np.bool_]]
+"""The rows that are learnt from, their page, and which of its blocks they are."""
 
-def fit(examples: Sequence[Examples], trees: int = TREES) -> Forest:
-    rows, wanted, weights = (
-        np.concatenate([getattr(e, name) for e in examples]) for name in ("rows", "wanted", "weights")
+
+def fit_blocks(examples: Sequence[Examples]) -> Forest:
+    learnt = [(FeatureTable(e.table.names, e.table.rows[e.weights > 0]), e, e.weights > 0) for e in examples]
+    return _fit(learnt, None, _BLOCK_TREES, 0.2)
+
+
+def fit_boxes(examples: Sequence[Examples], first_scores: Sequence[NDArray[np.float64]]) -> Forest:
+    """The first scores must be of a forest that has not seen these pages, or this one would trust them too much."""
+    learnt, starts = [], []
+    for each, scores in zip(examples, first_scores, strict=True):
+        possible, (names, rows) = second_table(each.table, each.outline, scores)
+        learnt.append(
+            (FeatureTable(names, rows[each.weights[possible] > 0]), each, taken := possible & (each.weights > 0))
+        )
+        starts.append(scores[taken])
+    return _fit(learnt, np.concatenate(starts), _BOX_TREES, 0.05)
+
+
+def _fit(learnt: Sequence[Learnt], start: NDArray[np.float64] | None, trees: int, rate: float) -> Forest:
+    names, rows = learnt[0][0].names, np.concatenate([table.rows for table, _, _ in learnt])
+    wanted, weights = (
+        np.concatenate([getattr(e, name)[taken] for _, e, taken in learnt]) for name in ("wanted", "weights")
     )
-    booster = lightgbm.train(_PARAMETERS, lightgbm.Dataset(rows, wanted, weight=weights / weights.mean()), trees)
-    forest = _convert([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]], examples[0].names)
-    sample = rows[:: max(1, len(rows) // 2000)]
-    if not np.allclose(Trees(forest, 0, trees).scores(sample), booster.predict(sample, raw_score=True), atol=1e-3):
+    data = lightgbm.Dataset(rows, wanted, weight=weights / weights.mean(), init_score=start)
+    booster = lightgbm.train(_PARAMETERS | {"learning_rate": rate}, data, trees)
+    forest = _convert([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]], names)
+    sample = FeatureTable(names, rows[:: max(1, len(rows) // 2000)])
+    if not np.allclose(Trees(forest).scores(sample), booster.predict(sample.rows, raw_score=True), atol=1e-3):
         raise RuntimeError("the converted trees disagree with LightGBM")
     return forest
 

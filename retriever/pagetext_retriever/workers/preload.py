@@ -12,7 +12,7 @@ gc.set_threshold(50_000)  # A page makes many small objects, and nearly all live
 
 for module in ("workers.serving", "workers.task", "extract.html.reader", "tags.votes"):
     importlib.import_module(f"pagetext_retriever.{module}")
-importlib.import_module("pagetext_retriever.extract.html.choose.forest").shipped().prepare()
+importlib.import_module("pagetext_retriever.extract.html.choose.model").shipped()
 importlib.import_module("pagetext_retriever.extract.finish.article")
 importlib.import_module("pagetext_retriever.extract.finish.language").language_model()
 importlib.import_module("pagetext_retriever.tags.words").word_table()

@@ -39,6 +39,8 @@ class Box:
     groups: int
     path: int
     """Boxes share this number when their tags and classes, from the root down, are alike."""
+    kind: int
+    """The same for its own tag and class alone, as nested sections share them."""
     depth: int
     start: int
     end: int = 0
@@ -81,10 +83,11 @@ def cut(root: HtmlElement) -> Layout:
 class _Cutter:
     def __init__(self, root: HtmlElement) -> None:
         self.root = root
-        self.box = Box(root, "html", None, 0, 0, 0, 0)
+        self.box = Box(root, "html", None, 0, 0, 0, 0, 0)
         self.layout = Layout([self.box], [], [])
         self.block = Block(self.box, 0)
         self.paths: dict[tuple[int, str, str], int] = {}
+        self.kinds: dict[tuple[str, str], int] = {}
         self.link: HtmlElement | None = None
         self.bold = self.quiet = self.inline_groups = 0
         self.after_break = False
@@ -203,7 +206,8 @@ class _Cutter:
         # Later classes often differ from one sibling to the next, and numbered ones always do.
         kind = classes.partition(" ")[0].rstrip("0123456789") if tag != "li" else ""
         path = self.paths.setdefault((parent.path, tag, kind), len(self.paths) + 1)
-        self.box = self.block.box = Box(element, tag, parent, groups, path, parent.depth + 1, len(self.layout.texts))
+        own, start = self.kinds.setdefault((tag, kind), len(self.kinds) + 1), len(self.layout.texts)
+        self.box = self.block.box = Box(element, tag, parent, groups, path, own, parent.depth + 1, start)
         self.layout.boxes.append(self.box)
         self.inline_groups = 0
 

@@ -7,7 +7,7 @@ from lxml.html import HtmlElement
 
 from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.blocks import cut
-from pagetext_retriever.extract.html.choose import choose
+from pagetext_retriever.extract.html.choose import choose, confidence
 from pagetext_retriever.extract.html.choose.site_body import Hint
 from pagetext_retriever.extract.html.clues import Clues
 from pagetext_retriever.extract.html.emit import emit
@@ -51,4 +51,5 @@ def read_body(
     html = emit(layout, kept, standfirst, base, id_prefix)
     text = "\n".join([block.text for block in kept if block.text])
     outskirts = not within and is_only_outskirts(layout, kept)
-    return Body(html, text, any(block.media for block in kept), standfirst.text if standfirst else None, outskirts)
+    has_media = any(block.media for block in kept)
+    return Body(html, text, has_media, standfirst.text if standfirst else None, outskirts, confidence(choice))

@@ -33,7 +33,7 @@ _GROUPS = {
     "header": "header* masthead* topbar* head top",
     "hero": "hero jumbotron* cover banner*",
     "footer": "footer* colophon* foot bottom copyright*",
-    "navigation": "nav navi navbar* navigation* menu* subnav* sidenav* dropdown* offcanvas* drawer* skip",
+    "navigation": "nav navi navbar* navbox* navigation* menu* subnav* sidenav* dropdown* offcanvas* drawer* skip",
     "breadcrumb": "breadcrumb* crumb*",
     "sidebar": "sidebar* aside side rail secondary sidecol* marginal*",
     "widget": "widget* module* box",

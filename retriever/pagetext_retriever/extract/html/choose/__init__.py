@@ -11,12 +11,12 @@ from pagetext_retriever.extract.html.blocks import Layout
 from pagetext_retriever.extract.html.choose import (
     containers,
     declared_parts,
-    forest,
     furniture,
     leftovers,
+    model,
     opening,
-    other_stories,
     pictures,
+    region,
     rows,
     show_notes,
     site_body,
@@ -25,20 +25,19 @@ from pagetext_retriever.extract.html.choose import (
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.features import features
 from pagetext_retriever.extract.html.choose.features.measures import Measures
-from pagetext_retriever.extract.html.choose.opinion import reconsider
+from pagetext_retriever.extract.html.choose.features.regions import Outline
 from pagetext_retriever.extract.html.clues import Clues
 
 RULES = (
     rows.drop_comments,
-    furniture.drop_boxes,
-    other_stories.drop_next_article,
     rows.drop_teasers,
-    other_stories.drop_footer_line,
+    region.grow_to_edges,
+    region.fill_gaps,
     pictures.set_captions_aside,
+    furniture.drop_boxes,
     containers.keep_fact_boxes,
-    containers.keep_parts,
-    containers.keep_containers_whole,
-    containers.keep_headings,
+    containers.keep_index_cards,
+    region.keep_wholes,
     rows.keep_updates,
     containers.keep_notes,
     show_notes.keep_show_notes,
@@ -92,7 +91,8 @@ def choose(
         choice.posts = threads.find_posts(choice)
         rules = THREAD if choice.posts else rules
     for rule in rules:
-        choice.apply(rule)
+        # Comments are known by their signatures, and hundreds of them can outweigh any story.
+        choice.apply(rule, is_guarded=rule is not rows.drop_comments)
     if traced := trace.current.get():
         traced.choice = choice
     return choice
@@ -100,7 +100,7 @@ def choose(
 
 def _by_model(layout: Layout, clues: Clues, hint: site_body.Hint | None) -> BodyChoice:
     measures = Measures(layout, clues)
-    scores = reconsider(layout, forest.shipped().probabilities(features(measures)))
+    scores = model.shipped().probabilities(features(measures), Outline.of(measures))
     scores = site_body.with_hint(layout, scores, hint) if hint else scores
     kept = np.flatnonzero(scores > threshold(measures.size, scores, clues.is_article)).tolist()
     return BodyChoice(layout, scores.tolist(), (layout.texts[at] for at in kept), clues, measures.headline)
@@ -113,3 +113,15 @@ def threshold(sizes: NDArray[np.float32], scores: NDArray[np.float64], is_articl
         return _SHARE_OF_BEST * best
     right = np.cumsum(sizes[order] * scores[order])
     return min(float(np.max(right / (np.cumsum(sizes[order]) + right[-1]))), 0.7 * best)
+
+
+def confidence(choice: BodyChoice) -> float | None:
+    """The body's expected word F1, if each block is the article's with the chance that its score gives."""
+    if not choice.total or choice.named:
+        return None
+    sizes, scores = np.array([len(block.text) for block in choice.texts]), np.array(choice.scores)
+    kept = np.array([block in choice.kept for block in choice.texts])
+    # A rule's verdict is evidence too, and the rule for threads judges every block.
+    is_ruled = np.array([block in choice.rulings or bool(choice.posts) for block in choice.texts])
+    chances = np.where(is_ruled, (scores + kept) / 2, scores)
+    return round(float(2 * (kept * sizes) @ chances / (kept @ sizes + sizes @ chances)), 2)

@@ -9,6 +9,10 @@ from pagetext_retriever.extract import trace
 from pagetext_retriever.extract.html.blocks import Block, Box, Layout
 from pagetext_retriever.extract.html.clues import Clues
 
+_SURE, _FEW_CHARACTERS = 0.75, 1500
+_LONG = 8000
+"""Characters. The model is less sure of any one block of a longer text."""
+
 
 class BodyChoice:
     def __init__(
@@ -32,9 +36,12 @@ class BodyChoice:
         self._linked = [0, *accumulate([block.linked for block in self.texts])]
         self.survey()
 
-    def apply(self, rule: Callable[["BodyChoice"], None]) -> None:
+    def apply(self, rule: Callable[["BodyChoice"], None], is_guarded: bool = True) -> None:
         before = set(self.kept)
         rule(self)
+        if is_guarded and (lost := self._sure(before - self.kept)) > _FEW_CHARACTERS and lost > self._sure(before) / 2:
+            trace.note("choose", f"{rule.__name__} was overruled: it would drop most of what the model is sure of")
+            self.kept = before
         changed = before ^ self.kept
         self.rulings |= dict.fromkeys(changed, rule.__name__)
         if changed:
@@ -42,11 +49,15 @@ class BodyChoice:
         if any(block.text for block in changed):
             self.survey()
 
+    def _sure(self, blocks: set[Block]) -> int:
+        return sum([len(block.text) for block in blocks if block.text and self.scores[block.position] > _SURE])
+
     def survey(self) -> None:
         """Measures stay as they were until the next survey, so that a rule does not feed on its own work."""
         self._flags = [block in self.kept for block in self.texts]
         self._held = [0, *accumulate([len(b.text) * flag for b, flag in zip(self.texts, self._flags, strict=True)])]
         self.total = self._held[-1]
+        self.is_long = self.total > _LONG
         self.first = self._flags.index(True) if self.total else len(self.texts)
         self.last = len(self.texts) - 1 - self._flags[::-1].index(True) if self.total else -1
         root = self.layout.boxes[0]

@@ -1,101 +1,32 @@
-"""Tables, code, quotations, lists and headings are chosen whole, by the text around them."""
-
-import re
+"""What belongs to the article from beside it: boxes of facts, notes, and an index's cards."""
 
 from lxml.html import HtmlElement
 
-from pagetext_retriever.extract.html.blocks import PART, Block, Box
+from pagetext_retriever.extract.html.blocks import Block
+from pagetext_retriever.extract.html.choose import repeats
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.furniture import FURNITURE, HEADINGS
 from pagetext_retriever.extract.html.choose.pictures import upward
 from pagetext_retriever.extract.html.class_words import bits
 
-_WHOLES = frozenset(("table", "pre", "blockquote", "ul", "ol", "dl"))
-_APART = FURNITURE | bits("aside_tag", "sidebar", "teaser", "meta", "form_tag", "footer", "gallery")
-_CONTENTS, _ASIDE = bits("contents"), bits("aside_tag")
 _FACTS, _RECIPE, _FOOTER = bits("aside_tag", "recipe"), bits("recipe"), bits("footer_tag")
-# A quoted post's box is named like the share buttons, and all its text may be a link.
-_AROUND_POST = bits("share") | _ASIDE
-_POST = re.compile(r"tweet|embed|-media\b|xfbml")
-_POST_ADDRESS = re.compile(r"//.+/(?:status(?:es)?|p|post|reel|@[\w.]+(?:/video)?)/[\w-]{4,}")
-_NEVER_NOTES = bits("nav_tag", "comments")
-_LONGEST_CELL = 400
+_NEVER_NOTES, _MAIN = bits("nav_tag", "comments"), bits("main_tag", "article_tag")
+_LONGEST_INTRODUCTION = 250
 
 
-def keep_containers_whole(choice: BodyChoice) -> None:
-    for box in choice.layout.boxes:
-        if box.tag in _WHOLES and box.end > box.start and choice.first <= box.end and box.start <= choice.last + 2:
-            held, size = choice.held(box.start, box.end), choice.size(box.start, box.end)
-            if held < size and (_mostly_kept(choice, box, held / size) if held else _belongs(choice, box)):
-                choice.kept.update(choice.texts[box.start : box.end])
-
-
-def _mostly_kept(choice: BodyChoice, box: Box, share: float) -> bool:
-    if box.tag == "table" and _is_nested(box):
-        return False
-    around_all = choice.held(box.start, box.end) > 0.8 * choice.total
-    prose = any(len(block.text) > _LONGEST_CELL for block in choice.texts[box.start : box.end])
-    short_quote = box.tag == "blockquote" and choice.size(box.start, box.end) < 2 * _LONGEST_CELL
-    return box.tag == "pre" or short_quote or (share > 0.3 and not around_all and not (prose and box.tag == "table"))
-
-
-def _is_nested(table: Box) -> bool:
-    """A table of tables lays a page out, and so does a single row within one."""
-    inner = next(table.element.iterancestors("table"), None) is not None and len(table.element.findall(".//tr")) < 2
-    return inner or table.element.find(".//table") is not None
-
-
-def _belongs(choice: BodyChoice, box: Box) -> bool:
-    home, groups = choice.home(box)
-    if groups & _APART & ~(_AROUND_POST if box.tag == "blockquote" else 0) or box.fields:
-        return False
-    follows = box.start > home.start and choice.has(box.start - 1)
-    amid, linked = choice.amid(box, box.start, box.end), choice.linked(box.start, box.end)
-    if box.tag == "blockquote" and _is_post(box):
-        return amid or follows
-    if box.tag in ("pre", "blockquote"):
-        return (amid or follows) and linked < 0.8 and not groups & _ASIDE
-    if box.tag == "table":
-        return (amid or (follows and box.parent is home)) and linked < 0.5
-    introduced = follows and choice.texts[box.start - 1].text.endswith((":", "："))
-    if groups & _CONTENTS:
-        return choice.first < box.start <= choice.last
-    return introduced or (box.parent is home and amid and follows and linked < 0.5)
-
-
-def _is_post(box: Box) -> bool:
-    links = (link.get("href", "") for link in box.element.iter("a"))
-    return bool(_POST.search(box.element.get("class", ""))) or any(map(_POST_ADDRESS.search, links))
-
-
-def keep_headings(choice: BodyChoice) -> None:
-    for block in choice.texts[choice.first : choice.last]:
-        box, at = block.box, block.position
-        heads_text = (box.tag in HEADINGS or box.tag == "summary") and choice.has(at + 1)
-        if heads_text and choice.held(at - 6, at) and not choice.home(box)[1] & _APART:
-            choice.kept.add(block)
-
-
-def keep_parts(choice: BodyChoice) -> None:
-    """What a repair has marked: tabs, slides, link cards, equations."""
-    parts = [box for box in choice.layout.boxes if PART in box.element.attrib] if choice.total else []
-    blocks: dict[Box, list[Block]] = {}
-    for block in choice.layout.blocks if parts else ():
-        blocks.setdefault(block.box, []).append(block)
-    wanted: set[Box | None] = set()
-    for box in parts:
-        home, groups = choice.home(box)
-        within = choice.first < box.start <= choice.last and choice.held(home.start, box.start) > 0
-        closes = home.start <= choice.first < box.start and choice.held(home.start, home.end) > 0.6 * choice.size(
-            home.start, home.end
-        )
-        menu = box.end - box.start > 2 and choice.linked(box.start, box.end) > 0.5
-        if (within or closes) and not menu and not groups & FURNITURE and box.depth - home.depth < 7:
-            wanted.add(box)
-    for box in choice.layout.boxes if wanted else ():
-        if box in wanted or (box.parent in wanted and not box.groups & FURNITURE):
-            wanted.add(box)
-            choice.kept.update(blocks.get(box, ()))
+def keep_index_cards(choice: BodyChoice) -> None:
+    """A section's page has a line under its headline, and then at once the cards that lead to its pages."""
+    if choice.clues.is_article or choice.held(0, choice.headline + 2) > _LONGEST_INTRODUCTION or not choice.texts:
+        return
+    for row in repeats.rows(choice):
+        first, cards = row[0], choice.texts[row[0].start : row[-1].end]
+        if first.start > choice.headline + 2:
+            return
+        is_main = any(box.groups & _MAIN and box.start <= choice.headline for box in upward(first, 6))
+        titles = [choice.texts[card.start] for card in row]
+        are_cards = all(title.linked and title.box.tag in HEADINGS for title in titles)
+        if is_main and are_cards and not choice.held(row[-1].end, len(choice.texts)):
+            choice.kept.update(cards, choice.texts[choice.headline + 1 : first.start])
 
 
 def keep_fact_boxes(choice: BodyChoice) -> None:

@@ -7,9 +7,7 @@ with its test's. So a level of every tree is one numpy call, on 64 blocks to a w
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
 from itertools import accumulate
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +16,7 @@ from pagetext_retriever.extract.html.choose.features import FeatureTable
 from pagetext_retriever.extract.html.choose.features.measures import Floats
 
 MOST_LEAVES = 32
-MODEL = Path(__file__).with_name("model.npz")
 _BLOCKS_AT_ONCE = 512
-_FIRST_TREES, _HOPELESS = 48, -2.6
 
 
 @dataclass(frozen=True)
@@ -37,42 +33,13 @@ class Forest:
     names: NDArray[np.str_]
     """Of the features that it was trained on, in order."""
 
-    def save(self, path: Path) -> None:
-        np.savez_compressed(path, **{name: getattr(self, name) for name in self.__dataclass_fields__})
-
-    def prepare(self) -> None:
-        """Builds the tables now, so that forked processes share them."""
-        _ = self._stages
-
-    def probabilities(self, table: FeatureTable) -> NDArray[np.float64]:
-        if table.names != self._names:
-            odd = sorted(set(table.names) ^ set(self._names)) or "their order"
-            raise ValueError(f"The model was trained on other features ({odd}). Train it again.")
-        first, rest = self._stages
-        scores = first.scores(table.rows)
-        # Most blocks are menus, which the first trees already rule out.
-        if (possible := scores > _HOPELESS).any():
-            scores[possible] += rest.scores(table.rows[possible])
-        scores[~possible] *= 2
-        return np.asarray(1 / (1 + np.exp(-scores)))
-
-    @cached_property
-    def _names(self) -> tuple[str, ...]:
-        return tuple(self.names.tolist())
-
-    @cached_property
-    def _stages(self) -> tuple["Trees", "Trees"]:
-        return Trees(self, 0, _FIRST_TREES), Trees(self, _FIRST_TREES, len(self.leaves))
-
 
 class Trees:
-    """The forest's trees from `start` up to `end`."""
+    """A forest, ready to score."""
 
-    def __init__(self, forest: Forest, start: int, end: int) -> None:
-        self._leaves, ours = forest.leaves[start:end], (forest.tree >= start) & (forest.tree < end)
-        tests, numbers = np.unique(
-            np.stack([forest.feature[ours], forest.threshold[ours]]), axis=1, return_inverse=True
-        )
+    def __init__(self, forest: Forest) -> None:
+        self._leaves, self._names = forest.leaves, tuple(forest.names.tolist())
+        tests, numbers = np.unique(np.stack([forest.feature, forest.threshold]), axis=1, return_inverse=True)
         self._features, self._thresholds = tests[0].astype(np.intp), tests[1, :, None].astype(np.float32)
         # For each depth, its nodes: the parent's place in the level above, and the row of `outcomes` that leads here.
         levels: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -89,8 +56,8 @@ class Trees:
                 descend(tree, splits, side, depth + 1, len(levels[depth]) - 1)
 
         for tree in range(len(self._leaves)):
-            own = forest.tree[ours] == start + tree
-            splits = zip(numbers.ravel()[own].tolist(), (~forest.survivors[ours][own]).tolist(), strict=True)
+            own = forest.tree == tree
+            splits = zip(numbers.ravel()[own].tolist(), (~forest.survivors[own]).tolist(), strict=True)
             # By the first leaf on a test's left side, and then the widest first, is pre-order.
             descend(
                 tree,
@@ -104,7 +71,12 @@ class Trees:
         starts = np.array(list(accumulate([1, 1, *(level.shape[1] for level in self._levels)], initial=0)))
         self._leaf_rows = starts[places[..., 0]] + places[..., 1]
 
-    def scores(self, rows: Floats) -> NDArray[np.float64]:
+    def scores(self, table: FeatureTable) -> NDArray[np.float64]:
+        """As log-odds."""
+        names, rows = table
+        if names != self._names:
+            odd = sorted(set(names) ^ set(self._names)) or "their order"
+            raise ValueError(f"The model was trained on other features ({odd}). Train it again.")
         parts = (self._scores(rows[start : start + _BLOCKS_AT_ONCE]) for start in range(0, len(rows), _BLOCKS_AT_ONCE))
         return np.concatenate(list(parts), dtype=np.float64)
 
@@ -124,9 +96,3 @@ class Trees:
             at_leaf = at_leaf[:half] | at_leaf[half:]
         numbers = leaf.reshape(trees, 64 * words)[:, :count] + np.arange(trees)[:, None] * MOST_LEAVES
         return np.asarray(self._leaves.take(numbers).sum(axis=0))
-
-
-@cache
-def shipped() -> Forest:
-    with np.load(MODEL, allow_pickle=False) as arrays:
-        return Forest(**arrays)

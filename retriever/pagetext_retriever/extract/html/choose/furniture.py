@@ -13,9 +13,10 @@ FURNITURE = bits(
     *("nav_tag", "footer_tag", "navigation", "breadcrumb", "comments", "related", "share", "advert", "newsletter"),
     *("paywall", "consent", "dialog", "pager", "logo", "author", "popular", "tags"),
 )
+APART = FURNITURE | bits("aside_tag", "sidebar", "teaser", "meta", "form_tag", "footer", "gallery")
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _BOXED = bits("related", "share", "advert", "newsletter", "pager", "breadcrumb", "consent")
-_ASIDE, _PAYWALL, _CAPTION = bits("aside_tag"), bits("paywall"), bits("caption")
+_ASIDE, _PAYWALL, _MENU = bits("aside_tag"), bits("paywall"), bits("nav_tag", "navigation", "sidebar", "dialog")
 _NEVER_PRUNED = HEADINGS | {"li", "tr", "td", "th", "dd", "dt", "figure", "figcaption", "blockquote", "pre"}
 _META = bits("meta", "teaser", "legal", "aside_tag", "call")
 _SURE = 0.9
@@ -25,7 +26,7 @@ _WORD = re.compile(r"\w+")
 _LABEL = re.compile(
     r"\W*(?:advert(?:isement)?s?|ad|sponsored(?: content)?|anzeige|werbung|publicité|publicidade?|pubblicità|реклама|"
     r"advertentie|reklama|广告|広告|(?:advertisement\W+)?(?:(?:story|article|content) continues|scroll to continue|"
-    r"continue reading (?:below|the main))[\w ]{0,30}|loading|share(?: this)?(?: article| story| post)?)\W*",
+    r"continue reading (?:below|the main))[\w ]{0,30}|loading(?=\W)|share(?: this)?(?: article| story| post)?)\W*",
     re.IGNORECASE,
 )
 _POINTER = re.compile(
@@ -35,22 +36,32 @@ _POINTER = re.compile(
     r"leia (?:também|mais)|leggi anche|lees ook|читайте также)\s*(?:[:|>»–—-]|$)",
     re.IGNORECASE,
 )
+_SMALL_PRINT = re.compile(
+    r"©|all rights reserved|unsubscribe|opt.out|(?:your|e-?mail) preferences|abmelden|abbestellen|désabonn|désinscri",
+    re.IGNORECASE,
+)
 _PITCH = re.compile(r"subscri|sign (?:in|up)|log ?in|member|abonn|suscr|assin|free trial", re.IGNORECASE)
 
 
 def drop_boxes(choice: BodyChoice) -> None:
-    """A small box that says what it is, or an aside that is there for its link or its form."""
+    """A menu, a small box that says what it is, or an aside that is there for its link or its form."""
     # On a shop's or a forum's page, where the model is less sure, such boxes are often the content.
-    for box in choice.layout.boxes if max(choice.scores, default=0) > _SURE else ():
-        if (box.groups or box.fields) and 0 < choice.held(box.start, box.end) < min(500, 0.45 * choice.total):
-            blocks = choice.texts[box.start : box.end]
-            named = box.groups & _BOXED and box.tag not in HEADINGS and max(choice.scores[box.start : box.end]) < 0.9
-            aside = box.groups & _ASIDE and (box.fields or choice.linked(box.start, box.end) > 0.4)
-            pitch = box.groups & _PAYWALL and box.tag != "p" and any(_PITCH.search(block.text) for block in blocks)
-            orphan = box.groups & _CAPTION and not (box.parent and box.parent.images) and box.tag == "div"
-            sign_up = box.fields and len(blocks) < 5 and box.element.find(".//input[@type='email']") is not None
-            if named or aside or pitch or orphan or sign_up:
+    is_sure = max(choice.scores, default=0) > _SURE
+    for box in choice.layout.boxes:
+        if (box.groups or box.fields) and 0 < (held := choice.held(box.start, box.end)) < 0.45 * choice.total:
+            blocks, linked = choice.texts[box.start : box.end], choice.linked(box.start, box.end)
+            is_menu = box.groups & _MENU and linked > 0.5 and len(blocks) > 2 and (is_sure or choice.is_long)
+            if is_menu or (is_sure and held < 500 and _is_furniture(choice, box, linked)):
                 choice.kept.difference_update(blocks)
+
+
+def _is_furniture(choice: BodyChoice, box: Box, linked: float) -> bool:
+    blocks = choice.texts[box.start : box.end]
+    named = box.groups & _BOXED and box.tag not in HEADINGS and max(choice.scores[box.start : box.end]) < 0.75
+    aside = box.groups & _ASIDE and (box.fields or linked > 0.4)
+    pitch = box.groups & _PAYWALL and box.tag != "p" and any(_PITCH.search(block.text) for block in blocks)
+    sign_up = box.fields and len(blocks) < 5 and box.element.find(".//input[@type='email']") is not None
+    return bool(named or aside or pitch or sign_up)
 
 
 def prune(choice: BodyChoice) -> None:
@@ -81,12 +92,13 @@ def prune(choice: BodyChoice) -> None:
 
 
 def drop_labels(choice: BodyChoice) -> None:
-    """Words that announce an advert, and lines that point to another story."""
+    """Words that announce an advert, lines that point to another story, and small print that ends the page."""
     for block in [block for block in choice.kept if 0 < len(block.text) < 200]:
         points = block.linked > 0.4 * len(block.text) and (
             _POINTER.match(block.text) or _is_labelled_link(block, choice.clues.site)
         )
-        if points or _LABEL.fullmatch(block.text):
+        is_small_print = block.position == choice.last >= len(choice.texts) - 2 and _SMALL_PRINT.search(block.text)
+        if points or (is_small_print and block.position > choice.first) or _LABEL.fullmatch(block.text):
             choice.kept.remove(block)
 
 

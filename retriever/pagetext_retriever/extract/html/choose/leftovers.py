@@ -3,26 +3,33 @@
 from pagetext_retriever.extract.html.blocks import Block
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.furniture import HEADINGS
+from pagetext_retriever.extract.html.choose.pictures import upward
 from pagetext_retriever.extract.html.class_words import bits
 
 _QUOTE = bits("quote", "quote_tag")
 
 
 def drop_repeats(choice: BodyChoice) -> None:
-    """Pages hold a second copy of a lead or a figure for small screens."""
-    seen: dict[str, Block] = {}
+    """Pages hold a second copy of a lead or a figure for small screens. An author's own repeats are marked up alike."""
+    seen: dict[str, tuple[Block, int]] = {}
     for block in choice.blocks():
         key = block.text or " ".join(element.get("src", "") for element in block.media)
-        first = seen.setdefault(key, block)
-        if first is block or not key or block.box.tag in ("td", "th", "pre", "dd"):
+        first, count = seen.setdefault(key, (block, len(seen)))
+        if first is block or not key or block.box.tag in ("td", "th", "pre", "dd", "dt"):
             continue
         if block.text and block.box.tag != "figcaption":
-            # A refrain stands in the same box as its first, or in one like it.
-            copied = first is choice.standfirst or (len(key) > 60 and block.box.parent is not first.box.parent)
+            is_alike = _kinds(block) == _kinds(first) and (
+                len(seen) > count + 1 or block.box.parent is first.box.parent
+            )
+            copied = first is choice.standfirst or (len(key) > 60 and not is_alike)
         else:
             copied = block.position - first.position < 3
         if copied and not (block.text and block.media):
             choice.kept.remove(block)
+
+
+def _kinds(block: Block) -> list[int]:
+    return [box.kind for box in upward(block.box, 2)]
 
 
 def drop_pull_quotes(choice: BodyChoice) -> None:

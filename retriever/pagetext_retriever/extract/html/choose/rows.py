@@ -85,7 +85,8 @@ def _is_signed(choice: BodyChoice, box: Box, controls: set[Block]) -> bool:
     if box.parent and box.parent.groups & _COMMENTS:
         return True
     if (
-        len(name.text) > 60
+        name in controls
+        or len(name.text) > 60
         or name.text.endswith(("?", "？"))
         or (name.box.tag in HEADINGS and name.text.count(" ") > 2)
     ):

@@ -4,12 +4,9 @@ from itertools import pairwise
 
 from pagetext_retriever.extract.html.blocks import Block
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
-from pagetext_retriever.extract.html.choose.furniture import FURNITURE, HEADINGS
+from pagetext_retriever.extract.html.choose.furniture import APART, HEADINGS
 from pagetext_retriever.extract.html.choose.pictures import upward
-from pagetext_retriever.extract.html.class_words import bits
 from pagetext_retriever.extract.html.declared import PageKind
-
-_APART = FURNITURE | bits("aside_tag", "sidebar", "teaser", "meta", "form_tag", "footer")
 
 
 def keep_show_notes(choice: BodyChoice) -> None:
@@ -27,7 +24,7 @@ def keep_show_notes(choice: BodyChoice) -> None:
         in_list = any(box.tag in ("li", "dl", "table") for box in upward(block.box, 4))
         in_text = block.position < text.end and text.depth > 1 and block.box.tag == "p"
         is_teaser = _leads_to_site(block, choice.clues.site) and block.box.parent not in outward
-        if (in_list or in_text) and not is_teaser and not choice.home(block.box)[1] & _APART:
+        if (in_list or in_text) and not is_teaser and not choice.home(block.box)[1] & APART:
             choice.kept.add(block)
     for block, following in pairwise(blocks):
         if block.box.tag in HEADINGS and following in choice.kept and not block.linked:

@@ -39,6 +39,8 @@ def neighbours(m: Measures) -> Columns:
     yield "since heading", m.index - heading
     yield "heading appeals", m.own["appeals"][heading] + 2 * m.own["pointer"][heading]
     yield "heading linked", m.linked[heading]
+    yield "heading rank", m.tag[heading]
+    yield "headings like it", np.bincount(m.kin, m.is_heading * np.roll(m.size > 100, -1))[m.kin[heading]]
 
 
 def paths(m: Measures) -> Columns:
@@ -55,6 +57,11 @@ def paths(m: Measures) -> Columns:
     # An article's paragraphs follow one another in one box. Comments and teasers each have their own.
     yield "path runs on", m.by_path(np.append(m.path[1:] == m.path[:-1], False)) / count
     yield "path after dates", m.by_path(np.roll(m.own["date"], 1) + np.roll(m.own["date"], 2)) / count
+    kin_size, kin_prose = np.bincount(m.kin, m.size)[m.kin], np.bincount(m.kin, m.prose)[m.kin]
+    yield "kin prose", kin_prose
+    yield "kin prose against most", kin_prose / kin_prose.max()
+    yield "kin mean size", kin_size / np.bincount(m.kin)[m.kin]
+    yield "kin in first run", np.bincount(m.kin, m.first_run)[m.kin] / m.first_run.sum()
     usual = np.flatnonzero(prose == prose.max())
     yield "since main path began", m.index - usual[0]
     yield "since main path ended", m.index - usual[-1]

@@ -15,7 +15,8 @@ from pagetext_retriever.extract.html.clues import Clues, tokens
 
 Floats = NDArray[np.float32]
 Numbers = NDArray[np.floating] | NDArray[np.integer] | NDArray[np.bool_]
-Columns = Iterator[tuple[str, Numbers | float]]
+Column = tuple[str, Numbers | float]
+Columns = Iterator[Column]
 
 _TAGS = ("p", "blockquote", "pre", "h2", "h3", "h4", "h5", "h6", "h1", "td", "th", "dd", "dt", "li", "div")
 TAG_RANK = {tag: rank for rank, tag in enumerate(_TAGS)}
@@ -24,7 +25,8 @@ ELLIPSIS = 5
 _APPEALS = (
     "subscri|newsletter|sign up|sign in|log in|cookie|privacy|rights reserved|©|click here|follow us|affiliate|"
     "commission|advertis|abonn|datenschutz|anmeld|email|e-mail|facebook|twitter|instagram|javascript|comment|kommentar|"
-    "whatsapp|telegram|google news|@"
+    "whatsapp|telegram|google news|@|"
+    "版权|关注|扫码|转载|编辑|来源|声明|二维码|相关|上一篇|下一篇|点击|登录|评论|回复|订阅|作者"
 ).split("|")
 _POINTER = re.compile(
     r"\W*(?:read (?:more|also|next)|also read|related|see also|more (?:from|on)|share|tags?\b|posted|published|"
@@ -33,6 +35,7 @@ _POINTER = re.compile(
 )
 _DATE = re.compile(r"\d(?::\d\d|[./-]\d\d?[./-]\d|(?<=20[0-3]\d)|(?<=19\d\d)| \w+ ago)")
 _FURNITURE = [GROUPS.index(g) for g in ("comments", "footer", "footer_tag", "nav_tag", "consent", "dialog", "related")]
+_APART = _FURNITURE + [GROUPS.index(g) for g in ("share", "advert", "newsletter", "author", "popular", "aside_tag")]
 _FIRST_RUN = 500
 _OUTLINE = ("size", "linked", "tag", "ending", "path", "depth", "links", "media", "leads_within_page", "leads_to_site")
 _WORDING = (
@@ -126,6 +129,8 @@ class Measures:
         self.repeats = np.array([repeats[block.text] for block in self.texts])
         self._measure_boxes([box for box in layout.boxes if box.end > box.start])
         furniture = ((self.groups[_FURNITURE] > 0) & (self.groups[_FURNITURE] < 0.7)).any(axis=0)
+        self.furniture = np.where(self.groups[_APART] > 0, self.groups[_APART], 9).min(axis=0)
+        """The share of the page that the narrowest box holds which is named as furniture."""
         weight = np.clip((self.size - 20) / 80, 0.02, 1) * np.where(furniture, 0.1, 1) * (0.5 + 0.5 * self.sentence)
         self.prose_size = self.size * (1.01 - self.linked) ** 2 * weight
         self.prose = self.prose_size / self.prose_size.sum()
@@ -168,9 +173,15 @@ class Measures:
                 same = parent.end - parent.start == box.end - box.start
                 up[n], level[n] = (up[above], level[above]) if same else (above, level[above] + 1)
         self.boxes, self._up, self.up, self.level = boxes, up, np.array(up), np.array(level)
-        columns = np.array([(b.start, b.end, b.images, b.linked_images, b.fields, b.depth, b.path) for b in boxes]).T
-        self.start, self.end, self.images, self.linked_images, self.fields, self.depth, self.box_path = columns
+        columns = np.array(
+            [(b.start, b.end, b.images, b.linked_images, b.fields, b.depth, b.path, b.kind) for b in boxes]
+        )
+        self.start, self.end, self.images, self.linked_images, self.fields = columns.T[:5]
+        self.depth, self.box_path, self.box_kind = columns.T[5:]
         own = np.array([number[block.box] for block in self.texts])
+        outer = np.array([block.box.parent.kind if block.box.parent else 0 for block in self.texts])
+        self.kin = np.unique(self.box_kind[own] << 24 | outer, return_inverse=True)[1]
+        """Blocks share this number when their boxes and those around them are of one kind, at whatever depth."""
         self.parent = np.where(self.end[own] - self.start[own] > 1, own, self.up[own])
         self.groups = self._groups()
 
