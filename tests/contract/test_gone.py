@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.origin import redirect
 from tests.support.pages import front_page, story
-from tests.support.server import code
+from tests.support.server import code, until
 
 pytestmark = pytest.mark.only_in("serve")
 
@@ -26,3 +26,19 @@ def test_a_stored_story_keeps_its_copy(server, origin):
     server.one(url, refresh=True)
     kept = server.one(url)["article"]
     assert (kept["title"], kept["last_error"]["code"]) == ("Story kept", "not_found")
+
+
+def test_a_snapshot_remembers_the_way_to_the_list(launch, origin, tmp_path):
+    """The first rule hides the links, so that the list is stored as the story."""
+    news = origin.add("/news/", front_page())
+    url = origin.add("/2015/new-gates", redirect(news, 301))
+    (rules := tmp_path / "rules").mkdir()
+    (rules / "global.txt").write_text("replace_string(<a href): <i title\n")
+    server = launch("serve", site_rules=rules)
+    before = server.one(url)["article"]["title"]
+    server.stop()
+    (rules / "global.txt").write_text("title: 'Ruled'\n")
+    server = launch("serve", site_rules=rules)
+    until(lambda: server.one(news)["article"]["title"] == "Ruled")
+    until(lambda: server.one(url)["cache"] != "stale")
+    assert server.one(url)["article"]["title"] == before

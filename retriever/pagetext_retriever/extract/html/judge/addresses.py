@@ -15,7 +15,7 @@ _LOCALE = re.compile(r"/([a-z]{2})(?:[-_/]([a-z]{2}|han[st]))?")
 _SEPARATOR = re.compile(r"[-_+.,~ ]+")
 _DATE = re.compile(r"/(?:19|20)\d\d(?:[/-]?[01]\d(?:[/-]?[0-3]\d)?)?(?=[/-]|$)")
 _ID = re.compile(r"(?:^|[-_,.])[a-z]{0,2}\d{4,}(?:$|[-_,.])|[0-9a-f]{8}-[0-9a-f]{4}-")
-_ID_NAME = re.compile(r"p|(?:article|story|post|news|item|entry|page|content|[ans])?_?id|article|story|post")
+_ID_NAME = re.compile(r"p|t|topic|(?:article|story|post|news|item|entry|page|content|[ans])?_?id|article|story|post")
 _SENTENCE_WORDS = 5
 
 
@@ -46,18 +46,21 @@ class Address:
         is_named = noun in PATH_WORDS["lists"] and len(set(qualifiers) - PATH_WORDS["lists"]) <= 1
         return is_labelled or is_named or self.is_front or not self.name
 
+    @property
+    def is_surely_story(self) -> bool:
+        is_numbered = self.id or _DATE.search(self.path) or _ID.search(self.name)
+        is_filed = not PATH_WORDS["stories"].isdisjoint(self.folders)
+        return not self.is_list and bool(is_numbered or is_filed or len(self.slug) >= _SENTENCE_WORDS)
+
     def names_story(self, *, on_own_site: bool) -> bool:
         """Short links and trackers have ids too, so an id counts only on the site that the address leads to."""
         if self.is_list or not PATH_WORDS["links"].isdisjoint([*self.folders[:1], self.name]):
             return False
         if len(self.slug) > 2 or _DATE.search(self.path):
             return True
-        is_filed = not PATH_WORDS["stories"].isdisjoint(self.folders)
         is_listed = not PATH_WORDS["lists"].isdisjoint(self.folders)
         is_page = len(self.slug) > 1 or self.is_file or (is_listed and any(map(str.isdigit, self.name)))
-        if on_own_site:
-            return is_filed or is_page or bool(self.id or _ID.search(self.name))
-        return is_filed or (is_page and bool(self.folders))
+        return (is_page or self.is_surely_story) and (on_own_site or bool(self.folders))
 
 
 def lost_story(way: Sequence[str]) -> Address | None:
@@ -65,7 +68,7 @@ def lost_story(way: Sequence[str]) -> Address | None:
     if len(way) < 2:
         return None
     *earlier, last = map(Address, way[-10:])
-    if not last.is_list and (last.id or len(last.slug) >= _SENTENCE_WORDS):
+    if last.is_surely_story:
         return None
     for each in earlier:
         on_own_site = f".{each.host}".endswith(f".{last.host}") or last.host.endswith(f".{each.host}")

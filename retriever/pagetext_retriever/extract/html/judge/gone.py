@@ -4,6 +4,7 @@ import re
 
 from pagetext_common.urls import host_of
 from pagetext_retriever.extract.html.body import Body
+from pagetext_retriever.extract.html.declared import PageKind
 from pagetext_retriever.extract.html.judge.addresses import Address, lost_story
 from pagetext_retriever.extract.html.judge.listings import count_teasers
 from pagetext_retriever.extract.html.judge.notices import BROKER, DELETED, MISSING, PARKED
@@ -72,11 +73,13 @@ def replaces_story(signs: Signs, text: str) -> bool:
     here = Address(url)
     if here.is_front or (here.is_list and not text):
         return True
-    if signs.declared.is_listing is False and not here.is_list:
+    declared = signs.declared
+    if not here.is_list and (declared.is_listing is False or declared.kind is not PageKind.UNKNOWN):
         return False
-    teasers, own_characters = count_teasers(signs, text)
-    if signs.in_article and own_characters > 300:
+    # A blog's list may hold whole posts.
+    teasers, own = count_teasers(signs, text, 20_000) if here.is_list else count_teasers(signs, text)
+    if own > (300 if signs.in_article else max(len(text) * 2 / 3, 1500)):
         return False
     if here.is_list:
-        return teasers > 1 or bool(signs.declared.is_listing) or (len(text) < 300 and not signs.in_article)
-    return teasers > 2 and own_characters < (1 if signs.in_article else max(len(text) / 3, 300))
+        return teasers > 1 or bool(declared.is_listing) or (len(text) < 300 and not signs.in_article)
+    return teasers > 2 and own < (1 if signs.in_article else max(len(text) / 3, 150))

@@ -24,17 +24,17 @@ def is_listing(signs: Signs, text: str) -> bool:
     return teasers > 1 and own_characters < len(text) / 2
 
 
-def count_teasers(signs: Signs, text: str) -> tuple[int, int]:
+def count_teasers(signs: Signs, text: str, longest_card: int = 1000) -> tuple[int, int]:
     """How many other pages of the site it gives by their headlines, and how much of the text is outside their cards."""
     url, links = signs.metadata.url, dict[str, HtmlElement]()
     for link in filter(_is_headline, islice(signs.index.root.iter("a"), 1000)):
         target = (resolve(signs.base, link.get("href")) or url).partition("#")[0]
         if target != url and host_of(target) == host_of(url):
             links.setdefault(target, link)
-    # A card is the largest box that holds one teaser alone.
+    # A card is a small box that holds one teaser alone.
     held = Counter(box for link in links.values() for box in islice(link.iterancestors(), 30))
-    cards = ([link, *(up for up in islice(link.iterancestors(), 4) if held[up] == 1)][-1] for link in links.values())
-    in_cards = "".join(key(card.text_content()[:5000]) for card in cards)
+    boxes = (up for link in links.values() for up in (link, *islice(link.iterancestors(), 4)) if held[up] <= 1)
+    in_cards = "".join(card for box in boxes if len(card := key(box.text_content())) <= longest_card)
     lines = (line for line in text.split("\n")[:500] if line != signs.headline)
     return len(links), sum(len(line) for line in lines if key(line[:60]) not in in_cards)
 
