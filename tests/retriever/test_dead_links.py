@@ -71,7 +71,7 @@ def files(folder):
 async def test_a_store_that_cannot_be_read_may_hold_a_copy(tmp_path, archive, origin, monkeypatch):
     url, faults = archive.add(origin.url("/gone"), story("kept")), Faults(monkeypatch, random.Random(0))
     async with started(tmp_path, archive.url) as retriever:
-        faults.share = 1
+        faults.kind, faults.share = "statement", 1
         assert Failure.from_json((await retriever.article(Ask(url, 30))).body).code is Code.UNAVAILABLE
     assert (origin.hits("/gone"), archive.calls) == (1, [])
 
