@@ -74,7 +74,8 @@ def _points(wall: _Wall, signs: Signs, body: Body) -> float:
         return 0
     points += (named and signs.is_unindexed) + _has_its_form(notice, signs)
     other_characters = sum(len(line) for line in text.split("\n") if len(line) > 30 and not notice.touches(line))
-    if other_characters <= len(text) / 5:
+    # On so short a page, a line of the footer may have been chosen too.
+    if other_characters <= max(len(text) / 5, _STRAY_LINE * (phrases > 1)):
         points += 1 + notice.dwells_on(f"{signs.headline} {text}")
     elif other_characters > _STRAY_LINE:
         points -= other_characters / 200
