@@ -73,3 +73,17 @@ def test_a_manuals_index_keeps_its_cards(card):
     main = f"<header><h1>Deck work</h1><p>All that happens above the waterline.</p></header><div>{cards}</div>"
     html = extracted(f"<title>Deck work</title><nav><ul>{MENU}</ul></nav><main>{main}</main>").html
     assert [f"/docs/{name}" in html for name in names] == [True] * 4
+
+
+def test_an_abstract_stays_though_controls_part_it_from_the_text():
+    abstract = '<div class="abstract"><h2>Highlights</h2><ul><li>Oak gates leak less.</ul></div>'
+    assert "Oak gates leak less." in extracted(page(body=f"{abstract}<ul>{MENU}</ul><div>{sections(4)}</div>")).text
+
+
+def test_the_next_story_on_the_page_is_left_out():
+    def story(title, texts):
+        return f"<article><h1>{title}</h1><time>2 May 2026</time>{paragraphs(texts)}</article>"
+
+    other = [f"Sourdough wants a warm corner, {n} spoons of rye and very little else from its baker." for n in range(4)]
+    text = extracted(f"<title>The lock</title><main>{story('The lock', PARAGRAPHS)}{story('Bread', other)}</main>").text
+    assert (PARAGRAPHS[-1] in text, "Sourdough" in text) == (True, False)

@@ -17,6 +17,7 @@ APART = FURNITURE | bits("aside_tag", "sidebar", "teaser", "meta", "form_tag", "
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _BOXED = bits("related", "share", "advert", "newsletter", "pager", "breadcrumb", "consent")
 _ASIDE, _PAYWALL, _MENU = bits("aside_tag"), bits("paywall"), bits("nav_tag", "navigation", "sidebar", "dialog")
+_FRAME = bits("sidebar", "footer", "footer_tag")
 _NEVER_PRUNED = HEADINGS | {"li", "tr", "td", "th", "dd", "dt", "figure", "figcaption", "blockquote", "pre"}
 _META = bits("meta", "teaser", "legal", "aside_tag", "call")
 _SURE = 0.9
@@ -48,15 +49,20 @@ def drop_boxes(choice: BodyChoice) -> None:
     # On a shop's or a forum's page, where the model is less sure, such boxes are often the content.
     is_sure = max(choice.scores, default=0) > _SURE
     for box in choice.layout.boxes:
-        if (box.groups or box.fields) and 0 < (held := choice.held(box.start, box.end)) < 0.45 * choice.total:
+        if (box.groups or box.fields) and 0 < (held := choice.held(box.start, box.end)) < choice.total:
             blocks, linked = choice.texts[box.start : box.end], choice.linked(box.start, box.end)
             is_menu = box.groups & _MENU and linked > 0.5 and len(blocks) > 2 and (is_sure or choice.is_long)
-            if is_menu or (is_sure and held < 500 and _is_furniture(choice, box, linked)):
+            is_small = held < 0.45 * choice.total and (
+                is_menu or (is_sure and held < 500 and _is_furniture(choice, box))
+            )
+            # Beside a very short text, the model is apt to take the rest of the page too.
+            is_frame = choice.total < 300 and box.groups & _FRAME and linked and box.start > choice.first
+            if is_small or is_frame:
                 choice.kept.difference_update(blocks)
 
 
-def _is_furniture(choice: BodyChoice, box: Box, linked: float) -> bool:
-    blocks = choice.texts[box.start : box.end]
+def _is_furniture(choice: BodyChoice, box: Box) -> bool:
+    blocks, linked = choice.texts[box.start : box.end], choice.linked(box.start, box.end)
     named = box.groups & _BOXED and box.tag not in HEADINGS and max(choice.scores[box.start : box.end]) < 0.75
     aside = box.groups & _ASIDE and (box.fields or linked > 0.4)
     pitch = box.groups & _PAYWALL and box.tag != "p" and any(_PITCH.search(block.text) for block in blocks)

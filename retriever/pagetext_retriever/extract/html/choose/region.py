@@ -26,7 +26,7 @@ _LONGEST_CELL = 400
 
 
 def grow_to_edges(choice: BodyChoice) -> None:
-    """Likely blocks before and after the text, in its own box. A long text's abstract may stand outside of that."""
+    """Likely blocks before and after the text, in its own box. A paper's abstract may stand outside of that."""
     if not choice.total:
         return
     is_long = choice.is_long
@@ -40,9 +40,13 @@ def grow_to_edges(choice: BodyChoice) -> None:
                 skipped = 0
             elif (skipped := skipped + 1) > 3 * is_long:
                 break
-    for block in choice.texts[choice.headline + 1 : choice.first] if is_long else ():
-        if len(block.text) > 300 and choice.home(block.box)[1] & _SUMMARY and _is_own_text(choice, block):
-            choice.kept.add(block)
+    for box in choice.layout.boxes:
+        if box.groups & _SUMMARY and choice.headline < box.start < choice.first and _is_abstract(box):
+            choice.kept.update(block for block in choice.texts[box.start : box.end] if _is_own_text(choice, block))
+
+
+def _is_abstract(box: Box) -> bool:
+    return box.end - box.start < 20 and "abstract" in f"{box.element.get('class')} {box.element.get('id')}".lower()
 
 
 def fill_gaps(choice: BodyChoice) -> None:
