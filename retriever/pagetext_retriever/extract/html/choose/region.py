@@ -42,7 +42,8 @@ def grow_to_edges(choice: BodyChoice) -> None:
                 break
     for box in choice.layout.boxes:
         if box.groups & _SUMMARY and choice.headline < box.start < choice.first and _is_abstract(box):
-            choice.kept.update(block for block in choice.texts[box.start : box.end] if _is_own_text(choice, block))
+            blocks = choice.texts[box.start : box.end]
+            choice.kept.update(block for block in blocks if 2 * block.linked < len(block.text) > 1)
 
 
 def _is_abstract(box: Box) -> bool:
