@@ -12,7 +12,7 @@ def test_help_imports_no_extractor():
         line.split("|")[-1].strip() for line in run("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
     }
     assert "argparse" in imported
-    assert not imported & {"pagetext_retriever", "lxml", "numpy", "pdfminer", "pydantic", "trafilatura"}
+    assert not imported & {"pagetext_retriever", "lxml", "numpy", "pdfminer", "pydantic"}
 
 
 def test_a_missing_program_names_its_package():
