@@ -1,19 +1,24 @@
 """What a picture costs, and what a crowd of them costs another client."""
 
+import socket
 import time
+from contextlib import ExitStack
 from functools import partial
 
 import pyvips
 
-from bench.harness import Report, each_mode
+from bench.harness import Report, cpu_seconds, each_mode
 from bench.isolation import growth, seconds_for
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.site_rules import Rule
 from pagetext_retriever.workers.task import Task
+from tests.contract.test_picture_addresses import illustrated, sources, stored
+from tests.support.illustrated import animation, stalled_reader
 from tests.support.origin import Page
 from tests.support.pages import page, paragraphs, story
 
 _ARTICLES, _EACH, _HOSTS = 100, 6, 20
+_READERS, _LARGE_PICTURES, _REVALIDATIONS = 40, 8, 500
 
 
 def photo():
@@ -61,7 +66,25 @@ def crowd(report, server, origin, jpeg):
     report.at_most(f"{server.mode}: another client's slowest page meanwhile", max(waits), 1, "s")
 
 
+def readers(report, server, origin, gif):
+    urls = [origin.add(f"/large{n}.gif", Page(gif, headers={})) for n in range(_LARGE_PICTURES)]
+    addresses = sources(stored(server, illustrated(origin, urls)))
+    heads = [server.http.head(address, timeout=60) for address in addresses]
+    assert {int(head.headers["Content-Length"]) for head in heads} == {len(gif)}
+    for count in (1, _LARGE_PICTURES):
+        name = f"{_READERS} stalled readers of {count} pictures of {len(gif) / 1e6:.0f} MB"
+        with ExitStack() as connections, growth(report, server, name, 100):
+            for each in [connections.enter_context(stalled_reader(addresses[n % count])) for n in range(_READERS)]:
+                assert each.recv(12, socket.MSG_WAITALL) == b"HTTP/1.1 200"
+            time.sleep(4)
+    time.sleep(2)
+    condition, before = {"If-None-Match": heads[0].headers["ETag"]}, cpu_seconds(server)
+    assert {server.http.get(addresses[0], headers=condition).status_code for _ in range(_REVALIDATIONS)} == {304}
+    report.at_most(f"{server.mode}: a 304", 1000 * (cpu_seconds(server) - before) / _REVALIDATIONS, 2, "ms of CPU")
+
+
 def measure(report: Report, _pages) -> None:
     one_picture(report, jpeg := photo())
     for server, origin in each_mode():
         crowd(report, server, origin, jpeg)
+        readers(report, server, origin, animation(19))

@@ -4,7 +4,9 @@ Data dirs hold these bytes, so a change of layout needs a new version and a read
 """
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+
+from zlib_ng import zlib_ng
 
 from pagetext_common.entry import DamagedEntry, checksum
 from pagetext_common.segments import Segment, deflate
@@ -23,6 +25,21 @@ def pack(key: str, content: bytes, hosts: Iterable[str]) -> bytes:
 
 def is_whole(key: str, packed: bytes) -> bool:
     return packed.startswith(_MAGIC) and len(packed) >= _START and packed[4:8] == checksum(key, memoryview(packed)[8:])
+
+
+def are_whole(key: str, chunks: Iterator[bytes]) -> bool:
+    """As `is_whole`, for an envelope in chunks. The first holds its head."""
+    first = next(chunks, b"")
+    crc = int.from_bytes(checksum(key, first[8:]), "little")
+    for chunk in chunks:
+        crc = zlib_ng.crc32(chunk, crc)
+    return len(first) >= _START and first[:8] == _MAGIC + crc.to_bytes(4, "little")
+
+
+def hosts_and_offset(start: bytes) -> tuple[list[str], int]:
+    """The hosts, and where the deflated content begins. It needs only the envelope's start, and checks nothing."""
+    offset = _START + _HEAD.unpack_from(start, 8)[0]
+    return start[_START:offset].decode().split(), offset
 
 
 def revision(packed: bytes) -> str:

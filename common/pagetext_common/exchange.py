@@ -191,6 +191,9 @@ class Retriever(Protocol):
     async def hand_off_pictures(self, pages: Sequence[str], keys: Sequence[str]) -> dict[str, Failure]:
         """Starts a lasting job for each that is not stored, and gives the refusals. A purge of `pages` takes them."""
 
+    async def picture_piece(self, key: str, revision: str, left: int) -> bytes | None:
+        """Some of a stored picture's envelope, from `left` bytes before its end. An ask gives only its outline."""
+
     async def retry(self, urls: Sequence[str]) -> None:
         """Has pages with a retryable failure tried again with back-off, as if they had been answered `pending`."""
 

@@ -1,14 +1,22 @@
 """A picture's key, and what its envelope holds. Data dirs and signed addresses hold both, so neither may change."""
 
+import struct
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
 import orjson
+from zlib_ng import zlib_ng
+
+from pagetext_common import envelope
+from pagetext_common.entry import DamagedEntry
 
 KEY_PREFIX = "picture="
 PRIVATE_MARK = "(private)"
 """Stands among an entry's hosts if every page of the article came from a non-public address."""
 SVG = "image/svg+xml"
+PIECE_BYTES = 128 << 10
+"""How much of a picture goes from one tier to the next at once."""
+_LONGEST_HEAD = 1024
 
 
 class Referrer(NamedTuple):
@@ -29,6 +37,33 @@ class Referrer(NamedTuple):
 class Rendition(NamedTuple):
     media_type: str
     content: bytes
+
+
+class Outline(NamedTuple):
+    """What a retriever answers for a stored picture: enough for the headers, and to ask for its pieces."""
+
+    revision: str
+    deflated_bytes: int
+    renditions: list[tuple[str, int, int]]
+    """The media type of each, where it begins in the inflated content, and its length."""
+
+    @classmethod
+    def packed(cls, key: str, start: bytes, length: int) -> bytes:
+        """From the start and the length of the picture's envelope. It is put in one with the same hosts."""
+        try:
+            hosts, offset = envelope.hosts_and_offset(start)
+            head = zlib_ng.decompressobj(-15).decompress(start[offset : offset + 8 * _LONGEST_HEAD], _LONGEST_HEAD)
+            position, renditions = head.index(b"\n") + 1, []
+            for media_type, size in orjson.loads(head[:position]):
+                renditions.append((media_type, position, size))
+                position += size
+        except (struct.error, zlib_ng.error, ValueError, TypeError):  # type: ignore[misc]
+            raise DamagedEntry from None
+        return envelope.pack(key, orjson.dumps([envelope.revision(start), length - offset, renditions]), hosts)
+
+    @classmethod
+    def of(cls, content: bytes) -> Self:
+        return cls(*orjson.loads(content))
 
 
 def pack(usual: Rendition, for_book: Rendition | None = None) -> bytes:

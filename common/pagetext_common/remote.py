@@ -106,6 +106,9 @@ class RemoteRetriever:
         refused = orjson.loads((await self._call("POST /1.0/pictures", body=orjson.dumps([pages, keys]))).body)
         return {key: Failure.from_fields(fields) for key, fields in refused.items()}
 
+    async def picture_piece(self, key: str, revision: str, left: int) -> bytes | None:
+        return (await self._call(f"GET /1.0/pieces?url={quote_key(key)}&revision={revision}&left={left}")).body or None
+
     async def retry(self, urls: Sequence[str]) -> None:
         await self._call("POST /1.0/retries", body="\n".join(urls).encode())
 

@@ -56,6 +56,7 @@ def create_app(
     app.add_route("/1.0/callbacks", routes, suffix="callbacks")
     app.add_route("/1.0/claims", routes, suffix="claims")
     app.add_route("/1.0/pictures", routes, suffix="pictures")
+    app.add_route("/1.0/pieces", routes, suffix="piece")
     app.add_route("/1.0/retries", routes, suffix="retries")
     app.add_route("/1.0/modified", routes, suffix="modified")
     app.add_route("/1.0/stored", routes, suffix="stored")
@@ -128,6 +129,11 @@ class _Routes:
     async def on_post_pictures(self, req: Request, resp: Response) -> None:
         refused = await self._retriever.hand_off_pictures(*orjson.loads(await req.stream.read()))
         resp.data = orjson.dumps({key: failure.to_fields() for key, failure in refused.items()})
+
+    async def on_get_piece(self, req: Request, resp: Response) -> None:
+        key, revision = req.get_param("url", required=True), req.get_param("revision", required=True)
+        piece = await self._retriever.picture_piece(key, revision, req.get_param_as_int("left", required=True))
+        resp.content_type, resp.data = "application/octet-stream", piece or b""
 
     async def on_post_retries(self, req: Request, _resp: Response) -> None:
         with suppress(PageError):

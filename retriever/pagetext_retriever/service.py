@@ -40,6 +40,7 @@ from pagetext_retriever.jobs.callbacks import Callbacks
 from pagetext_retriever.jobs.capacity import Capacity
 from pagetext_retriever.jobs.entries import Entries
 from pagetext_retriever.jobs.job import Job
+from pagetext_retriever.jobs.outlines import Outlines
 from pagetext_retriever.jobs.pictures import PictureJobs
 from pagetext_retriever.jobs.queue import Jobs
 from pagetext_retriever.jobs.sharing import Find
@@ -99,7 +100,8 @@ class LocalRetriever:
         )
         self._resuming: asyncio.Task[None] | None = None
         self._jobs = Jobs(settings, self._store, self._running, steps.run, capacity, self._callbacks)
-        self._pictures = PictureJobs(self._jobs, self._running, self._find, self._freshness)
+        self._outlines = Outlines(store, self._find)
+        self._pictures = PictureJobs(self._jobs, self._running, self._outlines.find, self._freshness)
         self._visited_for_edit: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, _EDIT_VISIT_SECONDS)
         self._feed_versions: LRUCache[str, tuple[str, int]] = LRUCache(_MOST_TRACKED)
         self._new_epoch()
@@ -176,6 +178,9 @@ class LocalRetriever:
 
     async def hand_off_pictures(self, pages: Sequence[str], keys: Sequence[str]) -> dict[str, Failure]:
         return await self._pictures.hand_off(pages, keys)
+
+    async def picture_piece(self, key: str, revision: str, left: int) -> bytes | None:
+        return await self._outlines.piece(key, revision, left)
 
     async def retry(self, urls: Sequence[str]) -> None:
         for url, record in zip(urls, await self._records(urls), strict=True):
@@ -273,7 +278,8 @@ class LocalRetriever:
 
     async def _records(self, urls: Sequence[str]) -> list[Record | None]:
         """Of this retriever's own store. A fault gives None too."""
-        found = await asyncio.gather(*map(self._store.get, urls), return_exceptions=True)
+        reads = (self._outlines.stored(url) if kind_of_key(url) is PICTURE else self._store.get(url) for url in urls)
+        found = await asyncio.gather(*reads, return_exceptions=True)
         return [record if isinstance(record, Record) else None for record in found]
 
     async def _answer(self, ask: Ask) -> Reply:

@@ -68,7 +68,8 @@ def test_a_picture_is_fetched_once_and_only_by_a_hand_off_and_goes_with_its_page
             for purge in (Purge(url=link), Purge(url=page), Purge(host="a.localhost"), Purge(host="cdn.localhost")):
                 before = origin.hits("/p")
                 pictures = await asyncio.gather(*(tiers.fetch(link, url) for _ in range(5)))
-                assert {each[:2] for each in (*pictures, await tiers.fetch(other, url))} == {(JPEG, "image/jpeg")}
+                pictures.append(await tiers.fetch(other, url))
+                assert {(await each.read(), each.media_type) for each in pictures} == {(JPEG, "image/jpeg")}
                 assert origin.hits("/p") == before + 1
                 await tiers.retriever.purge(purge)
                 assert (await tiers.pictures.get(key, 5)).code is Code.NOT_FOUND
@@ -94,7 +95,7 @@ def test_a_page_reaches_no_more_through_its_pictures_than_it_may(origin, tmp_pat
 
     async def scenes():
         async with running(tmp_path / "store", site_rules=tmp_path / "rules", deny_hosts="no.localhost") as tiers:
-            assert (await tiers.fetch(paid, url)).content == JPEG
+            assert await (await tiers.fetch(paid, url)).read() == JPEG
             assert [(await tiers.fetch(free, each)).origin_status for each in (url, hop)] == [403, 403]
             denied = origin.add("/denied", redirect(origin.url("/p", "no.localhost")))
             assert (await tiers.fetch(free, denied)).code is Code.FORBIDDEN_ADDRESS
@@ -128,12 +129,12 @@ def test_failures_are_told_and_hand_offs_last(origin, tmp_path):
             while len(await tiers.retriever.jobs()) < 2:
                 await asyncio.sleep(0)
             hold.set()
-            assert [(await tiers.pictures.get(key, 60)).content for key in keys] == [JPEG] * 2
+            assert [await (await tiers.pictures.get(key, 60)).read() for key in keys] == [JPEG] * 2
             while len(list(tmp_path.glob("objects/pages/**/*.copies/*"))) < 3:
                 await asyncio.sleep(0.05)
         origin.routes.clear()
         async with running(tmp_path / "empty", **options) as tiers:
-            assert (await tiers.pictures.get(keys[0], 5)).content == JPEG
+            assert await (await tiers.pictures.get(keys[0], 5)).read() == JPEG
             assert picture_key(held[0], await tiers.article(page)) == picture_key(held[0], found)
             assert (await tiers.retriever.purge(Purge(url=page))).objects == 3
             assert (await tiers.pictures.get(keys[1], 5)).code is Code.NOT_FOUND

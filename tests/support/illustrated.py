@@ -1,6 +1,9 @@
 """An article with pictures, on a site that refuses hotlinks."""
 
 import io
+import random
+import socket
+from urllib.parse import urlsplit
 
 from PIL import Image
 
@@ -12,6 +15,24 @@ def _drawn(width, form):
     file = io.BytesIO()
     Image.linear_gradient("L").resize((width, 400)).save(file, form)
     return file.getvalue()
+
+
+def animation(megabytes):
+    """A GIF of noise, which is stored as it is and does not compress."""
+    file, noise = io.BytesIO(), random.Random(megabytes)
+    first, *rest = (Image.frombytes("L", (854, 854), noise.randbytes(854 * 854)) for _ in range(megabytes))
+    first.save(file, "GIF", save_all=True, append_images=rest, optimize=False)
+    return file.getvalue()
+
+
+def stalled_reader(address):
+    """A connection that has asked for it, and has taken nothing."""
+    parts, connection = urlsplit(address), socket.socket()
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    connection.settimeout(60)
+    connection.connect((parts.hostname, parts.port))
+    connection.sendall(f"GET {parts.path} HTTP/1.1\r\nHost: {parts.netloc}\r\n\r\n".encode())
+    return connection
 
 
 PICTURES = {

@@ -1,10 +1,12 @@
 """The route that serves stored pictures, and the address at which a request's client reaches it."""
 
 import re
+from collections.abc import AsyncIterator
+from contextlib import suppress
 
 from falcon.asgi import Request, Response
 
-from pagetext_common.errors import Code, Failure
+from pagetext_common.errors import Code, Failure, PageError
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.model.outcomes import Pending
 from pagetext_frontend.model.refusals import Refusal, Refused
@@ -66,11 +68,28 @@ class PictureRoute:
             raise _refusal(picture.last_error or waiting)
         if isinstance(picture, Failure):
             raise _refusal(picture)
-        resp.set_headers({"Cache-Control": _A_YEAR, "ETag": picture.etag})
-        if {picture.etag.strip('"'), "*"}.intersection(map(str, req.if_none_match or ())):
+        if {picture.etag, "*"}.intersection(map(str, req.if_none_match or ())):
             resp.status = 304
         else:
-            resp.content_type, resp.data = picture.media_type, picture.content
+            if req.method != "HEAD":
+                resp.stream = await _begun(picture.pieces())
+            resp.content_type, resp.content_length = picture.media_type, picture.size
+        resp.set_headers({"Cache-Control": _A_YEAR, "ETag": f'"{picture.etag}"'})
+
+
+async def _begun(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """The first piece is read while a failure can still be told. After it, the answer falls short of its length."""
+
+    async def stream(piece: bytes) -> AsyncIterator[bytes]:
+        with suppress(PageError):
+            while piece:
+                yield piece
+                piece = await anext(pieces, b"")
+
+    try:
+        return stream(await anext(pieces, b""))
+    except PageError as error:
+        raise _refusal(error.failure) from None
 
 
 def _refusal(failure: Failure) -> Refusal:

@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 import orjson
 
-from pagetext_common.errors import Code, Failure
+from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.segments import as_plain
-from pagetext_frontend.lookup.pictures import Picture, Pictures
+from pagetext_frontend.lookup.picture_pieces import StoredPicture
+from pagetext_frontend.lookup.pictures import Pictures
 from pagetext_frontend.model.outcomes import Found, Pending
 from pagetext_frontend.model.schemas import Article
 from pagetext_frontend.pictures.listing import list_pictures
@@ -48,21 +50,25 @@ class BookPictures:
         key = self._keys.get((article["url"], address))
         if key is None or key in self._failed:
             return None
-        reading = asyncio.run_coroutine_threadsafe(self._pictures.get(key, _READ_SECONDS, for_book=True), self._loop)
-        picture = reading.result(timeout=60)
-        return picture.content if isinstance(picture, Picture) else None
+        return asyncio.run_coroutine_threadsafe(self._content(key), self._loop).result(timeout=60)
+
+    async def _content(self, key: str) -> bytes | None:
+        picture = await self._pictures.get(key, _READ_SECONDS, for_book=True)
+        with suppress(PageError):
+            return await picture.read() if isinstance(picture, StoredPicture) else None
+        return None
 
     async def _wait_for(self, keys: Iterator[str], deadline: float) -> bool:
         for key in keys:
             outcome = await self._pictures.get(key, max(0, deadline - time.monotonic()), for_book=True)
             if _is_untried(outcome):
                 return False
-            if not isinstance(outcome, Picture):
+            if not isinstance(outcome, StoredPicture):
                 self._failed.add(key)
         return True
 
 
-def _is_untried(outcome: Picture | Failure | Pending) -> bool:
+def _is_untried(outcome: StoredPicture | Failure | Pending) -> bool:
     """`unavailable` is this server's own trouble, such as a full queue, and says nothing of the picture."""
     if isinstance(outcome, Pending):
         return not outcome.last_error

@@ -1,26 +1,25 @@
 """Stored pictures: handing an article's pictures to their retrievers, and reading one back."""
 
 import asyncio
-import hashlib
 import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 import orjson
 from zlib_ng import zlib_ng
 
-from pagetext_common import envelope, picture
+from pagetext_common import envelope
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Failure, PageError
 from pagetext_common.exchange import Unreachable
-from pagetext_common.picture import PRIVATE_MARK, Referrer
+from pagetext_common.picture import PRIVATE_MARK, Outline, Referrer
 from pagetext_common.segments import as_plain
 from pagetext_common.urls import host_of, normalise, refuse_denied
 from pagetext_frontend.lookup.neighbours import NEIGHBOURS
+from pagetext_frontend.lookup.picture_pieces import StoredPicture
 from pagetext_frontend.lookup.replies import ask_for
 from pagetext_frontend.lookup.ring import NO_RETRIEVER, Member, Ring
 from pagetext_frontend.model.options import Options
@@ -31,13 +30,6 @@ from pagetext_frontend.settings import FrontendSettings
 _LONGEST_URL = 4000
 _URL_FIELD = re.compile(rb'\{"url":("(?:[^"\\]|\\.)*+")')
 _NEIGHBOUR_SECONDS = 1
-
-
-class Picture(NamedTuple):
-    content: bytes
-    media_type: str
-    etag: str
-    """With its quotes, as the header has it."""
 
 
 def picture_key(url: str, found: Found) -> str | None:
@@ -77,7 +69,7 @@ class Pictures:
         allowed = [key for key in dict.fromkeys(keys) if not self._denial([host_of(key)])]
         return await self._send(sorted(pages), allowed, len(self._ring.members))
 
-    async def get(self, key: str, wait: float, for_book: bool = False) -> Picture | Failure | Pending:
+    async def get(self, key: str, wait: float, for_book: bool = False) -> StoredPicture | Failure | Pending:
         """Never starts a fetch: it gives what is stored, waits for a running job, or fails with `not_found`.
 
         A picture is JPEG, PNG, GIF, WebP or SVG. With `for_book` it is a JPEG, PNG or GIF that is still and has no
@@ -95,8 +87,7 @@ class Pictures:
             return outcome
         if denial := self._denial(outcome.hosts.decode().split()):
             return denial
-        media_type, content = picture.unpack(as_plain([outcome.article]), for_book)
-        return Picture(content, media_type, f'"{hashlib.sha256(content).hexdigest()[:32]}"')
+        return StoredPicture(self._ring, key, Outline.of(as_plain([outcome.article])), for_book)
 
     async def _send(self, pages: Sequence[str], keys: Sequence[str], failovers: int) -> dict[str, Failure]:
         """One call to each retriever. The share of one that gives no answer goes to the next on the ring."""

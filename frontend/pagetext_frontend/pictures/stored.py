@@ -11,7 +11,8 @@ import orjson
 from pagetext_common.article import Format
 from pagetext_common.errors import Code, Failure
 from pagetext_common.segments import as_plain, deflate
-from pagetext_frontend.lookup.pictures import Picture, Pictures
+from pagetext_frontend.lookup.picture_pieces import StoredPicture
+from pagetext_frontend.lookup.pictures import Pictures
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
 from pagetext_frontend.model.schemas import Article
 from pagetext_frontend.pictures.listing import list_pictures
@@ -82,7 +83,9 @@ class StoredPictures:
             results[index] = result
         return results
 
-    async def open(self, signature: str, name: str, wait: float, for_book: bool) -> Picture | Failure | Pending | None:
+    async def open(
+        self, signature: str, name: str, wait: float, for_book: bool
+    ) -> StoredPicture | Failure | Pending | None:
         """None if the address is not one that was signed here."""
         if (key := key_of(self._secret, signature, name)) is None:
             return None

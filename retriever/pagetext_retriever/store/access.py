@@ -23,6 +23,7 @@ from pagetext_retriever.policy.revisions import merged
 from pagetext_retriever.store.damaged_file import NotCopiedYet
 from pagetext_retriever.store.database import is_damage
 from pagetext_retriever.store.housekeeping import Chore, Housekeeping
+from pagetext_retriever.store.pieces import Pieces, Start
 from pagetext_retriever.store.purges import Mark
 from pagetext_retriever.store.tables import EVERY_PAGE, Tables, Write
 from pagetext_retriever.store.thread import LATER, StoreThread
@@ -59,6 +60,7 @@ class Store:
     def __init__(self, folder: Path, budget: int, on_change: OnChange | None = None) -> None:
         self._tables, self._on_change = Tables(folder, budget), on_change
         self._housekeeping = Housekeeping(self._tables)
+        self._pieces = Pieces(self._tables)
         self.purges, self.stray = self._tables.purges, self._housekeeping.purging.stray
         self.copies = self._housekeeping.copies
         """Use it through `call`."""
@@ -94,6 +96,14 @@ class Store:
     def get(self, url: str) -> asyncio.Future[Record | None]:
         """The current copy, or else the failure. Raises StoreFault."""
         return self._thread.ask(self._read_current, url)
+
+    def start(self, url: str) -> asyncio.Future[Start | None]:
+        """The start of the current copy's envelope. With None, `get` may still find one. Raises StoreFault."""
+        return self.call(lambda: self._pieces.start(url) if self._is_trusted(url) else None)
+
+    def piece(self, url: str, revision: str, left: int, most: int) -> asyncio.Future[bytes | None]:
+        """Of that envelope. Raises StoreFault."""
+        return self.call(lambda: self._pieces.piece(url, revision, left, most) if self._is_trusted(url) else None)
 
     def is_saved(self, url: str) -> bool:
         return url not in self._held
@@ -180,14 +190,16 @@ class Store:
         """For each, its page, LATER or a StoreFault."""
         pages = self._attempt(lambda: self._tables.pages(urls, from_damaged))
         if isinstance(pages, list):
-            trusted = self.trusted
             return [
-                page if trusted is None or url in trusted or not page else StoreFault()
+                page if self._is_trusted(url) or not page else StoreFault()
                 for url, page in zip(urls, pages, strict=True)
             ]
         if len(urls) > 1 and (pages is LATER or isinstance(pages, _Damaged)):  # One row's damage hides no other.
             return [self._on_disk([url])[0] for url in urls]
         return [pages] * len(urls)
+
+    def _is_trusted(self, url: str) -> bool:
+        return (trusted := self.trusted) is None or url in trusted
 
     def _with_held(self, url: str, on_disk: Any) -> Any:
         if url not in self._held or on_disk is LATER:

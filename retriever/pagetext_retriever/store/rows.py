@@ -25,6 +25,7 @@ BAD_ROW = (DamagedEntry, LookupError, TypeError, ValueError, AttributeError)
 
 _MAGIC = b"PTS1"
 _HEAD = struct.Struct("<4sII")
+HEAD_BYTES = _HEAD.size
 _IN_HEADER = [each.name for each in fields(Record) if each.name not in ("payload", "has_snapshot", "row")]
 _DEFAULTS = Record()
 _DESCRIPTION = [each.name for each in fields(Document) if each.name not in ("body", "spool")]
@@ -43,6 +44,12 @@ def seal(key: str, header: object, body: bytes = b"") -> bytes:
     """A JSON header and a body, which must carry its own checksum. This one starts from the page's digest."""
     json = orjson.dumps(header)
     return b"".join([_HEAD.pack(_MAGIC, zlib_ng.crc32(page_of(key).encode() + json), len(json)), json, body])
+
+
+def body_offset(head: bytes) -> int:
+    if len(head) < HEAD_BYTES:
+        raise DamagedEntry
+    return HEAD_BYTES + int(_HEAD.unpack_from(head)[2])
 
 
 def unseal(key: str, value: object) -> tuple[Any, bytes]:
@@ -75,9 +82,12 @@ def decode_record(key: str, value: object, url: str | None, has_snapshot: bool =
 
 
 def peek_record(
-    key: str, value: object, url: str | None = None, has_snapshot: bool = False
+    key: str, value: object, url: str | None = None, has_snapshot: bool = False, is_cut: bool = False
 ) -> tuple[str | None, Record]:
-    """With its URL. Rows of 0.2 hold none, and without it their payload's checksum cannot be checked."""
+    """With its URL. Rows of 0.2 hold none, and without it their payload's checksum cannot be checked.
+
+    Nor can it if the value `is_cut` short.
+    """
     header, body = unseal(key, value)
     url = url or header.get("url")
     if header.get("kind") not in KINDS:
@@ -85,7 +95,7 @@ def peek_record(
     if header.get("is_feed") and body and url:
         body = from_old_shape(url, body)
     layout = entry if KINDS[header["kind"]].is_article else envelope
-    if not (not url or layout.is_whole(url, body) if header["checked_at"] else not body):
+    if not (is_cut or not url or layout.is_whole(url, body) if header["checked_at"] else not body):
         raise DamagedEntry
     header["validators"] = Validators(**_known(Validators, header.get("validators", {})))
     header["last_error"] = _decode_failure(header.get("last_error"))
