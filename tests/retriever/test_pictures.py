@@ -1,13 +1,14 @@
 """The frontend's picture lookup against a real retriever in this process."""
 
 import asyncio
+import sqlite3
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 import pytest
 import pyvips
 
-from pagetext_common.errors import Code
+from pagetext_common.errors import Code, PageError
 from pagetext_common.exchange import Ask, Purge
 from pagetext_frontend.lookup.pictures import Pictures, picture_key
 from pagetext_frontend.lookup.replies import outcome_of
@@ -16,6 +17,7 @@ from pagetext_frontend.model.outcomes import Found, Pending
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.service import LocalRetriever
 from pagetext_retriever.settings import RetrieverSettings
+from tests.support.illustrated import animation
 from tests.support.origin import Page, redirect
 from tests.support.pages import story
 
@@ -138,5 +140,23 @@ def test_failures_are_told_and_hand_offs_last(origin, tmp_path):
             assert picture_key(held[0], await tiers.article(page)) == picture_key(held[0], found)
             assert (await tiers.retriever.purge(Purge(url=page))).objects == 3
             assert (await tiers.pictures.get(keys[1], 5)).code is Code.NOT_FOUND
+
+    asyncio.run(scenes())
+
+
+def test_a_damaged_picture_is_not_served_and_is_fetched_again(origin, tmp_path):
+    page, url = origin.add("/a", story("One")), origin.add("/p", Page(gif := animation(2), headers={}))
+
+    async def scenes():
+        async with running(tmp_path) as tiers:
+            picture = await tiers.fetch(page, url)
+            with closing(sqlite3.connect(tmp_path / "store.sqlite")) as file, file:
+                [(rowid,)] = file.execute("SELECT rowid FROM pages ORDER BY length(value) DESC LIMIT 1")
+                with file.blobopen("pages", "value", rowid) as value:
+                    value[len(value) // 2] ^= 1
+            with pytest.raises(PageError):
+                await anext(picture.pieces())
+            assert await (await tiers.fetch(page, url)).read() == gif
+            assert origin.hits("/p") == 2
 
     asyncio.run(scenes())

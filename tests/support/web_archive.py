@@ -34,7 +34,7 @@ class StandIn:
         return [api for _, api, page in self.calls if page == url]
 
     def _answer(self, seen):
-        playback = re.fullmatch(r"/web/(\d{14})id_/(.+)", seen.path)
+        playback = re.fullmatch(r"/web/(\d{14})(?:id|im)_/(.+)", seen.path)
         query = {} if playback else dict(parse_qsl(seen.path.removeprefix("/cdx/search/cdx?")))
         url = playback[2] if playback else query["url"]
         self.calls.append((time.monotonic(), "playback" if playback else "cdx", url))
@@ -42,18 +42,18 @@ class StandIn:
             return self.answers[url].pop(0)
         if url in self.excluded:
             return Page(story("of an excluded site"), 200 if playback else 403)
-        return self._play(playback[1], url) if playback else self._list(url, query)
+        return self._play(playback[1], seen.path[19:22], url) if playback else self._list(url, query)
 
-    def _play(self, timestamp, url):
+    def _play(self, timestamp, form, url):
         if url not in self.captures:
             return Page(status=404)
         nearest = min(self.captures[url], key=lambda each: abs(_date(each) - _date(timestamp)))
         if nearest != timestamp:
-            return redirect(f"{self.url}/web/{nearest}id_/{url}", **{"Set-Cookie": "server=7"})
+            return redirect(f"{self.url}/web/{nearest}{form}/{url}", **{"Set-Cookie": "server=7"})
         page = self.captures[url][nearest]
         headers = page.headers | {"Memento-Datetime": format_datetime(_date(nearest), usegmt=True)}
         if "Location" in headers:
-            headers["Location"] = f"{self.origin.prefix}/web/{nearest}id_/{urljoin(url, headers['Location'])}"
+            headers["Location"] = f"{self.origin.prefix}/web/{nearest}{form}/{urljoin(url, headers['Location'])}"
         return replace(page, headers=headers)
 
     def _list(self, url, query):

@@ -1,6 +1,6 @@
 """What goes into a reader, and the draft of an article that comes out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from w3lib.encoding import html_to_unicode
@@ -59,6 +59,8 @@ class Draft:
     """Whether its scripts might draw more."""
     kind: str = "html"
     """The row in the table of kinds whose reader made it."""
+    referrer_policies: Mapping[str, str] = field(default_factory=dict)
+    """By a picture's URL, and the page's own under ""."""
 
     @property
     def wanted(self) -> str:

@@ -99,6 +99,8 @@ class Steps:
         self, job: Job, asked: Assignment, failed: Failed, until_committed: AsyncExitStack
     ) -> Result:
         """The archive is asked only if neither the link nor the page that it leads to has a stored copy."""
+        if not kind_of_key(job.url).is_article:
+            return await self._reader.from_archive(asked, failed, until_committed, refresh=job.claim.refresh)
         target = job.url if lost_story(job.visited) else key_of(job.visited[-1])
         for key in dict.fromkeys([job.url, target]):
             old = await self._find(key)

@@ -25,6 +25,8 @@ class Document:
     """Holds the whole of a document that may have to wait. `body` is then only its start."""
     cut_short: bool = False
     """Whether its transfer stopped with nothing to show that it is whole."""
+    referrer_policy: str = ""
+    """The Referrer-Policy header."""
 
     @classmethod
     def spooled(cls, url: str, content_type: str, spool: Spool, refresh: str | None = None) -> Self:

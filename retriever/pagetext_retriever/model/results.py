@@ -44,7 +44,10 @@ class Failed:
     record: Record
     """Has no payload. It names the hosts and addresses that were visited."""
     is_dead_link: bool = False
-    """Whether it is an article that is `not_found`, or whose host's name does not exist."""
+    """Whether it is an article that is `not_found`, or whose host's name does not exist.
+
+    Or an archived article's picture that its site does not give.
+    """
     met_private_address: bool = False
 
 

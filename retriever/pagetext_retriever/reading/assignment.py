@@ -18,6 +18,10 @@ class Assignment:
     """Of the documents that went to an extractor. A failure is outdated when the first one's reader changes."""
     pages: Sequence[str] = ()
     """The page that a picture is fetched for. Its record names them, so that their purge takes it."""
+    referrer_policy: str = ""
+    """For a picture: what its page says of sending `Referer`."""
+    archived_at: str = ""
+    """For a picture of an article that is from a web archive: when that was captured."""
     validators: Validators = field(default_factory=Validators)
     previous: bytes = b""
     """The stored envelope, for a reader that carries something over from it."""

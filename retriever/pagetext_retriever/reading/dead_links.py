@@ -1,14 +1,16 @@
-"""Which of a web archive's captures stands in for a dead link."""
+"""Which of a web archive's captures stands in for a dead link, or for an archived article's lost picture."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from cachetools import TTLCache
 
 from pagetext_common.errors import PageError
-from pagetext_common.urls import digest, route_of
+from pagetext_common.urls import address_of, digest, route_of
 from pagetext_retriever.extract.html.judge.addresses import lost_story
+from pagetext_retriever.model.kinds import PICTURE
 from pagetext_retriever.model.results import Failed, NewCopy
 from pagetext_retriever.reading.assignment import Assignment
 from pagetext_retriever.reading.failures import failure_of
@@ -57,18 +59,21 @@ class DeadLinks:
         """An archive drops a route, and would give the app's front page."""
         if any(map(route_of, asked.visited)):
             return False
-        return not failed.met_private_address or await self._archive.is_private()
+        return not failed.met_private_address or (not asked.archived_at and await self._archive.is_private())
 
     async def _candidates(self, asked: Assignment) -> AsyncIterator[Captures]:
         """The link goes before the addresses that it redirects to, since the last may be a site's one error page."""
-        for address in dict.fromkeys(asked.visited[:-1] if lost_story(asked.visited) else asked.visited):
-            yield (newest := Captures(self._archive, asked.ticket, asked.key, address))
+        link, kind = address_of(asked.key), PICTURE if asked.archived_at else None
+        way = [link] if kind else asked.visited[:-1] if lost_story(asked.visited) else asked.visited
+        for address in dict.fromkeys(way):
+            captures = partial(Captures, self._archive, asked.ticket, link, address, kind=kind)
+            yield (newest := captures("".join(filter(str.isdigit, asked.archived_at))))
             if newest.nearest and (
                 times := await earlier_captures(self._archive, asked.ticket, address, newest.nearest)
             ):
                 # A domain may have been parked for years, so the later tries go far back.
                 for timestamp in dict.fromkeys([*reversed(times[-2:]), times[(len(times) - 1) // 2], times[0]]):
-                    yield Captures(self._archive, asked.ticket, asked.key, address, timestamp)
+                    yield captures(timestamp)
 
     async def _article(self, asked: Assignment, captures: Captures) -> Whole | None:
         try:

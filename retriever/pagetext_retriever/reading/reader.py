@@ -33,6 +33,7 @@ from pagetext_retriever.version import Versions
 from pagetext_retriever.workers.task import Finished
 
 _LARGE_BYTES = 4 << 20
+_NOT_THE_SITES_FAULT = {Code.FORBIDDEN_ADDRESS, Code.TOO_LARGE, Code.UNAVAILABLE, Code.INTERNAL}
 
 
 class Reader:
@@ -52,7 +53,7 @@ class Reader:
             await until_committed.enter_async_context(self._picture_hosts[host_of(address)].slot(asked.ticket))
         with self._fetcher.visit(asked.ticket, public_only=bool(referrer and not referrer.is_private)) as visit:
             try:
-                web = Web(visit, self._rules, asked.validators, kind, referrer)
+                web = Web(visit, self._rules, asked.validators, kind, referrer, asked.referrer_policy)
                 found = await self._pages.read(asked, web)
                 if isinstance(found, NewCopy):
                     return self._borrowed(found, asked.visited, web.steps)
@@ -64,15 +65,19 @@ class Reader:
                 read_as = asked.kinds[0] if asked.kinds else kind.name
                 record = self._visited(read_as, [*asked.pages, *(asked.visited or [address])])
                 is_gone = failure.code is Code.NOT_FOUND or isinstance(error, MissingName)
-                return Failed(failure, record, kind.is_article and is_gone, visit.met_private_address)
+                is_lost = bool(asked.archived_at) and failure.code not in _NOT_THE_SITES_FAULT
+                return Failed(failure, record, is_gone if kind.is_article else is_lost, visit.met_private_address)
 
     async def from_archive(
         self, asked: Assignment, failed: Failed, until_committed: AsyncExitStack, *, refresh: bool
     ) -> NewCopy | Failed:
-        """After the visit that `failed`. The copy keeps that failure as its last error."""
+        """After the visit that `failed`. An article keeps that failure as its last error."""
 
         async def keep(found: Whole, captures: Captures, visited: list[str]) -> NewCopy:
-            record = self._filled(self._visited(found.finished.kind, [*asked.visited, *visited]), found.finished)
+            way = self._visited(found.finished.kind, [*asked.pages, *asked.visited, *visited])
+            record = self._filled(way, found.finished)
+            if record.kind == PICTURE.name:
+                return NewCopy(replace(record, archived_at=captures.archived_at, checked_at=time.time()))
             record = replace(record, archived_at=captures.archived_at, last_error=failed.failure)
             snapshot, now = await self._snapshot(found, captures.steps, until_committed), time.time()
             return NewCopy(replace(record, checked_at=now, failed_at=now, failing_since=now), snapshot)

@@ -1,6 +1,7 @@
 """Which to read of a thin page: what its scripts draw, or what the site sent."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 from pagetext_common.errors import PageError
@@ -27,6 +28,7 @@ async def fuller(
         if isinstance(drawn, Redirect):
             is_better = characters <= _LONGEST_STUB
         else:
+            drawn = replace(drawn, referrer_policy=sent.referrer_policy)
             is_better = not characters or await measure(drawn) > characters
     except PageError:
         if not characters:

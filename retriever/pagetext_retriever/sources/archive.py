@@ -10,6 +10,8 @@ from pagetext_common.errors import Code, PageError
 from pagetext_common.guard import may_dial, may_name
 from pagetext_common.urls import host_of
 from pagetext_retriever.metrics import WEB_ARCHIVE_CALLS
+from pagetext_retriever.model.admission import size_limit
+from pagetext_retriever.model.kinds import Kind
 from pagetext_retriever.scheduling.gates import Gate, Ticket
 from pagetext_retriever.scheduling.pace import Pace
 from pagetext_retriever.settings import RetrieverSettings
@@ -73,18 +75,19 @@ class WebArchive:
     async def may_be_told(self, url: str) -> bool:
         return self._suffixes.is_public(host_of(url)) or await self.is_private()
 
-    async def play(self, url: str, ticket: Ticket) -> Response:
-        return await self._call(self._playback, url, ticket)
+    async def play(self, url: str, ticket: Ticket, kind: Kind | None = None) -> Response:
+        """With no `kind`, it must be an article."""
+        return await self._call(self._playback, url, ticket, kind)
 
     async def search(self, query: str, ticket: Ticket) -> Response:
         return await self._call(self._cdx, f"{self.address}/cdx/search/cdx?{query}", ticket)
 
-    async def _call(self, api: _Api, url: str, ticket: Ticket) -> Response:
+    async def _call(self, api: _Api, url: str, ticket: Ticket, kind: Kind | None = None) -> Response:
         """Waits out a 429 and an outage. Raises PageError. The caller closes the body."""
         own_faults, answers_at_fault = 0, None
         while own_faults < _MOST_OWN_FAULTS and not (api.seems_gone and api.pace.is_paused):
             await api.pace.turn(ticket)
-            response = await self._transfer(api, url)
+            response = await self._transfer(api, url, kind)
             outcome = _outcome(response)
             WEB_ARCHIVE_CALLS.labels(api.name, outcome).inc()
             if response and outcome == "answered":
@@ -100,10 +103,11 @@ class WebArchive:
             answers_at_fault = api.answers
         raise Unanswered
 
-    async def _transfer(self, api: _Api, url: str) -> Response | None:
+    async def _transfer(self, api: _Api, url: str, kind: Kind | None) -> Response | None:
         # A proxy refuses private addresses.
         transfers = self._proxied if self._proxied and not await self.is_private() else self._direct
-        request = Request("GET", b"", Allowance(_LARGEST_LIST)) if api is self._cdx else None
+        limit = size_limit(kind, self.settings) if kind else _LARGEST_LIST
+        request = Request("GET", b"", Allowance(limit, kind)) if kind or api is self._cdx else None
         try:
             with transfers.session() as curl:
                 return await transfers.get(curl, url, (), self.settings.fetch_seconds, request)

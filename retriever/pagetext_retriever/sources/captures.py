@@ -11,6 +11,7 @@ from pagetext_common.errors import Code, PageError
 from pagetext_common.spool import Spool
 from pagetext_common.urls import host_of, is_front_page, refuse_denied, resolve
 from pagetext_retriever.model.document import Document, Redirect
+from pagetext_retriever.model.kinds import Kind
 from pagetext_retriever.model.snapshot import Step
 from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.sources.archive import WebArchive
@@ -25,8 +26,20 @@ _MOST_LISTED = 1000
 
 
 class Captures:
-    def __init__(self, archive: WebArchive, ticket: Ticket, link: str, address: str, timestamp: str = "") -> None:
-        """Reads `address`, to which `link` leads, as it was nearest to `timestamp`. With none, that is now."""
+    def __init__(
+        self,
+        archive: WebArchive,
+        ticket: Ticket,
+        link: str,
+        address: str,
+        timestamp: str = "",
+        kind: Kind | None = None,
+    ) -> None:
+        """Reads `address`, to which `link` leads, as it was nearest to `timestamp`. With none, that is now.
+
+        `kind` is given for a picture.
+        """
+        self._kind = kind
         self._archive, self._ticket, self._link, self._address = archive, ticket, link, address
         self._timestamp, self._first_page = timestamp or datetime.now(UTC).strftime(_TIMESTAMP), True
         self._bodies: list[Spool] = []
@@ -57,7 +70,7 @@ class Captures:
         await self._check(url)
         if self._first_page and not self._archive.links.is_held_by(self._ticket):
             await self._archive.links.enter(self._ticket)
-        playback = f"{self._archive.address}/web/{self._timestamp}id_/{url}"
+        playback = f"{self._archive.address}/web/{self._timestamp}{'im' if self._kind else 'id'}_/{url}"
         response = await follow(playback, self._play, self._archive.settings)
         # An excluded site's notice comes with status 200, so only this header tells a capture.
         if not (date := _date_of(response)):
@@ -69,11 +82,12 @@ class Captures:
             return self._captured_redirect(url, response)
         if not response.succeeded:
             raise _no_capture()
-        return replace(Document.spooled(url, response.content_type, response.body), cut_short=response.cut_short)
+        document = Document.spooled(url, response.content_type, response.body)
+        return replace(document, cut_short=response.cut_short, kind=self._kind.name if self._kind else None)
 
     async def _play(self, playback: str) -> Response | Redirect:
         """The archive's own redirects lead to the nearest capture. They are followed only on the archive."""
-        response = await self._archive.play(playback, self._ticket)
+        response = await self._archive.play(playback, self._ticket, self._kind)
         self._bodies.append(response.body)
         if response.location is None or "memento-datetime" in response.headers:
             return response

@@ -44,6 +44,10 @@ class Response:
     def content_type(self) -> str:
         return self.headers.get("content-type", "")
 
+    def listed(self, name: str) -> str:
+        """A header that is a list, which may take several lines."""
+        return ",".join(value for each, value in self.lines if each == name)
+
     def address_header(self, name: str) -> str | None:
         """A header that holds a URL, with its raw bytes percent-encoded."""
         return quote(self.headers[name], _ASCII, "latin-1") if name in self.headers else None

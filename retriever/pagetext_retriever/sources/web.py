@@ -10,6 +10,7 @@ from pagetext_common.urls import host_of, route_of
 from pagetext_retriever.model.admission import size_limit
 from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.kinds import HTML, Kind
+from pagetext_retriever.model.referrer_policy import allows_referer
 from pagetext_retriever.model.snapshot import Step
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.scheduling.gates import Ticket
@@ -28,10 +29,16 @@ class NotModified(Exception):
 
 class Web:
     def __init__(
-        self, visit: Visit, rules: SiteRules, stored: Validators, kind: Kind = HTML, referrer: Referrer | None = None
+        self,
+        visit: Visit,
+        rules: SiteRules,
+        stored: Validators,
+        kind: Kind = HTML,
+        referrer: Referrer | None = None,
+        referrer_policy: str = "",
     ) -> None:
-        """`referrer` is given for a picture."""
-        self._referrer = referrer
+        """`referrer` and its policy are given for a picture."""
+        self._referrer, self._referrer_policy = referrer, referrer_policy
         self._were_public: set[bool] = set()
         self._visit, self._rules, self._stored, self._kind = visit, rules, stored, kind
         self.settings = visit.settings
@@ -116,15 +123,22 @@ class Web:
 
     async def _request(self, url: str, conditions: Sequence[str]) -> Response:
         ruled: Sequence[str] = self._rules.for_host(host_of(url)).headers
+        names_page = False
         if self._referrer:
-            is_own_site = host_of(url) == host_of(self._referrer.origin)
-            ruled = [*(ruled if is_own_site else ()), f"Referer: {self._referrer.origin}"]
+            origin = self._referrer.origin
+            names_page = allows_referer(self._referrer_policy, origin, url)
+            # An empty header is left out, and overrules a site rule's.
+            ruled = [*(ruled if host_of(url) == host_of(origin) else ()), f"Referer: {origin if names_page else ''}"]
         headers = [f"User-Agent: {self.user_agent}", *ruled, *conditions]
         if self._kind.is_article:
             response = await self._visit.request(url, headers)
         else:
             any_type = Request("GET", b"", Allowance(size_limit(self._kind, self.settings), self._kind))
             response = await self._visit.request(url, [f"Accept: {self._kind.accept}", *headers], any_type)
+        if names_page and response.status == 403:
+            # Some sites refuse only other sites' pages.
+            self._referrer_policy = "no-referrer"
+            return await self._request(url, conditions)
         is_operators = "user_agent" in self.settings.model_fields_set or any(h.startswith("User-Agent:") for h in ruled)
         if is_operators or self.user_agent == PLAIN_USER_AGENT or not is_proof_of_work(response):
             return response
@@ -145,7 +159,7 @@ class Web:
             raise refusal(response)
         document = Document.spooled(url, response.content_type, response.body, response.address_header("refresh"))
         if self._kind.is_article:
-            return replace(document, cut_short=response.cut_short)
+            return replace(document, cut_short=response.cut_short, referrer_policy=response.listed("referrer-policy"))
         # Cut XML would be mended, and lose entries unnoticed. Cut JSON does not parse, nor does a cut picture.
         is_xml_feed = self._kind.is_polled and not document.body.removeprefix(BOM_UTF8).lstrip().startswith(b"{")
         if response.cut_short and is_xml_feed:

@@ -42,8 +42,9 @@ class Pieces:
         query = f"SELECT key, rowid FROM pages WHERE {OF_PAGE} AND typeof(value) = 'blob'"
         for key, rowid in tables.database.run(query, name):
             with self._value(rowid) as value, suppress(*rows.BAD_ROW):
-                body_at = rows.body_offset(value[: rows.HEAD_BYTES])
-                record = rows.peek_record(key, value[: body_at + _START_BYTES], url, is_cut=True)[1]
+                body_at = rows.body_offset(value.read(rows.HEAD_BYTES))
+                value.seek(0)
+                record = rows.peek_record(key, value.read(body_at + _START_BYTES), url, is_cut=True)[1]
                 if not tables.purges.covers(name, record):
                     found[key] = Start(record, len(value) - body_at, rowid)
         page = current_first([each.record for each in found.values()])

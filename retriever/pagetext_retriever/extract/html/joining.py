@@ -28,7 +28,8 @@ def join(so_far: Draft, page: Draft) -> Draft:
     heading = "" if _is_same_story(so_far, page) else f"<h2>{escape(page.metadata.title or '')}</h2>"
     joined = replace(metadata, page_count=metadata.page_count + 1, paywalled=page.metadata.paywalled)
     joined.confidence = _mean_confidence([(metadata.confidence, so_far.html), (page.metadata.confidence, fresh)])
-    return Draft(joined, so_far.html + heading + fresh, page.next_page)
+    policies = {**page.referrer_policies, **so_far.referrer_policies}
+    return Draft(joined, so_far.html + heading + fresh, page.next_page, referrer_policies=policies)
 
 
 def prefer_whole(first: Draft, whole: Draft) -> Draft:
@@ -37,7 +38,7 @@ def prefer_whole(first: Draft, whole: Draft) -> Draft:
         return first
     own = whole.metadata
     metadata = replace(first.metadata, kind=own.kind, page_count=own.page_count, paywalled=own.paywalled)
-    return Draft(replace(metadata, confidence=own.confidence), whole.html)
+    return Draft(replace(metadata, confidence=own.confidence), whole.html, referrer_policies=whole.referrer_policies)
 
 
 def _mean_confidence(pages: list[tuple[float | None, str]]) -> float | None:

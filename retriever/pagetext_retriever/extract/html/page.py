@@ -19,6 +19,7 @@ from pagetext_retriever.extract.html.metadata import Head, LinkedData, describe
 from pagetext_retriever.extract.html.overrides import override
 from pagetext_retriever.extract.html.paging import find_next_page
 from pagetext_retriever.extract.html.parse import drop_unread, parse
+from pagetext_retriever.extract.html.referrer_policies import referrer_policies
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.site_rules import Rule
 
@@ -31,6 +32,7 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None, v
     base, head, linked = _base(index, url), Head(index), LinkedData.of(index)
     metadata, declared = describe(index, url, base, head, linked), Declared.of(index, source, head, linked)
     next_page = find_next_page(index, url, base, number)
+    policies = referrer_policies(index, base, document.referrer_policy)
     if rules.reads_scripts(rule):
         index = Index(root := parse(source, whole=True))
     override(metadata, rule, root)
@@ -53,7 +55,9 @@ def read_page(source: str, document: Document, rule: Rule, number: int | None, v
     elif next_page and not number and is_listing(signs, body.text):
         next_page = None
     thin = (body is shown or metadata.paywalled) and is_thin(signs, body.text)
-    return Draft(metadata, body.html, next_page, single_page, characters=len(body.text), is_thin=thin)
+    return Draft(
+        metadata, body.html, next_page, single_page, characters=len(body.text), is_thin=thin, referrer_policies=policies
+    )
 
 
 def _completed(verdict: Verdict, shown: Body, signs: Signs, clues: Clues, id_prefix: str) -> tuple[Verdict, Body]:
