@@ -7,6 +7,7 @@ from PIL import Image
 
 from tests.support.articles import long_story
 from tests.support.books import Book, links_of, text_of
+from tests.support.illustrated import publish_illustrated
 from tests.support.origin import Page
 from tests.support.pages import PARAGRAPHS, page, paragraphs
 
@@ -73,6 +74,23 @@ def test_a_book_waits_for_its_pictures_and_packs_them_in_kindles_formats(server,
     pictures = [Image.open(io.BytesIO(content)) for content in book.pictures]
     assert [(it.format in ("JPEG", "PNG"), it.has_transparency_data) for it in pictures] == [(True, False)] * 2
     assert [origin.hits(f"/{name}") for name in names] == [1] * 4
-    for chapter in book.chapters:
+    assert set(links_of(book.chapters[2])) == {origin.url("/damaged.png"), origin.url("/gone.png")}
+    for chapter in book.chapters[:2]:
         texts = [text_of(figure) for figure in chapter.iterfind(".//{*}figure")]
         assert texts == ["Caption 0.", "Caption 1.", "[View 2]Caption 2.", "[View 3]Caption 3."]
+
+
+def test_a_link_in_any_spelling_is_one_chapter_and_a_lone_articles_lead_is_the_cover(server, origin):
+    origin.add("/lead.jpg", Page(drawn("JPEG"), headers={}))
+    url = origin.add("/a", page("Locks", paragraphs(), '<meta property="og:image" content="/lead.jpg">'))
+    short, gone = origin.add("/short", Page(status=301, headers={"Location": url})), origin.url("/gone")
+    spellings = [url, f" {url}#part", f"{url}?utm_source=x", url.replace("http:", "HTTP:"), short]
+    book = Book(ask(server, [*spellings, gone, f"{gone}#a"]).content)
+    assert book.titles == ["Locks", "Links that could not be read"]
+    assert (list(links_of(book.chapters[1])), Image.open(io.BytesIO(book.cover)).size) == ([gone], (640, 400))
+
+
+def test_a_book_without_pictures_fetches_none_and_keeps_their_words(server, origin):
+    book = Book(ask(server, [publish_illustrated(origin)], pictures="none").content)
+    assert (book.pictures, book.titles, len(origin.seen), b"The gates" in book.cover) == ([], ["The gates"], 1, True)
+    assert text_of(book.chapters[0].find(".//{*}figure")) == "[View 1]The lock on day 1."

@@ -75,4 +75,4 @@ def test_a_book_of_every_case_is_valid_and_loses_no_word(server, origin, tmp_pat
     book = Book(file.getvalue())
     assert book.epubcheck(tmp_path) == []
     assert [*filter(None, map(lost_words, articles, book.chapters))] == []
-    assert len(book.chapters) == len(articles) + 1
+    assert len(book.chapters) == len(articles) + 2

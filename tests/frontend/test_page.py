@@ -10,6 +10,7 @@ from zipfile import ZipFile
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
+from tests.support.books import PNG
 from tests.support.browser import chromium
 from tests.support.feeds import rss, served
 from tests.support.illustrated import PICTURES, publish_illustrated
@@ -372,9 +373,28 @@ def test_stored_pictures_outlast_a_site_that_refuses_hotlinks(browser, server, o
 
 
 @pytest.mark.only_in("serve")
+def test_a_picture_that_could_not_be_stored_is_a_link_however_late_it_fails(browser, server, origin):
+    def links():
+        return re.findall(r'<a href="([^"]+)">(View \d)</a>', find(browser, "#reader").get_attribute("srcdoc"))
+
+    origin.add("/late.png", Page(b"no picture", headers={}, hold=(hold := threading.Event())))
+    ask_with_pictures(browser, server.url, publish_illustrated(origin, missing=["/lost.png?a=%C3%A9", "/late.png"]))
+    drawn = "return document.getElementById('reader').srcdoc.includes(arguments[0])"
+    until(lambda: browser.execute_script(drawn, ">View 4</a>"))
+    hold.set()
+    until(lambda: browser.execute_script(drawn, ">View 5</a>"))
+    assert links() == [(origin.url("/lost.png?a=%C3%A9"), "View 4"), (origin.url("/late.png"), "View 5")]
+    with in_reader(browser):
+        assert [width for _, width in shown_pictures(browser)] == [900, 700, 640]
+        assert texts(browser, "figure a") == ["View 4", "View 5"]
+    assert not [seen.path for seen in origin.seen if "HeadlessChrome" in seen.headers["User-Agent"]]
+
+
+@pytest.mark.only_in("serve")
 def test_what_was_not_stored_is_not_asked_for_either(browser, server, origin):
     many = "".join(f'<figure><img src="{n}.png" width="900" height="600" alt="Boat {n}"></figure>' for n in range(101))
     video = '<video src="film.mp4" poster="poster.png" controls></video>'
+    origin.routes |= {f"/{n}.png": Page(PNG, headers={}) for n in range(101)}
     ask_with_pictures(browser, server.url, origin.add("/a", page(body=paragraphs() + many + video + paragraphs())))
     says(browser, "1 of 1 done")
     with in_reader(browser):

@@ -48,6 +48,8 @@ AWKWARD = {
     "ruby with a rest": "<ruby>漢<rt>kan</rt>字</ruby> <ruby><rt>alone</rt></ruby>",
     "tables": "<table></table><table><tr></tr><tr><td rowspan=0>a</td><th>b</th></tr></table><ul></ul><dl></dl>",
     "svg": f'<img src="data:image/svg+xml;base64,{b64encode(_SVG.encode()).decode()}" alt="A plan">',
+    "headings": """<h4>Deep</h4><h2 id="a">One<br>two</h2><h2> </h2><h5><a href="#a">Back</a></h5>
+        <blockquote><h3><math><mi>x</mi></math></h3></blockquote>""",
     "empty": "",
 }
 
@@ -65,6 +67,12 @@ class Book:
         self.chapters = [self.parsed(file) for file in files if file != "nav.xhtml"]
         self.titles = [chapter.findtext(".//{*}h1") for chapter in self.chapters]
         self.pictures = [self.archive.read(name) for name in self.archive.namelist() if "/pictures/" in name]
+
+    @property
+    def cover(self):
+        [item] = self.package.findall(".//{*}item[@properties='cover-image']")
+        assert self.package.find(".//{*}meta[@name='cover']").get("content") == item.get("id")
+        return self.archive.read(f"EPUB/{item.get('href')}")
 
     def parsed(self, file):
         return etree.fromstring(self.archive.read(f"EPUB/{file}"), etree.XMLParser(huge_tree=True))

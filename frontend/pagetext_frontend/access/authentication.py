@@ -72,6 +72,10 @@ class Authenticator:
         address = address_of(req, self._settings.trusted_proxies)
         return bool(address and address.is_loopback)
 
+    def name_of(self, req: Request) -> str:
+        """Who an admitted request is from: its client, or on an open server its address."""
+        return str(req.context.get("client") or address_of(req, self._settings.trusted_proxies))
+
     def count(self, req: Request, name: str) -> Client:
         """Counts a request against an authenticated client's rate limits. A refused request is not counted."""
         client, req.context.client = self.clients[name], name

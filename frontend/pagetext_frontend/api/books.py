@@ -4,9 +4,9 @@ import asyncio
 import re
 import tempfile
 import unicodedata
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
-from typing import IO
+from collections.abc import AsyncIterator, Iterable
+from contextlib import ExitStack
+from typing import IO, Literal
 from urllib.parse import quote
 
 from falcon.asgi import Request, Response
@@ -20,15 +20,15 @@ from pagetext_frontend.api.requests import MOST_URLS, from_json
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.sending import send
 from pagetext_frontend.books.gathering import BookPictures, article_of
+from pagetext_frontend.books.repeats import SeenArticles, link_key
+from pagetext_frontend.books.turns import Turns
 from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.pictures import Pictures
 from pagetext_frontend.model import schemas
 from pagetext_frontend.model.options import Options
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
-from pagetext_frontend.model.refusals import Refusal
 
 EPUB = "application/epub+zip"
-_BINDINGS_AT_ONCE, _SECONDS_IN_LINE = 2, 10
 _CHUNK = 256 << 10
 
 
@@ -38,12 +38,13 @@ class BookRequest(BaseModel):
     urls: list[str] = Field(min_length=1, max_length=MOST_URLS)
     title: str | None = Field(None, max_length=500, description="By default, a lone article's title, or the date.")
     wait: float = Field(20, ge=0, le=60, description="Seconds to wait for the articles and their pictures.")
+    pictures: Literal["stored", "none"] = Field("stored", description="With `none`, a picture leaves only its words.")
 
 
 class Books:
     def __init__(self, access: Authenticator, articles: Articles, pictures: Pictures) -> None:
         self._access, self._articles, self._pictures = access, articles, pictures
-        self._bindings = asyncio.Semaphore(_BINDINGS_AT_ONCE)
+        self._turns = Turns()
 
     def routes(self) -> list[Route]:
         answers = {200: {EPUB: bytes}, 202: schemas.Results, 422: schemas.Results}
@@ -51,48 +52,41 @@ class Books:
 
     async def book(self, req: Request, resp: Response) -> None:
         """An EPUB with a chapter for each article. It is 202 while work is pending, and 422 with no article."""
+        from pagetext_frontend.books.binding import Binding
+
         self._access.admit(req, bearer(req))
         asked = await from_json(BookRequest, req)
         batch, pictures = self._articles.start(asked.urls, Options(wait=asked.wait)), BookPictures(self._pictures)
+        keys, outcomes, has_pictures = list(map(link_key, asked.urls)), batch.outcomes, asked.pictures != "none"
+        firsts = [index for index, key in enumerate(keys) if keys.index(key) == index]
         async for indexes in batch.as_ready():
             for index in indexes:
-                if isinstance(found := batch.outcomes[index], Found):
+                if has_pictures and index in firsts and isinstance(found := outcomes[index], Found):
                     await pictures.hand_off(asked.urls[index], found)
-        outcomes = batch.outcomes
-        pending = any(isinstance(it, Pending) for it in outcomes) or not await pictures.are_tried(batch.deadline)
-        if pending or not any(isinstance(it, Found) for it in outcomes):
+        links = [(asked.urls[index], outcomes[index]) for index in firsts]
+        pending = any(isinstance(outcome, Pending) for _, outcome in links)
+        chapters = [] if pending else await asyncio.to_thread(_chapters, links)
+        if has_pictures and len(chapters) == 1:
+            await pictures.hand_off(*chapters[0], with_lead=True)
+        pending = pending or not await pictures.are_tried(batch.deadline)
+        if pending or not chapters:
             resp.status = 202 if pending else 422
             send(req, resp, results.results(asked.urls, outcomes))
             return
-        async with self._turn():
-            file, title = await asyncio.to_thread(_bind, asked, outcomes, pictures)
+        failures = [(url, outcome.message) for url, outcome in links if isinstance(outcome, Failure)]
+        articles = (article_of(found) for _, found in chapters)
+        binding = Binding(asked.title, articles, failures, pictures.read if has_pictures else None)
+        with ExitStack() as on_error:
+            file = on_error.enter_context(tempfile.TemporaryFile())
+            await self._turns.run(self._access.name_of(req), binding.steps(file))
+            on_error.pop_all()
         resp.content_type, resp.content_length, resp.stream = EPUB, file.tell(), _chunks(file)
-        resp.set_header("Content-Disposition", attachment(title))
-
-    @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
-        try:
-            await asyncio.wait_for(self._bindings.acquire(), _SECONDS_IN_LINE)
-        except TimeoutError:
-            raise Refusal(
-                503, "The server is busy with other books. Ask again shortly.", {"Retry-After": "5"}
-            ) from None
-        try:
-            yield
-        finally:
-            self._bindings.release()
+        resp.set_header("Content-Disposition", attachment(binding.title or ""))
 
 
-def _bind(asked: BookRequest, outcomes: list[Outcome], pictures: BookPictures) -> tuple[IO[bytes], str]:
-    from pagetext_frontend.books.binding import bind
-
-    articles = (article_of(it) for it in outcomes if isinstance(it, Found))
-    failures = [(url, it.message) for url, it in zip(asked.urls, outcomes, strict=True) if isinstance(it, Failure)]
-    with ExitStack() as on_error:
-        file = on_error.enter_context(tempfile.TemporaryFile())
-        bound = bind(file, asked.title, articles, failures, pictures.read)
-        on_error.pop_all()
-    return file, bound.title
+def _chapters(links: Iterable[tuple[str, Outcome]]) -> list[tuple[str, Found]]:
+    seen = SeenArticles()
+    return [(url, found) for url, found in links if isinstance(found, Found) and seen.is_new(article_of(found))]
 
 
 async def _chunks(file: IO[bytes]) -> AsyncIterator[bytes]:

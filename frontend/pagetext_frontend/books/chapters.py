@@ -1,7 +1,8 @@
 """A book's chapters, as XHTML."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from lxml import etree
@@ -9,8 +10,9 @@ from lxml.builder import E
 from lxml.etree import _Element as Element
 
 from pagetext_frontend.books import mathml
+from pagetext_frontend.books.headings import Entry, outline
 from pagetext_frontend.books.links import mend_links, valid_url
-from pagetext_frontend.books.packing import PackedPictures
+from pagetext_frontend.books.packing import Missing, PackedPictures
 from pagetext_frontend.model.schemas import Article
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]")
@@ -24,6 +26,8 @@ class BookPage(NamedTuple):
     language: str = "en"
     direction: str = "ltr"
     authors: Sequence[str] = ()
+    headings: Sequence[Entry] = ()
+    is_notice: bool = False
 
 
 def one_line(text: str | None) -> str:
@@ -36,14 +40,14 @@ def of_article(article: Article, pictures: PackedPictures) -> BookPage:
     body = _parsed(article["html"])
     _mend_math(body)
     for player in list(body.iter(*_PLAYERS)):
-        _link_to_player(player)
+        _link_to_player(player, pictures.are_wanted)
     for image in list(body.iter("img")):
-        _pack(image, article, pictures)
+        _pack(image, article, title, pictures)
     mend_links(body)
     content = E.div(body.text or "", *body)
     language = _LANGUAGE.match((article["language"] or "").replace("_", "-"))
     page = E.body(E.h1(title), _byline(article, authors), content)
-    return BookPage(title, page, language[0] if language else "und", article["direction"], authors)
+    return BookPage(title, page, language[0] if language else "und", article["direction"], authors, outline(content))
 
 
 def of_failures(failures: Sequence[tuple[str, str]]) -> BookPage:
@@ -51,16 +55,29 @@ def of_failures(failures: Sequence[tuple[str, str]]) -> BookPage:
     return _notice("Links that could not be read", E.ul(*items))
 
 
-def of_linked_pictures(count: int, most_bytes: int) -> BookPage:
-    text = (
-        f"This book reached {most_bytes / 1e6:g} MB, about as much as e-readers take. Pictures after that point are "
-        f"links to their sites: {count} in all. To have every picture, make books of fewer articles."
-    )
-    return _notice("Pictures that did not fit", E.p(text))
+def of_missing_pictures(pictures: PackedPictures, most_bytes: int) -> BookPage:
+    parts = []
+    if pictures.failed:
+        parts += [E.p(f"Pictures that could not be fetched or shown: {len(pictures.failed)} in all.")]
+        parts += _by_chapter(pictures.failed.values())
+    if pictures.linked:
+        text = (
+            f"This book reached {most_bytes / 1e6:g} MB, about as much as e-readers take. Pictures after that point "
+            f"are links to their sites: {len(pictures.linked)} in all. To have every picture, make books of fewer "
+            "articles."
+        )
+        parts += [E.p(text), *_by_chapter(pictures.linked.values())]
+    return _notice("Pictures that this book lacks", *parts)
 
 
-def _notice(title: str, content: Element) -> BookPage:
-    return BookPage(title, E.body(E.h1(title), content))
+def _by_chapter(pictures: Iterable[Missing]) -> Iterator[Element]:
+    for chapter, missing in groupby(pictures, lambda picture: picture.chapter):
+        yield E.h2(chapter, dir="auto")
+        yield E.ul(*(E.li(E.bdi(f"[{it.alt or 'Picture'}]"), " ", _link(it.url, it.url)) for it in missing))
+
+
+def _notice(title: str, *content: Element) -> BookPage:
+    return BookPage(title, E.body(E.h1(title), *content), is_notice=True)
 
 
 def _parsed(html: str) -> Element:
@@ -105,18 +122,22 @@ def _mend_math(body: Element) -> None:
         _become(stray, "span")
 
 
-def _link_to_player(player: Element) -> None:
+def _link_to_player(player: Element, with_poster: bool) -> None:
     label = one_line(player.get("title")) or _PLAYERS[str(player.tag)]
     link = E.a(f"[{label}]", href=player.get("src", ""))
     link.tail, player.text = f" {player.text or ''}", None
-    player[:0] = [E.img(src=poster), E.br(), link] if (poster := player.get("poster")) else [link]
+    player[:0] = [E.img(src=poster), E.br(), link] if with_poster and (poster := player.get("poster")) else [link]
     _become(player, "span")
 
 
-def _pack(image: Element, article: Article, pictures: PackedPictures) -> None:
+def _pack(image: Element, article: Article, chapter: str, pictures: PackedPictures) -> None:
     """A picture that is not in the book leaves its alt text, as a link to it."""
     address, alt = image.get("src", ""), one_line(image.get("alt"))
-    if name := pictures.pack(article, address):
+    if not pictures.are_wanted:
+        _become(image, "span")
+        image.text = alt and f"[{alt}]"
+        return
+    if name := pictures.pack(article, address, chapter, alt):
         image.attrib.update({"src": name, "alt": alt})
         return
     _become(image, "span")

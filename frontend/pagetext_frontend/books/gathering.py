@@ -30,10 +30,10 @@ class BookPictures:
         self._keys: dict[tuple[str, str], str] = {}
         self._failed: set[str] = set()
 
-    async def hand_off(self, url: str, found: Found) -> None:
+    async def hand_off(self, url: str, found: Found, with_lead: bool = False) -> None:
         def listed() -> dict[tuple[str, str], str]:
             article = article_of(found)
-            article["image"] = None
+            article["image"] = article["image"] if with_lead else None
             return {(article["url"], address): key for address, key in list_pictures(article, found).items()}
 
         keys = await asyncio.to_thread(listed)

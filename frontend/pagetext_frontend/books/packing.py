@@ -4,6 +4,7 @@ import re
 from base64 import b64decode
 from collections.abc import Callable
 from hashlib import sha256
+from typing import NamedTuple
 from zipfile import ZIP_STORED, ZipFile
 
 from pagetext_frontend.books.svg import valid_svg
@@ -19,33 +20,48 @@ _RASTERS = {b"\xff\xd8\xff": "jpeg", b"\x89PNG\r\n\x1a\n": "png", b"GIF87a": "gi
 _INLINE = re.compile(r"data:[^,]*;base64,")
 
 
+class Missing(NamedTuple):
+    """A picture that the book lacks, where it first appears."""
+
+    chapter: str
+    alt: str
+    url: str
+    """Empty for a `data:` picture."""
+
+
 class PackedPictures:
-    def __init__(self, archive: ZipFile, source: PictureSource, most_bytes: int) -> None:
+    def __init__(self, archive: ZipFile, source: PictureSource | None, most_bytes: int) -> None:
         self._archive, self._source, self._most_bytes = archive, source, most_bytes
         self._names: dict[bytes, str] = {}
+        self.are_wanted = source is not None
         self.files: dict[str, str] = {}
         """The media type of each file, by name."""
-        self.failed: set[bytes] = set()
-        self.linked: set[bytes] = set()
+        self.failed: dict[bytes, Missing] = {}
+        self.linked: dict[bytes, Missing] = {}
 
-    def pack(self, article: Article, address: str) -> str | None:
+    def pack(self, article: Article, address: str, chapter: str, alt: str) -> str | None:
         """The name of the picture's file, or None if it is not in the book."""
-        key = _digest(address)
+        key, missing = _digest(article, address), Missing(chapter, alt, "" if address.startswith("data:") else address)
         if key not in self._names and key not in self.linked:
             if self.linked:
-                self.linked.add(key)
+                self.linked[key] = self.failed.pop(key, missing)
             elif not (picture := _recognised(self._read(article, address))):
-                self.failed.add(key)
+                self.failed.setdefault(key, missing)
             elif name := self._write(*picture):
                 self._names[key] = name
-                self.failed.discard(key)
+                self.failed.pop(key, None)
             else:
-                self.linked.add(key)
+                self.linked[key] = self.failed.pop(key, missing)
         return self._names.get(key)
+
+    def pack_lead(self, article: Article) -> str | None:
+        """For the cover. A drawn one can take its place, so it never counts as missing."""
+        picture = self.are_wanted and article["image"] and _recognised(self._read(article, article["image"]))
+        return self._write(*picture) if picture else None
 
     def _read(self, article: Article, address: str) -> bytes:
         if not (inline := _INLINE.match(address)):
-            return self._source(article, address) or b""
+            return (self._source and self._source(article, address)) or b""
         try:
             return b64decode(address[inline.end() :] + "==")
         except ValueError:
@@ -61,9 +77,10 @@ class PackedPictures:
         return name
 
 
-def _digest(address: str) -> bytes:
-    """A `data:` address is too long to keep."""
-    return sha256(address.encode()).digest()
+def _digest(article: Article, address: str) -> bytes:
+    """A `data:` address is too long to keep. Saved files have no site, and one address may differ between two."""
+    scope = "" if "://" in article["url"] else f"{article['url']} {article.get('revision')}"
+    return sha256(f"{scope} {address}".encode(errors="replace")).digest()
 
 
 def _recognised(content: bytes) -> tuple[str, bytes] | None:

@@ -3,6 +3,7 @@ const byId = (id) => document.getElementById(id);
 const LEAST_CONFIDENCE = 0.8;
 let viewed = null;
 let picturesAreStored = false;
+const failedPictures = new WeakMap();
 let view = "reader";
 let failureAsJson = false;
 
@@ -20,14 +21,46 @@ function tagList(article, page) {
   return list;
 }
 
+const pictureLink = (picture, href) => Object.assign(element("a", picture.alt || "Open the picture", picture.ownerDocument), { href });
+
+// A stored picture's address ends with its key, in which its own URL follows the first colon.
+function ownAddress(stored) {
+  try {
+    const key = atob(new URL(stored).pathname.split("/").pop().replaceAll("-", "+").replaceAll("_", "/"));
+    return key.match(/^[^:]*:(https?:\/\/.*)/)[1];
+  } catch {
+    return stored;
+  }
+}
+
+// The frame runs no script and cannot be seen into, so its pictures are asked for here too. A new frame starts at its
+// top, so it is drawn again at most twice: for the failures of the first second, and for all later ones.
+async function findFailedPictures(result, addresses) {
+  const failed = new Set();
+  failedPictures.set(result, failed);
+  const ask = async (stored) => (await fetch(stored, { method: "HEAD" }).catch(() => null))?.ok || failed.add(stored);
+  const all = Promise.all([...new Set(addresses)].map(ask));
+  let linked = 0;
+  for (const moment of [Promise.race([all, pause(1)]), all]) {
+    await moment;
+    if (failed.size > linked && viewed === result && shownView() === "reader") {
+      show(result, { focus: document.activeElement === byId("reader") });
+    }
+    linked = failed.size;
+  }
+}
+
 // Leaves nothing that the browser would ask another host for. A picture that was not stored becomes a link.
 function keepToThisServer(page) {
+  const [failed, stored] = [failedPictures.get(viewed), []];
   for (const picture of page.querySelectorAll('img:not([src^="data:"])')) {
     // The server's public address may not be the one at which this browser reaches it.
     const [path] = picture.src.match(/(?<=\/)1\.0\/pictures\/[^#]+/) ?? [];
-    if (path && address(path).startsWith(address("1.0/pictures/"))) picture.src = address(path);
-    else picture.replaceWith(Object.assign(element("a", picture.alt || "Open the picture", page), { href: picture.src }));
+    if (!path || !address(path).startsWith(address("1.0/pictures/"))) picture.replaceWith(pictureLink(picture, picture.src));
+    else if (failed?.has(address(path))) picture.replaceWith(pictureLink(picture, ownAddress(picture.src)));
+    else stored.push((picture.src = address(path)));
   }
+  if (!failed) findFailedPictures(viewed, stored);
   for (const player of page.querySelectorAll("video, audio")) {
     player.removeAttribute("poster");
     player.preload = "none";

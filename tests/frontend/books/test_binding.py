@@ -5,6 +5,7 @@ import random
 from base64 import b64encode
 
 import pytest
+from lxml import etree
 
 from pagetext_frontend.api.books import attachment
 from pagetext_frontend.books.binding import bind
@@ -42,7 +43,7 @@ def test_a_picture_is_packed_once_and_a_failed_one_leaves_its_words():
     source = sanitised_article("".join(f'<img src="{source}">' for source in sources) + failed)
     book = bound(source, source, pictures={sources[0]: PNG, sources[1]: PNG, "https://a.example/x": b"<html>"})
     assert book.pictures == [PNG]
-    assert [len(chapter.findall(".//{*}img")) for chapter in book.chapters] == [3, 3]
+    assert [len(chapter.findall(".//{*}img")) for chapter in book.chapters] == [3, 3, 0]
     assert text_of(book.chapters[1].find(".//{*}figure")) == "[A heron]At dawn"
 
 
@@ -85,3 +86,43 @@ def test_links_within_a_chapter_keep_their_targets():
 )
 def test_any_title_gives_a_safe_file_name(title, plain, full):
     assert attachment(title) == f"attachment; filename=\"{plain}.epub\"; filename*=UTF-8''{full}.epub"
+
+
+def test_headings_are_nested_under_their_chapter_and_lead_to_their_places():
+    body = '<h3>Before</h3><h2 id="s">A &amp; <em>B</em></h2><h4>Deep<br>er</h4><h3>Fares</h3><h2>Fares</h2>'
+    book = bound(sanitised_article(f'{body}<p><a href="#s">Up</a></p>', title="Ferry"))
+    expected = [(0, "Ferry"), (1, "Before"), (1, "A & B"), (2, "Deep er"), (2, "Fares"), (1, "Fares")]
+    links, points = book.parsed("nav.xhtml").findall(".//{*}a"), book.parsed("toc.ncx").findall(".//{*}navPoint")
+    assert [(len(list(link.iterancestors("{*}li"))) - 1, link.text) for link in links] == expected
+    assert [(len(list(point.iterancestors("{*}navPoint"))), text_of(point[0])) for point in points] == expected
+    places = [book.chapters[0].find(f".//*[@id='{link.get('href').partition('#')[2]}']") for link in links[1:]]
+    assert places == book.chapters[0].xpath("//*[contains('h2 h3 h4', local-name())]")
+
+
+def test_of_too_many_headings_the_deepest_are_left_out():
+    book = bound(sanitised_article("".join(f"<h2>Part {n}</h2><h3>Detail</h3><p>x</p>" for n in range(300)), title="A"))
+    assert list(links_of(book.parsed("nav.xhtml"))) == ["A", *(f"Part {n}" for n in range(300))]
+
+
+@pytest.mark.parametrize(
+    "title", ["<script>&amp;</text>", "水門、" * 160, "W" * 500, "مرحبا بالعالم " * 20 + "!", "किताब " * 80 + "क", "a"]
+)
+def test_a_drawn_cover_holds_the_whole_title_as_text(title):
+    cover = etree.fromstring(bound(sanitised_article("x", image="https://a.example/lost"), title=title).cover)
+    lines = cover.findall(".//{*}text")
+    assert "".join(line.text for line in lines) == title
+    assert all(200 < int(line.get("y")) < 1440 and len(line) == 0 for line in lines)
+
+
+def test_only_a_lone_articles_lead_is_the_cover():
+    source, pictures = sanitised_article("x", image="https://a.example/1"), {"https://a.example/1": PNG}
+    assert bound(source, pictures=pictures).cover == PNG
+    assert b"<svg" in bound(source, source, pictures=pictures).cover
+
+
+def test_a_book_names_the_pictures_that_it_lacks_and_keeps_its_articles_language():
+    source = sanitised_article('<img src="https://a.example/x" alt="A <heron>">' * 2, title="Birds", language="he")
+    bind(file := io.BytesIO(), None, [source], [("a", "b")], lambda *_: None)
+    book = Book(file.getvalue())
+    assert text_of(book.chapters[1]).endswith("1 in all.Birds[A <heron>] https://a.example/x")
+    assert book.package.findtext(".//{*}language") == "he"
