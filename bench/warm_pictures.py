@@ -42,4 +42,4 @@ def measure(report: Report, _pages) -> None:
         without, stored = map(statistics.mean, zip(*rounds, strict=True))
         report.note(f"{server.mode}: a warm batch", without, "ms")
         report.note(f"{server.mode}: with {len(addresses)} stored pictures", stored, "ms")
-        report.at_most(f"{server.mode}: stored pictures, against none", stored / without, 1.5, "times")
+        report.at_most(f"{server.mode}: stored pictures, against none", stored / without, 1.3, "times")

@@ -1,5 +1,6 @@
 """The stored form of an article: finished JSON, in segments that a frontend splices and never parses.
 
+Its list of pictures follows the segments, where releases before 0.4 wrote nothing.
 Data dirs hold these bytes, so a change of layout needs a new version and a reader for the old one.
 """
 
@@ -33,6 +34,11 @@ class Opened(NamedTuple):
     metadata: Metadata
     hosts: Sequence[str]
     formats: Sequence[Segment]
+    pictures: bytes = b""
+    """A packed `Listing`."""
+
+    def body(self, name: Format) -> str:
+        return str(orjson.loads(as_plain([self.formats[_ROWS[name] - 1]]).partition(b":")[2]))
 
     @property
     def text_checksum(self) -> int:
@@ -56,7 +62,7 @@ class Opened(NamedTuple):
         segments = [deflate(orjson.dumps(self.metadata).removesuffix(b"}")), *self.formats]
         visited = " ".join(sorted(self.hosts)).encode()
         table = _TABLE.pack(len(visited), *(n for s in segments for n in (len(s.deflated), s.crc, s.size)))
-        content = b"".join([table, visited, *(segment.deflated for segment in segments)])
+        content = b"".join([table, visited, *(segment.deflated for segment in segments), self.pictures])
         return _MAGIC + checksum(url, content) + content
 
 
@@ -65,10 +71,10 @@ def checksum(url: str, content: bytes | memoryview) -> bytes:
     return zlib_ng.crc32(content, zlib_ng.crc32(url.encode())).to_bytes(4, "little")
 
 
-def pack(url: str, article: Article, hosts: Iterable[str]) -> bytes:
+def pack(url: str, article: Article, hosts: Iterable[str], pictures: bytes = b"") -> bytes:
     """Fills in the article's revision."""
     formats = [deflate(b',"%b":%b' % (name.encode(), orjson.dumps(getattr(article, name)))) for name in _ROWS]
-    opened = Opened(article.metadata, list(hosts), formats)
+    opened = Opened(article.metadata, list(hosts), formats, pictures)
     opened.metadata.revision = opened.revision()
     return opened.pack(url)
 
@@ -85,9 +91,15 @@ def unpack(entry: bytes) -> Opened:
         blocks = (entry[start:end] for start, end in pairwise(starts))
         first, *formats = map(Segment, blocks, table[2::3], table[3::3])
         hosts = entry[8 + _TABLE.size : starts[0]].decode().split()
-        return Opened(Metadata.of(orjson.loads(as_plain([first, b"}"]))), hosts, formats)
+        return Opened(Metadata.of(orjson.loads(as_plain([first, b"}"]))), hosts, formats, entry[starts[-1] :])
     except (struct.error, zlib_ng.error, ValueError, TypeError):  # type: ignore[misc]
         raise DamagedEntry from None
+
+
+def pictures_in(entry: bytes) -> bytes:
+    """Its packed `Listing`."""
+    table = _TABLE.unpack_from(entry, 8)
+    return entry[8 + _TABLE.size + table[0] + sum(table[1::3]) :]
 
 
 def render(url: str, entry: bytes, formats: Iterable[Format]) -> tuple[Segment, bytes]:

@@ -1,6 +1,6 @@
 """The protocol between the tiers: a frontend's requests, and a retriever's replies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
@@ -94,6 +94,29 @@ class Policy(NamedTuple):
     """The retriever's deny list. Frontends enforce it too, since its nginx may still have those pages cached."""
     epoch: str
     """Changes at a purge or a start. Frontends then clear their memory caches."""
+    has_wanted: bool = False
+    """Whether `take_wanted` has pages to give."""
+
+
+class WantedPage(NamedTuple):
+    """One whose pictures a client wants, and whose job has ended."""
+
+    url: str
+    client: str
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """The page that pictures are handed off for."""
+
+    urls: Sequence[str]
+    """As it was asked for, and after redirects. With none, it is a picture's signed address that asks."""
+    is_gone: bool = False
+    refresh: bool = False
+    """Whether those that have failed are tried at once."""
+    referrer_policies: Mapping[str, str] = field(default_factory=dict)
+    """By a picture's key."""
+    archived_at: str = ""
 
 
 class Purge(NamedTuple):
@@ -188,8 +211,14 @@ class Retriever(Protocol):
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         """Requests them all with no wait. True for each that is `pending` with no last error."""
 
-    async def hand_off_pictures(self, pages: Sequence[str], keys: Sequence[str]) -> dict[str, Failure]:
-        """Starts a lasting job for each that is not stored, and gives the refusals. A purge of `pages` takes them."""
+    async def hand_off_pictures(self, page: Shown, keys: Sequence[str]) -> dict[str, Failure]:
+        """Starts a lasting job for each that is not stored, and gives the refusals."""
+
+    async def want_pictures(self, urls: Sequence[str]) -> bool:
+        """Has `take_wanted` give these pages once their jobs have ended. False if the disk refuses the claims."""
+
+    async def take_wanted(self, done: Sequence[str]) -> list[WantedPage]:
+        """The next pages whose pictures are to be handed off. Each comes again until it is reported as `done`."""
 
     async def picture_piece(self, key: str, revision: str, left: int) -> bytes | None:
         """Some of a stored picture's envelope, from `left` bytes before its end. An ask gives only its outline."""

@@ -9,10 +9,9 @@ from zlib_ng import zlib_ng
 
 from pagetext_common import envelope
 from pagetext_common.entry import DamagedEntry
+from pagetext_common.urls import digest
 
 KEY_PREFIX = "picture="
-PRIVATE_MARK = "(private)"
-"""Stands among an entry's hosts if every page of the article came from a non-public address."""
 SVG = "image/svg+xml"
 PIECE_BYTES = 128 << 10
 """How much of a picture goes from one tier to the next at once."""
@@ -32,6 +31,11 @@ class Referrer(NamedTuple):
     def of_key(cls, key: str) -> Self:
         network, _, origin = key.removeprefix(KEY_PREFIX).partition(":")[0].partition("=")
         return cls(unquote(origin), network == "private")
+
+
+def address_page(key: str) -> str:
+    """The URL that a picture is fetched for when its own signed address asks. A purge of it stops that."""
+    return f"{Referrer.of_key(key).origin}1.0/pictures/{digest(key)}"
 
 
 class Rendition(NamedTuple):

@@ -5,7 +5,7 @@ import base64
 import ssl
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import orjson
 
@@ -35,8 +35,10 @@ from pagetext_common.exchange import (
     Reply,
     RevisionSummary,
     SavedDocument,
+    Shown,
     Status,
     Unreachable,
+    WantedPage,
     client_name,
     has_several_clients,
     join_groups,
@@ -102,12 +104,19 @@ class RemoteRetriever:
     async def hand_off(self, urls: Sequence[str]) -> list[bool]:
         return list(orjson.loads((await self._call("POST /1.0/claims", body="\n".join(urls).encode())).body))
 
-    async def hand_off_pictures(self, pages: Sequence[str], keys: Sequence[str]) -> dict[str, Failure]:
-        refused = orjson.loads((await self._call("POST /1.0/pictures", body=orjson.dumps([pages, keys]))).body)
+    async def hand_off_pictures(self, page: Shown, keys: Sequence[str]) -> dict[str, Failure]:
+        refused = orjson.loads((await self._call("POST /1.0/pictures", body=orjson.dumps([page, keys]))).body)
         return {key: Failure.from_fields(fields) for key, fields in refused.items()}
 
     async def picture_piece(self, key: str, revision: str, left: int) -> bytes | None:
         return (await self._call(f"GET /1.0/pieces?url={quote_key(key)}&revision={revision}&left={left}")).body or None
+
+    async def want_pictures(self, urls: Sequence[str]) -> bool:
+        return bool(orjson.loads((await self._call("POST /1.0/wanted", body="\n".join(urls).encode())).body))
+
+    async def take_wanted(self, done: Sequence[str]) -> list[WantedPage]:
+        pages = orjson.loads((await self._call("POST /1.0/taken", body="\n".join(done).encode())).body)
+        return [WantedPage(url, unquote(client)) for url, client in pages]
 
     async def retry(self, urls: Sequence[str]) -> None:
         await self._call("POST /1.0/retries", body="\n".join(urls).encode())
@@ -158,7 +167,7 @@ class RemoteRetriever:
                     self.abort()
                     raise Unreachable(f"no answer in {_FROZEN_SECONDS} s")
             policy = orjson.loads(call.result().body)
-            return Policy(frozenset(policy["deny_hosts"]), policy["epoch"])
+            return Policy(frozenset(policy["deny_hosts"]), policy["epoch"], policy.get("has_wanted", False))
         except (ValueError, LookupError, TypeError):
             raise Rejected("what answers there is not a pagetext retriever") from None
         finally:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
@@ -37,7 +37,8 @@ from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.memory import Memory
 from pagetext_frontend.lookup.pictures import Pictures
 from pagetext_frontend.lookup.revisions import Revisions
-from pagetext_frontend.lookup.ring import Ring
+from pagetext_frontend.lookup.ring import Member, Ring
+from pagetext_frontend.lookup.wanted_pictures import collect_wanted
 from pagetext_frontend.model.refusals import ErrorShape, Refusal, Refused
 from pagetext_frontend.pictures.signing import PREFIX as PICTURE_PREFIX
 from pagetext_frontend.pictures.stored import StoredPictures
@@ -59,7 +60,7 @@ def create_app(
     """`programs` are the metrics sockets of this host."""
     access, articles = Authenticator(settings, clients), Articles(settings, ring, memory)
     secret = settings.signing_secret.get_secret_value() if settings.signing_secret else ""
-    picture_lookup = Pictures(settings, ring)
+    picture_lookup = Pictures(settings, ring, articles.denial)
     pictures = StoredPictures(secret, picture_lookup)
     protocols = (
         Native(settings, access, articles, Revisions(settings, ring, articles.denial), pictures),
@@ -76,8 +77,11 @@ def create_app(
     for_operators = (StoredPages(settings, access, articles, ring), Operations(access, ring, programs or {}))
     routes = [route for part in (*protocols, *for_operators) for route in part.routes()]
 
+    def collect(member: Member) -> None:
+        spawn(collect_wanted(picture_lookup, len(clients) > 1, member))
+
     app = App()
-    app.add_middleware([RequestLog(), _EveryRequest(ring, articles, check_host=on_loopback and not clients)])
+    app.add_middleware([RequestLog(), _EveryRequest(ring, articles, collect, check_host=on_loopback and not clients)])
     if origins := settings.cors_origins:
         app.add_middleware(
             falcon.CORSMiddleware(
@@ -111,12 +115,13 @@ def _add_routes(app: App[Request, Response], routes: list[Route], keyed: bool) -
 class _EveryRequest:
     """Middleware: starts the retrievers' probes, sets common headers and checks Host."""
 
-    def __init__(self, ring: Ring, articles: Articles, check_host: bool) -> None:
+    def __init__(self, ring: Ring, articles: Articles, on_wanted: Callable[[Member], None], check_host: bool) -> None:
+        self._on_wanted = on_wanted
         self._ring, self._articles, self._check_host = ring, articles, check_host
 
     async def process_startup(self, scope: Mapping[str, Any], event: Mapping[str, Any]) -> None:
         for member in self._ring.members.values():
-            spawn(member.watch(self._articles.forget_all))
+            spawn(member.watch(self._articles.forget_all, self._on_wanted))
 
     async def process_request(self, req: Request, resp: Response) -> None:
         resp.set_header("X-Content-Type-Options", "nosniff")

@@ -19,8 +19,8 @@ from pagetext_common.errors import SetupError
 from pagetext_common.file_names import shortened, words_of
 from pagetext_common.front_matter import with_front_matter
 from pagetext_common.markdown_text import heading
+from pagetext_common.markup import with_addresses
 from pagetext_frontend.model.schemas import Found, Result
-from pagetext_frontend.pictures.markup import with_addresses
 
 _EXTENSIONS = {"markdown": "md", "front matter": "md", "text": "txt", "html": "html", "json": "json"}
 

@@ -10,8 +10,8 @@ from urllib.parse import quote
 from pagetext.commands.api import Api
 from pagetext.commands.files import replacing
 from pagetext.commands.results import warn
+from pagetext_common.markup import picture_urls, with_addresses
 from pagetext_frontend.model.schemas import Article, Found
-from pagetext_frontend.pictures.markup import picture_urls, with_addresses
 from pagetext_frontend.pictures.signing import PREFIX
 
 _AT_ONCE = 8

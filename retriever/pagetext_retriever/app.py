@@ -26,6 +26,7 @@ from pagetext_common.exchange import (
     Mode,
     Purge,
     Reply,
+    Shown,
     Status,
     Subscription,
     Unreachable,
@@ -57,6 +58,8 @@ def create_app(
     app.add_route("/1.0/claims", routes, suffix="claims")
     app.add_route("/1.0/pictures", routes, suffix="pictures")
     app.add_route("/1.0/pieces", routes, suffix="piece")
+    app.add_route("/1.0/wanted", routes, suffix="wanted")
+    app.add_route("/1.0/taken", routes, suffix="taken")
     app.add_route("/1.0/retries", routes, suffix="retries")
     app.add_route("/1.0/modified", routes, suffix="modified")
     app.add_route("/1.0/stored", routes, suffix="stored")
@@ -127,13 +130,21 @@ class _Routes:
             resp.data = orjson.dumps([False] * len(urls))
 
     async def on_post_pictures(self, req: Request, resp: Response) -> None:
-        refused = await self._retriever.hand_off_pictures(*orjson.loads(await req.stream.read()))
+        page, keys = orjson.loads(await req.stream.read())
+        refused = await self._retriever.hand_off_pictures(Shown(**page), keys)
         resp.data = orjson.dumps({key: failure.to_fields() for key, failure in refused.items()})
 
     async def on_get_piece(self, req: Request, resp: Response) -> None:
         key, revision = req.get_param("url", required=True), req.get_param("revision", required=True)
         piece = await self._retriever.picture_piece(key, revision, req.get_param_as_int("left", required=True))
         resp.content_type, resp.data = "application/octet-stream", piece or b""
+
+    async def on_post_wanted(self, req: Request, resp: Response) -> None:
+        resp.data = orjson.dumps(await self._retriever.want_pictures((await req.stream.read()).decode().split()))
+
+    async def on_post_taken(self, req: Request, resp: Response) -> None:
+        pages = await self._retriever.take_wanted((await req.stream.read()).decode().split())
+        resp.data = orjson.dumps(list(map(tuple, pages)))
 
     async def on_post_retries(self, req: Request, _resp: Response) -> None:
         with suppress(PageError):
@@ -183,7 +194,7 @@ class _Routes:
 
     async def on_get_policy(self, _req: Request, resp: Response) -> None:
         policy = await self._retriever.probe()
-        resp.data = orjson.dumps({"deny_hosts": list(policy.deny_hosts), "epoch": policy.epoch})
+        resp.data = orjson.dumps(policy._asdict() | {"deny_hosts": list(policy.deny_hosts)})
 
     async def on_get_metrics(self, _req: Request, resp: Response) -> None:
         resp.content_type, resp.data = metrics.MEDIA_TYPE, await metrics.scrape(self._programs)

@@ -29,8 +29,10 @@ from pagetext_common.exchange import (
     Reply,
     RevisionSummary,
     SavedDocument,
+    Shown,
     Status,
     Unreachable,
+    WantedPage,
     client_name,
 )
 from pagetext_common.spool import Spool
@@ -46,6 +48,7 @@ from pagetext_retriever.jobs.queue import Jobs
 from pagetext_retriever.jobs.sharing import Find
 from pagetext_retriever.jobs.steps import Steps
 from pagetext_retriever.jobs.waiting import refuse_longer_pause, wait_for
+from pagetext_retriever.jobs.wanted_pictures import WantedPictures
 from pagetext_retriever.model.document import Document
 from pagetext_retriever.model.kinds import KINDS, PICTURE, kind_of_key
 from pagetext_retriever.model.records import Claim, Page, Record
@@ -99,9 +102,10 @@ class LocalRetriever:
             settings, self._reader, store, self._freshness, self._entries, self._running, objects, self._callbacks
         )
         self._resuming: asyncio.Task[None] | None = None
-        self._jobs = Jobs(settings, self._store, self._running, steps.run, capacity, self._callbacks)
+        self._jobs = Jobs(settings, self._store, self._running, steps.run, capacity, self._callbacks, self._job_ended)
+        self._wanted = WantedPictures(store, self._jobs.has)
         self._outlines = Outlines(store, self._find)
-        self._pictures = PictureJobs(self._jobs, self._running, self._outlines.find, self._freshness)
+        self._pictures = PictureJobs(self._jobs, store, self._running, self._outlines.find, self._freshness)
         self._visited_for_edit: TTLCache[str, bool] = TTLCache(_MOST_TRACKED, _EDIT_VISIT_SECONDS)
         self._feed_versions: LRUCache[str, tuple[str, int]] = LRUCache(_MOST_TRACKED)
         self._new_epoch()
@@ -176,8 +180,14 @@ class LocalRetriever:
         replies = await asyncio.gather(*(self.article(Ask(url, 0)) for url in urls))
         return [reply.status is Status.PENDING and not reply.body for reply in replies]
 
-    async def hand_off_pictures(self, pages: Sequence[str], keys: Sequence[str]) -> dict[str, Failure]:
-        return await self._pictures.hand_off(pages, keys)
+    async def hand_off_pictures(self, page: Shown, keys: Sequence[str]) -> dict[str, Failure]:
+        return await self._pictures.hand_off(page, keys)
+
+    async def want_pictures(self, urls: Sequence[str]) -> bool:
+        return all(await asyncio.gather(*map(self._wanted.add, urls)))
+
+    async def take_wanted(self, done: Sequence[str]) -> list[WantedPage]:
+        return self._wanted.take(done)
 
     async def picture_piece(self, key: str, revision: str, left: int) -> bytes | None:
         return await self._outlines.piece(key, revision, left)
@@ -219,6 +229,8 @@ class LocalRetriever:
         return None
 
     async def purge(self, purge: Purge) -> PurgeCounts:
+        if self._pictures.following:  # They may say that another page shows a picture too.
+            await asyncio.wait(self._pictures.following, timeout=1)
         self._new_epoch()
         cancelled = self._jobs.cancel(purge)
         purge = purge._replace(token=purge.token or secrets.token_hex(8))
@@ -238,13 +250,16 @@ class LocalRetriever:
         return self._jobs.statuses()
 
     async def probe(self) -> Policy:
-        return Policy(self._settings.deny_hosts, self._epoch)
+        return Policy(self._settings.deny_hosts, self._epoch, self._wanted.are_due())
 
     async def _resume(self) -> bool:
         """Takes up the stored claims and callbacks. False if some cannot be read yet."""
         claims, deliveries, are_all = await self._store.promises()
-        for claim in self._callbacks.resume(deliveries, claims):
+        for claim in self._callbacks.resume(deliveries, [each for each in claims if not each.is_for_pictures]):
             self._jobs.schedule(claim)
+        for claim in claims:
+            if claim.is_for_pictures:
+                self._wanted.resume(claim)
         return are_all
 
     async def _resume_later(self) -> None:
@@ -261,6 +276,10 @@ class LocalRetriever:
         except StoreFault:
             raise PageError(Code.UNAVAILABLE, _NO_STORE, retry_after=self._settings.retry_seconds) from None
         return [record for record in page if record.payload]
+
+    def _job_ended(self, key: str) -> None:
+        self._pictures.job_ended(key)
+        self._wanted.job_ended(key)
 
     def _changed(self, digests: Collection[str] | None) -> None:
         self._pictures.forget(digests)

@@ -68,6 +68,38 @@ def test_pictures_past_the_hundredth_keep_their_addresses(server, origin):
     assert re.findall(r"!\[.*?\]\((.*?)\)", stored(server, url, formats=["markdown"])["markdown"]) == sources(article)
 
 
+def test_none_leaves_alt_texts_and_captions(server, origin):
+    figure = '<figure><img src="/a.png" alt="{}" width="600"><figcaption>At dawn.</figcaption></figure>'
+    figures = figure.format("# 1 &lt;b&gt; [x]")
+    url = origin.add("/a", page(body=paragraphs() + figures + paragraphs(["The gates close at dusk."])))
+    original, bare = (server.one(url, formats=ALL, pictures=each)["article"] for each in ("original", "none"))
+    assert "<figure># 1 &lt;b&gt; [x]<figcaption>At dawn." in bare["html"]
+    assert "\n\\# 1 \\<b> \\[x\\]\n\nAt dawn." in bare["markdown"]
+    assert (bare["image"], bare["revision"], bare["text"]) == (None, original["revision"], original["text"])
+    rss = f'<rss version="2.0"><channel><title>F</title><item><link>{url}</link></item></channel></rss>'
+    query = {"url": origin.add("/feed", Page(rss, headers={"Content-Type": "application/rss+xml"})), "wait": 40}
+    feed = server.http.get("/1.0/feeds", params=query | {"pictures": "none"}).text
+    assert "At dawn." in feed and "a.png" not in feed
+
+
+def test_an_uploads_pictures_are_private_only_for_an_operator(keyed, origin):
+    body = page(body=paragraphs() + f'<img src="{origin.add("/a.svg", drawing())}" width="600">' + paragraphs())
+    query = {"url": origin.url("/saved"), "pictures": "stored"}
+    answer = keyed.http.post("/1.0/extractions", params=query, content=body, headers=key("secret"))
+    assert keyed.http.get(sources(answer.json()["article"])[0]).json()["error"]["code"] == "forbidden_address"
+    assert not origin.seen
+
+
+def test_an_uploads_pictures_go_with_their_host(server, origin):
+    body = page(body=paragraphs() + f'<img src="{origin.add("/a.svg", drawing())}" width="600">' + paragraphs())
+    query = {"url": origin.url("/saved", "saved.localhost"), "pictures": "stored"}
+    (address,) = sources(server.http.post("/1.0/extractions", params=query, content=body).json()["article"])
+    assert server.http.get(address).status_code == 200
+    server.http.delete("/1.0/articles", params={"host": "saved.localhost"}).raise_for_status()
+    assert server.http.get(address).status_code == 404
+    assert [seen.path for seen in origin.seen] == ["/a.svg"]
+
+
 def test_a_picture_is_awaited_and_then_cacheable(server, origin):
     hold = threading.Event()
     (address,) = sources(stored(server, illustrated(origin, [origin.add("/a.svg", drawing(hold=hold))])))
@@ -111,7 +143,7 @@ def test_no_answer_can_run_a_script(server, origin):
     }
 
 
-def test_an_address_starts_no_fetch_but_asking_for_the_article_does(server, origin):
+def test_after_a_purge_an_address_starts_no_fetch_but_asking_for_the_article_does(server, origin):
     url = illustrated(origin, [origin.add("/a.svg", drawing(), host="pictures.localhost")])
     (address,) = sources(stored(server, url))
     assert server.http.get(address).status_code == 200

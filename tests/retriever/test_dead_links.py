@@ -9,7 +9,7 @@ import pytest
 
 from pagetext_common import entry
 from pagetext_common.errors import Code, Failure, SetupError
-from pagetext_common.exchange import Ask, Status, Subscription
+from pagetext_common.exchange import Ask, Shown, Status, Subscription
 from pagetext_common.picture import Referrer
 from pagetext_common.settings import load
 from pagetext_retriever.scheduling import pace
@@ -88,7 +88,7 @@ async def test_an_object_store_that_is_down_may_hold_a_copy(tmp_path, archive, o
 async def test_a_picture_is_not_asked_of_the_archive(tmp_path, archive, origin):
     key = Referrer(f"http://127.0.0.1:{origin.port}/", True).key_for(origin.url("/gone.png"))
     async with started(tmp_path, archive.url) as retriever:
-        await retriever.hand_off_pictures([origin.url("/page")], [key])
+        await retriever.hand_off_pictures(Shown([origin.url("/page")]), [key])
         assert Failure.from_json((await retriever.article(Ask(key, 30))).body).origin_status == 404
     assert archive.calls == []
 

@@ -8,9 +8,10 @@ from contextlib import asynccontextmanager, closing
 import pytest
 import pyvips
 
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import Ask, Purge
-from pagetext_frontend.lookup.pictures import Pictures, picture_key
+from pagetext_common.listing import Listing, with_flags
+from pagetext_frontend.lookup.pictures import Pictures
 from pagetext_frontend.lookup.replies import outcome_of
 from pagetext_frontend.lookup.ring import Ring
 from pagetext_frontend.model.outcomes import Found, Pending
@@ -27,9 +28,16 @@ pytestmark = pytest.mark.filterwarnings("ignore:unclosed <socket:ResourceWarning
 JPEG = pyvips.Image.black(40, 30, bands=3).jpegsave_buffer(keep="none")
 
 
+def picture_key(url, found):
+    return Listing.unpack(found.pictures)._replace(urls=[url]).keys().get(url)
+
+
 class Tiers:
     def __init__(self, retriever):
-        self.retriever, self.pictures = retriever, Pictures(FrontendSettings(), Ring({"one": retriever}))
+        self.retriever, self.pictures = (
+            retriever,
+            Pictures(FrontendSettings(), Ring({"one": retriever}), lambda _: None),
+        )
 
     async def article(self, url):
         return outcome_of(url, await self.retriever.article(Ask(url, 60)), ("html",))
@@ -58,7 +66,7 @@ async def running(folder, **options):
         await asyncio.sleep(0)
 
 
-def test_a_picture_is_fetched_once_and_only_by_a_hand_off_and_goes_with_its_page(origin, tmp_path):
+def test_a_picture_is_fetched_once_and_only_by_a_hand_off_and_goes_with_its_last_page(origin, tmp_path):
     page, other = origin.add("/a", story("One"), "a.localhost"), origin.add("/b", story("Two"), "a.localhost")
     link, url = origin.add("/link", redirect(page), "link.localhost"), origin.add("/p", JPEG, "cdn.localhost")
 
@@ -74,6 +82,9 @@ def test_a_picture_is_fetched_once_and_only_by_a_hand_off_and_goes_with_its_page
                 assert {(await each.read(), each.media_type) for each in pictures} == {(JPEG, "image/jpeg")}
                 assert origin.hits("/p") == before + 1
                 await tiers.retriever.purge(purge)
+                if purge.url:
+                    assert not isinstance(await tiers.pictures.get(key, 5), Failure)
+                    await tiers.retriever.purge(Purge(url=other))
                 assert (await tiers.pictures.get(key, 5)).code is Code.NOT_FOUND
             referers = {seen.headers["Referer"] for seen in origin.seen if seen.path == "/p"}
             assert referers == {f"http://a.localhost:{origin.port}/"}
@@ -102,7 +113,8 @@ def test_a_page_reaches_no_more_through_its_pictures_than_it_may(origin, tmp_pat
             denied = origin.add("/denied", redirect(origin.url("/p", "no.localhost")))
             assert (await tiers.fetch(free, denied)).code is Code.FORBIDDEN_ADDRESS
 
-            public, hits = (await tiers.article(paid))._replace(hosts=b"paid.localhost"), origin.hits("/p")
+            private, hits = await tiers.article(paid), origin.hits("/p")
+            public = private._replace(pictures=with_flags(private.pictures, 0))
             await tiers.pictures.hand_off(paid, public, [key := picture_key(url, public)])
             assert (await tiers.pictures.get(key, 60)).code is Code.FORBIDDEN_ADDRESS
             assert origin.hits("/p") == hits

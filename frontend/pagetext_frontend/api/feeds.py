@@ -127,9 +127,10 @@ class Feeds:
                 resp.status, resp.retry_after = 503, (failure and failure.retry_after) or _RETRY_SECONDS
             return
         wait, outbound = max(0, deadline - time.monotonic()), asked.follow == "outbound"
-        answer = await self._filler.fill(stored.article, asked.max, wait, asked.auto_tags, outbound, base)
+        no_pictures = asked.pictures == "none"
+        answer = await self._filler.fill(stored.article, asked.max, wait, asked.auto_tags, outbound, base, no_pictures)
         since = _if_modified_since(req)
-        subscription = asked.model_dump_json(exclude={"wait", "signature", "pictures"}) + (base or "")
+        subscription = asked.model_dump_json(exclude={"wait", "signature", "pictures"}) + (base or "none" * no_pictures)
         modified = await self._dates.of(subscription, answer.etag, since)
         resp.set_headers(
             _HEADERS | {"ETag": f'W/"{answer.etag}"', "Last-Modified": formatdate(modified.at, usegmt=True)}

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import orjson
 from falcon import MEDIA_JSON
@@ -12,6 +12,7 @@ from falcon.util.mediatypes import quality
 from pagetext_common.errors import Code, Failure
 from pagetext_common.front_matter import with_front_matter
 from pagetext_common.guard import may_name
+from pagetext_common.listing import PageFlag, with_flags
 from pagetext_common.segments import Part, as_plain
 from pagetext_common.urls import host_of
 from pagetext_frontend.access.authentication import Authenticator, bearer
@@ -33,7 +34,7 @@ from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.batch import Batch
 from pagetext_frontend.lookup.revisions import Revisions
 from pagetext_frontend.model import schemas
-from pagetext_frontend.model.options import ArticleOptions, Options
+from pagetext_frontend.model.options import PictureSource
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
 from pagetext_frontend.model.refusals import Refusal
 from pagetext_frontend.pictures.stored import Rewritten, StoredPictures
@@ -77,9 +78,9 @@ class Native:
         if asked.callback and not may_name(host := host_of(asked.callback.url), self._settings.callback_networks):
             hint = "Ask the operator to allow its network with PAGETEXT_CALLBACK_NETWORKS."
             raise Refusal(400, f"callback.url: {host} is not a public address. {hint}")
-        options, finish = self._plan(req, asked)
+        finish = self._finish(req, asked.pictures, asked.refresh)
         by_operator = asked.refresh and self._access.is_operator(req, client)
-        batch = self._articles.start(asked.urls, options, asked.callback, by_operator)
+        batch = self._articles.start(asked.urls, asked, asked.callback, by_operator)
         if NDJSON in req.accept.lower():
             resp.content_type = NDJSON
             resp.set_header("X-Accel-Buffering", "no")
@@ -94,12 +95,12 @@ class Native:
         if asked.revision and asked.refresh:
             raise Refusal(400, "revision: a stored revision is never fetched again. Leave out revision or refresh.")
         asked, answer = _negotiated(req, resp, asked)
-        options, finish = self._plan(req, asked)
+        finish = self._finish(req, asked.pictures, asked.refresh)
         if asked.revision:
-            outcome: Outcome = await self._revisions.article(asked.url, asked.revision, options.wanted)
+            outcome: Outcome = await self._revisions.article(asked.url, asked.revision, asked.wanted)
         else:
             by_operator = asked.refresh and self._access.is_operator(req, client)
-            outcome = await self._articles.one(asked.url, options, by_operator)
+            outcome = await self._articles.one(asked.url, asked, by_operator)
         (outcome,) = await finish([asked.url], [outcome])
         answer(req, resp, asked.url, outcome)
 
@@ -116,24 +117,28 @@ class Native:
         resp.data = orjson.dumps({"revisions": listed})
 
     async def extraction(self, req: Request, resp: Response) -> None:
-        """The result for the document in the body. Nothing is fetched or cached."""
-        self._access.admit(req, bearer(req))
+        """The result for the document in the body. It is not stored, and only `pictures=stored` fetches anything."""
+        client = self._access.admit(req, bearer(req))
         asked, answer = _negotiated(req, resp, from_query(ExtractionQuery, req))
+        finish = self._finish(req, asked.pictures)
         body = await read_body(req, self._articles.max_document_bytes)
         outcome = await self._articles.extract(asked.url, (req.content_type or "")[:200], body, asked.wanted)
+        # The URL is only a claim, so only an operator's document may show pictures from a private network.
+        if asked.pictures == "stored" and isinstance(outcome, Found) and self._access.is_operator(req, client):
+            outcome = outcome._replace(pictures=with_flags(outcome.pictures, PageFlag.PRIVATE))
+        (outcome,) = await finish([asked.url], [outcome])
         answer(req, resp, asked.url, outcome)
 
-    def _plan(self, req: Request, asked: ArticleOptions) -> tuple[Options, Finish]:
-        """Stored pictures are listed from `html`, so that every format has the same ones."""
-        if asked.pictures == "original":
-            return asked, _unchanged
-        base = base_of(req, self._settings)
+    def _finish(self, req: Request, pictures: PictureSource, refresh: bool = False) -> Finish:
+        if pictures == "original":
+            return _unchanged
+        base = base_of(req, self._settings) if pictures == "stored" else None
 
         async def finish(urls: list[str], outcomes: list[Outcome]) -> list[Outcome]:
-            rewritten = await self._pictures.rewrite(urls, outcomes, asked.wanted, base)
-            return [each.found if isinstance(each, Rewritten) else each for each in rewritten]
+            rewritten = await self._pictures.rewrite(urls, outcomes, base, refresh)
+            return [each.found if type(each) is Rewritten else cast(Outcome, each) for each in rewritten]
 
-        return Options(formats=["html", *asked.formats], wait=asked.wait, refresh=asked.refresh), finish
+        return finish
 
 
 async def _unchanged(_urls: list[str], outcomes: list[Outcome]) -> list[Outcome]:

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from pagetext_frontend.api.bodies import read_body
 from pagetext_frontend.model.callback import Callback
-from pagetext_frontend.model.options import ArticleOptions, Formats
+from pagetext_frontend.model.options import ArticleOptions, Formats, PictureSource
 from pagetext_frontend.model.refusals import Refusal
 
 MOST_URLS = 100
@@ -46,6 +46,7 @@ class ArticleQuery(OneArticleOptions):
 
 class ExtractionQuery(Formats):
     url: str = Field(description="The document's address, against which its links are resolved. It is not fetched.")
+    pictures: PictureSource = "original"
 
 
 _EXPECTED = {
@@ -59,7 +60,7 @@ _EXPECTED = {
     "auto_tags": "true or false",
     "follow": "outbound, or leave it out",
     "items": "a CSS selector such as article h2 a",
-    "pictures": "original or stored",
+    "pictures": "original, stored or none",
     "refresh": "true or false",
     "revision": "one article's revision, or leave it out",
 }

@@ -3,13 +3,17 @@
 import asyncio
 import re
 import secrets
+from contextlib import suppress
 
 import orjson
 from falcon.asgi import Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from pagetext_common import entry
 from pagetext_common.errors import PageError
 from pagetext_common.exchange import Purge, PurgeCounts, SavedDocument, Unreachable
+from pagetext_common.listing import Listing
+from pagetext_common.picture import address_page
 from pagetext_common.settings import host_name
 from pagetext_common.urls import host_of, normalise
 from pagetext_frontend.access.authentication import Authenticator
@@ -61,6 +65,10 @@ class StoredPages:
         self._access.admit_operator(req)
         purge = self._purge_of(from_query(PurgeQuery, req))._replace(token=secrets.token_hex(8))
         members = self._ring.members.values()
+        # First the signed addresses of a page's pictures, while the page still says which those are.
+        shown = await asyncio.gather(*(_pictures_of(member, purge.url) for member in members if purge.url))
+        first = [purge._replace(url=address_page(key)) for key in set().union(*shown)]
+        await asyncio.gather(*(_purge(member, each) for member in members for each in first))
         answers = await asyncio.gather(*(_purge(member, purge) for member in members))
         self._articles.forget_all(peers_too=True)
         if missed := [answer for answer in answers if isinstance(answer, str)]:
@@ -98,6 +106,16 @@ class StoredPages:
             return normalise(url, self._settings.max_url_bytes)
         except PageError as error:
             raise Refusal(400, f"url: {error.failure.message}") from None
+
+
+async def _pictures_of(member: Member, url: str) -> set[str]:
+    """The keys of the pictures in any revision that it holds."""
+    keys: set[str] = set()
+    with suppress(Unreachable, PageError):
+        for summary in await member.retriever.revisions(url):
+            if stored := await member.retriever.revision(url, summary.revision):
+                keys.update(Listing.unpack(entry.pictures_in(stored)).keys().values())
+    return keys
 
 
 async def _purge(member: Member, purge: Purge) -> PurgeCounts | str:

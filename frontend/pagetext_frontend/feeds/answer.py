@@ -7,13 +7,13 @@ from typing import NamedTuple
 import orjson
 
 from pagetext_common.feed import Feed
+from pagetext_common.markup import in_html, without_pictures
 from pagetext_common.segments import Segment, as_plain, deflate
 from pagetext_common.urls import is_front_page
 from pagetext_frontend.feeds.headings import with_headings
 from pagetext_frontend.feeds.merging import gives_more, merged
 from pagetext_frontend.feeds.writing import MEDIA_TYPES, write
 from pagetext_frontend.model.schemas import Article
-from pagetext_frontend.pictures.markup import in_html
 
 Addresses = Mapping[int, Mapping[str, str]]
 """For an entry's index, the address of each stored picture by its own URL."""
@@ -32,6 +32,7 @@ def build_answer(
     held: Collection[int],
     with_tags: bool,
     addresses: Addresses,
+    no_pictures: bool = False,
 ) -> Answer:
     """`links` has the link that was followed for each article: the entry's own, or its outbound one."""
     contents, tags, used = {}, {}, {}
@@ -45,6 +46,8 @@ def build_answer(
             # After the merge, which knows a repeated picture by its own URL.
             if addresses.get(place):
                 contents[place] = in_html(contents[place], addresses[place])
+            elif no_pictures:
+                contents[place] = without_pictures(contents[place])
         if with_tags:
             tags[place] = article.get("auto_tags", [])
     body = write(with_headings(feed, used) if feed.from_links else feed, contents, tags, held)

@@ -34,7 +34,14 @@ class Filler:
         self._answers: LRUCache[bytes, Answer] = LRUCache(_CACHE_BYTES, lambda answer: len(answer.body.deflated) + 500)
 
     async def fill(
-        self, stored: Segment, most: int, wait: float, with_tags: bool, outbound: bool = False, base: str | None = None
+        self,
+        stored: Segment,
+        most: int,
+        wait: float,
+        with_tags: bool,
+        outbound: bool = False,
+        base: str | None = None,
+        no_pictures: bool = False,
     ) -> Answer:
         """With a `base`, the articles' pictures are stored, and get addresses that begin with it."""
         feed = await self._parsed(stored)
@@ -48,13 +55,13 @@ class Filler:
         omitted = held | expired(feed, time.time())
         articles = {place: found.article for place in links if isinstance(found := outcomes[place], Found)}
         checksums = [(place, article.crc, article.size) for place, article in articles.items()]
-        inputs = [checksums, sorted(omitted), with_tags, outbound, base]
+        inputs = [checksums, sorted(omitted), with_tags, outbound, base, no_pictures]
         key = hashlib.sha256(stored.deflated + orjson.dumps(inputs)).digest()
         if answer := self._answers.get(key):
             return answer
         async with self._writing:
             answer = self._answers.get(key) or await asyncio.to_thread(
-                _within_limit, feed, links, articles, omitted, with_tags, addresses
+                _within_limit, feed, links, articles, omitted, with_tags, addresses, no_pictures
             )
             if len(answer.body.deflated) < _CACHE_BYTES // 2:
                 self._answers[key] = answer
@@ -62,7 +69,7 @@ class Filler:
 
     async def _store_pictures(self, links: Mapping[int, str], outcomes: dict[int, Outcome], base: str) -> Addresses:
         """An article whose pictures cannot be handed off becomes a failure in `outcomes`."""
-        results = await self._pictures.rewrite([links[place] for place in outcomes], [*outcomes.values()], (), base)
+        results = await self._pictures.rewrite([links[place] for place in outcomes], [*outcomes.values()], base)
         by_place = dict(zip(outcomes, results, strict=True))
         outcomes |= {place: each for place, each in by_place.items() if isinstance(each, Failure)}
         return {place: each.addresses for place, each in by_place.items() if isinstance(each, Rewritten)}
@@ -108,6 +115,7 @@ def _within_limit(
     omitted: Collection[int],
     with_tags: bool,
     addresses: Addresses,
+    no_pictures: bool,
 ) -> Answer:
     """Articles are taken in order while they fit. Escaping makes them grow, so this may take a few tries."""
     room = MOST_ANSWER_BYTES
@@ -116,7 +124,7 @@ def _within_limit(
         for place, article in articles.items():
             if used + article.size <= room:
                 chosen[place], used = article, used + article.size
-        answer = build_answer(feed, links, chosen, omitted, with_tags, addresses)
+        answer = build_answer(feed, links, chosen, omitted, with_tags, addresses, no_pictures)
         if answer.body.size <= MOST_ANSWER_BYTES or not chosen:
             return answer
         room = used * MOST_ANSWER_BYTES // answer.body.size

@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from itertools import combinations, product, repeat, zip_longest
 from typing import NamedTuple
 
-from pagetext_common import entry, feed
+from pagetext_common import feed
 from pagetext_common.article import FORMATS, Format
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import REPORT_IT, Code, Failure, PageError
@@ -22,7 +22,7 @@ from pagetext_common.urls import digest, host_of, normalise, refuse_denied
 from pagetext_frontend.lookup.batch import Batch
 from pagetext_frontend.lookup.memory import Memory
 from pagetext_frontend.lookup.neighbours import find_copies, may_have_copy
-from pagetext_frontend.lookup.replies import ask_for, outcome_of
+from pagetext_frontend.lookup.replies import ask_for, found_in, outcome_of
 from pagetext_frontend.lookup.ring import Member, Ring
 from pagetext_frontend.model.callback import Callback
 from pagetext_frontend.model.options import Options
@@ -139,7 +139,7 @@ class Articles:
             body.close()
         if reply.status is Status.FAILURE:
             return Failure.from_json(reply.body)
-        return Found("miss", *entry.render(key, reply.body, wanted))
+        return found_in("miss", key, reply.body, wanted)
 
     def forget_all(self, peers_too: bool = False) -> None:
         """Clears the whole memory cache, since it cannot be searched by host or by redirect target."""
@@ -240,7 +240,7 @@ class Articles:
             return
         if not self._to_remember:
             asyncio.get_running_loop().call_soon(self._back_fill)
-        self._to_remember[name] = Found("frontend", found.article, found.hosts)
+        self._to_remember[name] = Found("frontend", found.article, found.hosts, pictures=found.pictures)
 
     def _back_fill(self) -> None:
         items, self._to_remember = self._to_remember, {}

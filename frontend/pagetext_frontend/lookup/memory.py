@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_HEAD = struct.Struct("<IIH")
+_HEAD = struct.Struct("<IIHI")
 _TIMEOUT = 0.1
 _BACK_OFF = 2
 _FLAG = "local-copy-holds"
@@ -48,9 +48,7 @@ class Memory(Protocol):
 
 class InProcess:
     def __init__(self, size: int, seconds: int) -> None:
-        self._table: TTLCache[str, Found] = TTLCache(
-            size, seconds, getsizeof=lambda r: len(r.article.deflated) + _OVERHEAD
-        )
+        self._table: TTLCache[str, Found] = TTLCache(size, seconds, getsizeof=lambda found: _size(found) + _OVERHEAD)
 
     def get_many(self, keys: Sequence[str]) -> Mapping[str, Found]:
         return {key: found for key in keys if (found := self._table.get(key))}
@@ -184,15 +182,21 @@ def _flush(client: Client) -> None:
 
 
 def _small(items: Mapping[str, Found]) -> Iterable[tuple[str, Found]]:
-    return ((key, item) for key, item in items.items() if len(item.article.deflated) + len(item.hosts) < _LARGEST_ITEM)
+    return ((key, item) for key, item in items.items() if _size(item) < _LARGEST_ITEM)
+
+
+def _size(found: Found) -> int:
+    return len(found.article.deflated) + len(found.hosts) + len(found.pictures)
 
 
 def _encode(found: Found) -> bytes:
-    article, hosts = found.article, found.hosts
-    return b"".join([_HEAD.pack(article.crc, article.size, len(hosts)), hosts, article.deflated])
+    article, hosts, pictures = found.article, found.hosts, found.pictures
+    head = _HEAD.pack(article.crc, article.size, len(hosts), len(pictures))
+    return b"".join([head, hosts, pictures, article.deflated])
 
 
 def _decode(value: bytes) -> Found:
-    crc, size, length = _HEAD.unpack_from(value)
-    start = _HEAD.size + length
-    return Found("frontend", Segment(value[start:], crc, size), value[_HEAD.size : start])
+    crc, size, of_hosts, of_pictures = _HEAD.unpack_from(value)
+    start = (middle := _HEAD.size + of_hosts) + of_pictures
+    article = Segment(value[start:], crc, size)
+    return Found("frontend", article, value[_HEAD.size : middle], False, None, value[middle:start])

@@ -9,6 +9,7 @@ from pagetext_common import entry
 from pagetext_common.article import Format
 from pagetext_common.errors import Code, Failure
 from pagetext_common.exchange import Unreachable
+from pagetext_frontend.lookup.replies import found_in
 from pagetext_frontend.lookup.ring import Member, Ring
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
 
@@ -67,7 +68,7 @@ async def find_copies(
         else:
             copy = entry.unpack(copies[chosen.get(key, 0)])
             copy.metadata.last_error = _failure_in(outcomes[key])
-            found[key] = Found("stale", *entry.render(key, copy.pack(key), wanted), provisional=True)
+            found[key] = found_in("stale", key, copy.pack(key), wanted, provisional=True)
     return found
 
 

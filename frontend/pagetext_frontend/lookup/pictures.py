@@ -1,24 +1,21 @@
 """Stored pictures: handing an article's pictures to their retrievers, and reading one back."""
 
 import asyncio
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
-
-import orjson
-from zlib_ng import zlib_ng
+from functools import partial
 
 from pagetext_common import envelope
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Failure, PageError
-from pagetext_common.exchange import Unreachable
-from pagetext_common.picture import PRIVATE_MARK, Outline, Referrer
+from pagetext_common.exchange import Shown, Unreachable
+from pagetext_common.listing import Listing, PageFlag
+from pagetext_common.picture import Outline, Referrer
 from pagetext_common.segments import as_plain
-from pagetext_common.urls import host_of, normalise, refuse_denied
-from pagetext_frontend.lookup.neighbours import NEIGHBOURS
+from pagetext_common.urls import host_of, normalise
+from pagetext_frontend.lookup.neighbours import NEIGHBOURS, Denial
 from pagetext_frontend.lookup.picture_pieces import StoredPicture
 from pagetext_frontend.lookup.replies import ask_for
 from pagetext_frontend.lookup.ring import NO_RETRIEVER, Member, Ring
@@ -26,48 +23,49 @@ from pagetext_frontend.model.options import Options
 from pagetext_frontend.model.outcomes import Found, Pending
 from pagetext_frontend.settings import FrontendSettings
 
-# The key travels in a signed address, which must fit in a request line.
-_LONGEST_URL = 4000
-_URL_FIELD = re.compile(rb'\{"url":("(?:[^"\\]|\\.)*+")')
 _NEIGHBOUR_SECONDS = 1
 
 
-def picture_key(url: str, found: Found) -> str | None:
-    """None unless the URL is http(s) and within the limit. One on a denied host has a key, and fails in `get`."""
-    if not url[:8].lower().startswith(("http://", "https://")):
-        return None
-    try:
-        origin = "/".join(_page_url(found.article.deflated).split("/", 3)[:3]) + "/"
-        return Referrer(origin, PRIVATE_MARK.encode() in found.hosts.split()).key_for(normalise(url, _LONGEST_URL))
-    except PageError:
-        return None
-
-
-@lru_cache(maxsize=1)
-def _page_url(deflated: bytes) -> str:
-    """Where the article was fetched from, after redirects. It is the first field, so little is decompressed."""
-    inflater = zlib_ng.decompressobj(-15)
-    start = inflater.decompress(deflated, 512)
-    field = _URL_FIELD.match(start) or _URL_FIELD.match(start + inflater.decompress(inflater.unconsumed_tail, 1 << 16))
-    assert field
-    return str(orjson.loads(field[1]))
-
-
 class Pictures:
-    def __init__(self, settings: FrontendSettings, ring: Ring) -> None:
-        self._settings, self._ring = settings, ring
+    def __init__(self, settings: FrontendSettings, ring: Ring, denial: Denial) -> None:
+        self._settings, self._ring, self._denial = settings, ring, denial
 
-    async def hand_off(self, page_url: str, found: Found, keys: Iterable[str]) -> dict[str, Failure]:
+    async def hand_off(
+        self, page_url: str, found: Found, keys: Iterable[str], refresh: bool = False
+    ) -> dict[str, Failure]:
         """Starts a lasting job for each that is not stored. Gives those that were refused, as by a full queue.
 
         `get` then gives the same failure.
         """
-        pages = set()
-        for url in (page_url, _page_url(found.article.deflated)):
+        pages, listing = set(), Listing.unpack(found.pictures)
+        for url in (page_url, listing.page):
             with suppress(PageError):
                 pages.add(normalise(url, self._settings.max_url_bytes))
         allowed = [key for key in dict.fromkeys(keys) if not self._denial([host_of(key)])]
-        return await self._send(sorted(pages), allowed, len(self._ring.members))
+        stated = listing.referrer_policies
+        policies = {key: stated.get(url, stated.get("", "")) for url, key in listing.keys().items()} if stated else {}
+        page = Shown(sorted(pages), bool(listing.flags & PageFlag.GONE), refresh, policies, listing.archived_at)
+        return await self._send(page, allowed, len(self._ring.members))
+
+    async def heal(self, key: str) -> bool:
+        """Starts a job for one that is not stored, unless its back-off or a purge forbids. False if it is denied."""
+        if self._denial([host_of(key), host_of(Referrer.of_key(key).origin)]):
+            return False
+        await self._send(Shown([]), [key], len(self._ring.members))
+        return True
+
+    async def want(self, urls: Iterable[str]) -> bool:
+        """Has these pages' pictures handed off when their jobs end. False if that cannot be promised."""
+
+        async def send(keys: list[str]) -> bool:
+            with suppress(PageError):
+                return await self._ring.call(keys[0], lambda retriever: retriever.want_pictures(keys))
+            return False
+
+        shares: defaultdict[str, list[str]] = defaultdict(list)
+        for key in {normalise(url, self._settings.max_url_bytes) for url in urls}:
+            shares[next(self._ring.candidates(key)).name].append(key)
+        return all(await asyncio.gather(*map(send, shares.values())))
 
     async def get(self, key: str, wait: float, for_book: bool = False) -> StoredPicture | Failure | Pending:
         """Never starts a fetch: it gives what is stored, waits for a running job, or fails with `not_found`.
@@ -89,15 +87,15 @@ class Pictures:
             return denial
         return StoredPicture(self._ring, key, Outline.of(as_plain([outcome.article])), for_book)
 
-    async def _send(self, pages: Sequence[str], keys: Sequence[str], failovers: int) -> dict[str, Failure]:
+    async def _send(self, page: Shown, keys: Sequence[str], failovers: int) -> dict[str, Failure]:
         """One call to each retriever. The share of one that gives no answer goes to the next on the ring."""
 
         async def send(member: Member, share: list[str]) -> dict[str, Failure]:
             try:
-                return await member.retriever.hand_off_pictures(pages, share)
+                return await member.retriever.hand_off_pictures(page, share)
             except Unreachable as error:
                 member.mark_down(error)
-            return await self._send(pages, share, failovers - 1) if failovers else dict.fromkeys(share, NO_RETRIEVER)
+            return await self._send(page, share, failovers - 1) if failovers else dict.fromkeys(share, NO_RETRIEVER)
 
         shares: defaultdict[str, list[str]] = defaultdict(list)
         for key in keys:
@@ -112,13 +110,4 @@ class Pictures:
                 async with asyncio.timeout(_NEIGHBOUR_SECONDS):
                     if member.up and (stored := (await member.retriever.stored([key]))[0]):
                         return Found("stale", *envelope.unpack(key, stored))
-        return None
-
-    def _denial(self, hosts: Sequence[str]) -> Failure | None:
-        try:
-            for denied in filter(None, [self._settings.deny_hosts, *(m.denied for m in self._ring.members.values())]):
-                for host in hosts:
-                    refuse_denied(host, denied)
-        except PageError as error:
-            return error.failure
         return None

@@ -9,7 +9,7 @@ from pagetext_common import entry, envelope
 from pagetext_common.article import Format
 from pagetext_common.entry import DamagedEntry
 from pagetext_common.errors import Failure
-from pagetext_common.exchange import Ask, Mode, Reply, Retriever, Status, Subscription, Unreachable
+from pagetext_common.exchange import Ask, CacheName, Mode, Reply, Retriever, Status, Subscription, Unreachable
 from pagetext_common.logs import fields
 from pagetext_common.urls import address_of
 from pagetext_frontend.model.options import Options
@@ -48,11 +48,23 @@ async def ask_for(
     raise Unreachable("its answers break off or are damaged")
 
 
+def found_in(
+    cache: CacheName,
+    key: str,
+    stored: bytes,
+    wanted: tuple[Format, ...],
+    provisional: bool = False,
+    doubtful: Doubtful | None = None,
+) -> Found:
+    return Found(cache, *entry.render(key, stored, wanted), provisional, doubtful, entry.pictures_in(stored))
+
+
 def outcome_of(key: str, reply: Reply, wanted: tuple[Format, ...]) -> Outcome:
     if reply.status is Status.ARTICLE:
-        content = entry.render(key, reply.body, wanted) if key == address_of(key) else envelope.unpack(key, reply.body)
+        if key != address_of(key):
+            return Found(reply.cache, *envelope.unpack(key, reply.body), reply.provisional)
         doubtful = Doubtful(reply.body, time.monotonic()) if reply.doubtful else None
-        return Found(reply.cache, *content, reply.provisional, doubtful)
+        return found_in(reply.cache, key, reply.body, wanted, reply.provisional, doubtful)
     try:
         if reply.status is Status.PENDING and reply.cache == "miss":
             return Pending(Failure.from_json(reply.body) if reply.body else None)

@@ -11,6 +11,7 @@ from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import Retriever, RevisionSummary, Unreachable
 from pagetext_common.urls import host_of, normalise
 from pagetext_frontend.lookup.neighbours import NEIGHBOURS, Denial, choose
+from pagetext_frontend.lookup.replies import found_in
 from pagetext_frontend.lookup.ring import Member, Ring
 from pagetext_frontend.model.outcomes import Found
 from pagetext_frontend.settings import FrontendSettings
@@ -55,7 +56,7 @@ class Revisions:
         for member in self._holders(key):
             stored = await _entry(member, key, revision)
             if isinstance(stored, bytes):
-                found = Found("retriever", *entry.render(key, stored, wanted))
+                found = found_in("retriever", key, stored, wanted)
                 if not (failure := self._denial(found.hosts.decode().split())):
                     return found
             elif member is self._ring.owner(key):

@@ -35,6 +35,7 @@ class Member:
     """Whether it has answered a probe yet."""
     denied: frozenset[str] = frozenset()
     epoch: str | None = None
+    has_wanted: bool = False
     _reported: bool = False
     _quiet_until: float = field(default_factory=lambda: time.monotonic() + _START_SECONDS)
 
@@ -50,11 +51,11 @@ class Member:
 
     async def probe(self) -> None:
         """A health check. A slow page says nothing about whether its retriever is frozen."""
-        denied, self.epoch = await self.retriever.probe()
+        denied, self.epoch, self.has_wanted = await self.retriever.probe()
         if denied != self.denied:  # Keeping the same object keeps the cached deny checks fast.
             self.denied = denied
 
-    async def watch(self, on_new_epoch: Callable[[], object]) -> None:
+    async def watch(self, on_new_epoch: Callable[[], object], on_wanted: Callable[["Member"], object] = id) -> None:
         _UP.labels(self.name).set_function(lambda: self.answers)
         while True:
             epoch = self.epoch
@@ -65,6 +66,8 @@ class Member:
             else:
                 if epoch != self.epoch:
                     on_new_epoch()
+                if self.has_wanted:
+                    on_wanted(self)
                 if self._reported:
                     log.info("retriever is back", extra=fields(retriever=self.name))
                 self.up, self.seen, self._reported = True, True, False

@@ -14,9 +14,12 @@ def _tidy(name: object) -> object:
 
 TypedFormat = Annotated[Format, BeforeValidator(_tidy)]
 PictureSource = Annotated[
-    Literal["original", "stored"],
+    Literal["original", "stored", "none"],
     BeforeValidator(_tidy),
-    Field(description="With `stored`, pictures are kept on this server, and the article points at them there."),
+    Field(
+        description="With `stored`, pictures are kept on this server, and the article points at them there. "
+        "With `none`, only their alt texts and captions are left."
+    ),
 ]
 
 

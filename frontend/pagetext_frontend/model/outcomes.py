@@ -25,6 +25,8 @@ class Found(NamedTuple):
     """The hosts that were visited for the article, space-separated."""
     provisional: bool = False
     doubtful: Doubtful | None = None
+    pictures: bytes = b""
+    """An article's packed `Listing`."""
 
 
 class RememberedFailure(Failure):

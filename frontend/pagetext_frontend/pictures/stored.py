@@ -8,23 +8,20 @@ from typing import NamedTuple, cast
 
 import orjson
 
-from pagetext_common.article import Format
 from pagetext_common.errors import Code, Failure
+from pagetext_common.listing import Listing
 from pagetext_common.segments import as_plain, deflate
 from pagetext_frontend.lookup.picture_pieces import StoredPicture
 from pagetext_frontend.lookup.pictures import Pictures
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
-from pagetext_frontend.model.schemas import Article
-from pagetext_frontend.pictures.listing import list_pictures
-from pagetext_frontend.pictures.markup import with_addresses
 from pagetext_frontend.pictures.signing import key_of, path_of
 
 _CACHE_BYTES = 32 << 20
-# A picture may be evicted at any time, so hand-offs are repeated: as often as this rate over all cached articles
-# allows, within these bounds for each article.
-_REPEATS_PER_SECOND, _SHORTEST_REPEAT, _LONGEST_REPEAT = 25, 1, 60
+# A hand-off tells the retrievers that the pictures are in use, so that of a remembered article is repeated.
+_REPEAT_SECONDS = 60
 _MOST_MISSING = 1000
 _NEVER = float("-inf")
+_NO_PROMISE = Failure(Code.UNAVAILABLE, "The server cannot promise to store its pictures. Ask again.", retry_after=5)
 
 
 class _Request(NamedTuple):
@@ -33,9 +30,8 @@ class _Request(NamedTuple):
     url: str
     crc: int
     size: int
-    hosts: bytes
-    wanted: tuple[Format, ...]
-    base: str
+    flags: int
+    base: str | None
 
 
 @dataclass(slots=True)
@@ -63,24 +59,29 @@ class StoredPictures:
         """Keys that were asked for in vain. The next request for their article hands them off at once."""
 
     async def rewrite(
-        self, urls: Sequence[str], outcomes: Sequence[Outcome], wanted: tuple[Format, ...], base: str
+        self, urls: Sequence[str], outcomes: Sequence[Outcome], base: str | None, refresh: bool = False
     ) -> list[Rewritten | Pending | Failure]:
-        """Each article must have its `html`, which is kept only if it is `wanted`. This is a hot path."""
+        """`base` begins the addresses. With None, the pictures are left out. This is a hot path."""
         results = cast(list[Rewritten | Pending | Failure], list(outcomes))
-        interval = min(max(len(self._cache) / _REPEATS_PER_SECOND, _SHORTEST_REPEAT), _LONGEST_REPEAT)
-        due, missing, rest = time.monotonic() - interval, self._missing, {}
+        due, missing, cached = time.monotonic() - _REPEAT_SECONDS, self._missing, self._cache.get
+        rest, unfinished = {}, []
         for index, found in enumerate(outcomes):
             if type(found) is Found:
-                key = (urls[index], found.article.crc, found.article.size, found.hosts, wanted, base)
-                known = self._cache.get(key)
+                cache, (_, crc, size), _, _, _, pictures = found
+                known = cached(key := (urls[index], crc, size, pictures[0], base))
                 # An article that is not from the memory cache may follow a purge, which took its pictures.
-                is_warm = known and found.cache == "frontend" and known.handed_off_at > due
+                is_warm = known and cache == "frontend" and known.handed_off_at > due
                 if known and is_warm and (not missing or missing.isdisjoint(known.keys)):
                     results[index] = known
-                else:
-                    rest[index] = self._hand_off(_Request(*key), found)
-        for index, result in zip(rest, await asyncio.gather(*rest.values()), strict=True):
-            results[index] = result
+                    continue
+                rest[index] = self._hand_off(_Request(*key), found, refresh)
+            if type(found) is Pending or (type(found) is Found and found.cache == "stale"):
+                unfinished.append(index)
+        if rest:
+            for index, result in zip(rest, await asyncio.gather(*rest.values()), strict=True):
+                results[index] = result
+        if base and unfinished and not await self._pictures.want(urls[index] for index in unfinished):
+            return [_NO_PROMISE if type(each) is Pending else each for each in results]
         return results
 
     async def open(
@@ -90,21 +91,23 @@ class StoredPictures:
         if (key := key_of(self._secret, signature, name)) is None:
             return None
         picture = await self._pictures.get(key, wait, for_book)
+        if isinstance(picture, Failure) and await self._pictures.heal(key):
+            picture = await self._pictures.get(key, wait, for_book)
         if isinstance(picture, Failure):
             if len(self._missing) >= _MOST_MISSING:
                 self._missing.pop()
             self._missing.add(key)
         return picture
 
-    async def _hand_off(self, key: _Request, found: Found) -> Rewritten | Failure:
+    async def _hand_off(self, key: _Request, found: Found, refresh: bool) -> Rewritten | Failure:
         if not (known := self._cache.get(key)):
             async with self._rewriting:
                 known = self._cache.get(key) or self._remember(
-                    key, await asyncio.to_thread(self._rewritten, found, key.wanted, key.base)
+                    key, await asyncio.to_thread(self._rewritten, found, key.base)
                 )
         if known.handed_off_at != _NEVER:
             known.handed_off_at = time.monotonic()  # One repeat serves the requests that come meanwhile.
-        refused = await self._pictures.hand_off(key.url, found, known.keys)
+        refused = await self._pictures.hand_off(key.url, found, known.keys, refresh) if known.keys else {}
         # With no claim on disk, the addresses would open nothing, so the client must ask again.
         if failure := next((each for each in refused.values() if each.code is Code.UNAVAILABLE), None):
             known.handed_off_at = _NEVER
@@ -113,14 +116,12 @@ class StoredPictures:
         known.handed_off_at = time.monotonic()
         return Rewritten(found._replace(article=known.found.article), known.keys, known.addresses)
 
-    def _rewritten(self, found: Found, wanted: tuple[Format, ...], base: str) -> Rewritten:
-        article: Article = orjson.loads(as_plain([found.article]))
-        keys = list_pictures(article, found)
-        addresses = {url: base + path_of(self._secret, key) for url, key in keys.items()}
-        if "html" not in wanted:
-            del article["html"]
-        segment = deflate(orjson.dumps(with_addresses(article, addresses)))
-        unique = list(dict.fromkeys(keys.values()))
+    def _rewritten(self, found: Found, base: str | None) -> Rewritten:
+        article, listing = orjson.loads(as_plain([found.article])), Listing.unpack(found.pictures)
+        keys = listing.keys() if base else {}
+        addresses = {url: f"{base}{path_of(self._secret, key)}" for url, key in keys.items()}
+        article = listing.with_addresses(article, addresses) if base else listing.without_pictures(article)
+        segment, unique = deflate(orjson.dumps(article)), list(dict.fromkeys(keys.values()))
         return Rewritten(Found("frontend", segment, found.hosts), unique, addresses)
 
     def _remember(self, key: _Request, rewritten: Rewritten) -> Rewritten:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from typing import get_args
@@ -36,7 +36,10 @@ class Jobs:
         work: Work,
         capacity: Capacity,
         callbacks: Callbacks,
+        on_end: Callable[[str], None],
     ) -> None:
+        """`on_end` is given the key of each job that has ended, even if a retry is to follow."""
+        self._on_end = on_end
         self._settings, self._store, self._running, self._work = settings, store, running, work
         self._backing_off: dict[str, tuple[Claim, asyncio.TimerHandle]] = {}
         self._capacity, self._callbacks = capacity, callbacks
@@ -44,10 +47,17 @@ class Jobs:
             QUEUE_DEPTH.labels(state).set_function(partial(self._depth, state))
         RETRIES_WAITING.set_function(self._backing_off.__len__)
 
+    def has(self, url: str) -> bool:
+        """Whether the page has a job, or waits for a retry."""
+        return url in self._running or url in self._backing_off
+
     def join(
-        self, url: str, refresh: bool = False, awaited: bool = False, pages: Sequence[str] = (), force: bool = False
+        self, url: str, refresh: bool = False, awaited: bool = False, like: Claim | None = None, force: bool = False
     ) -> Job:
-        """The page's job, which is started if there is none. Raises PageError if the queue has no room."""
+        """The page's job, which is started if there is none. Raises PageError if the queue has no room.
+
+        A new job's claim is `like` the given one.
+        """
         if job := self._running.get(url):
             if (refresh, force) > (job.claim.refresh, job.claim.force):
                 # The visit that starts last wins, so the earlier one need not finish.
@@ -57,7 +67,7 @@ class Jobs:
             return job
         if url in self._backing_off:
             return self._retry(url, refresh, force)
-        claim = Claim(url, refresh, client=client_name.get(), pages=tuple(pages), force=force)
+        claim = replace(like or Claim(url), refresh=refresh, client=client_name.get(), force=force)
         self._capacity.check(claim, awaited)
         return self._start(Job(claim, is_promised=False))
 
@@ -101,6 +111,7 @@ class Jobs:
         purged = Decision("purged", failure=_PURGED)
         for url in urls:
             self._callbacks.notify(self._end_back_off(url), purged)
+            self._on_end(url)
         for url, job in list(self._running.items()):
             if any(map(purge.covers, [url, *job.claim.pages, *map(key_of, job.visited)])):
                 job.task.cancel()
@@ -157,3 +168,4 @@ class Jobs:
         self._callbacks.notify(job.claim, decision)
         if decision.retry:
             self.schedule(decision.retry)
+        self._on_end(job.url)

@@ -82,6 +82,8 @@ class Steps:
         asked = replace(
             asked,
             pages=job.claim.pages,
+            referrer_policy=job.claim.referrer_policy,
+            archived_at=job.claim.page_archived_at,
             validators=old.validators if old and is_conditional else Validators(),
             previous=old.payload if old and kind.is_polled else b"",
         )

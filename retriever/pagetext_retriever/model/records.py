@@ -23,6 +23,27 @@ class Claim:
     """For a picture, the keys of the page that it is fetched for."""
     force: bool = False
     """Whether the refresh is an operator's."""
+    referrer_policy: str = ""
+    page_archived_at: str = ""
+    """These two are for a picture, and come from its page."""
+    is_for_pictures: bool = False
+    """It is the page's second claim, which promises to hand off its pictures."""
+
+    @property
+    def name(self) -> str:
+        """Its row's key is a digest of this."""
+        return f"pictures of {self.url}" if self.is_for_pictures else self.url
+
+
+@dataclass(frozen=True, slots=True)
+class Showing:
+    """A page that a picture was handed off for."""
+
+    addresses: Sequence[str]
+    """Digests of its URLs. A purge of any is a purge of the page."""
+    purges: Sequence[str]
+    """The tokens of those purges that were known at the hand-off."""
+    is_gone: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +58,11 @@ class Record:
     hosts: Sequence[str] = field(default_factory=list)
     addresses: Sequence[str] = field(default_factory=list)
     """Digests of the URLs that were visited for it. A purge of any of these, or of a host, removes the record."""
+    shown_by: Sequence[Showing] = field(default_factory=list)
+    """For a picture that more is known of than its first page. A purge of these addresses must cover all to take it."""
+    referrer_policy: str = ""
+    page_archived_at: str = ""
+    """A picture's failure keeps these from its claim, for when its signed address tries again."""
     is_private: bool = False
     """Whether every page of it came from a non-public address. Only then may its pictures come from one."""
     archived_at: str | None = None
@@ -87,6 +113,11 @@ class Record:
     def copy_id(self) -> str:
         """Names its row and its object. Only the same text, read the same way, can take its place there."""
         return digest(" ".join([self.revision, *self.addresses, *self.purges]))[:12] if self.revision else ""
+
+    @property
+    def all_addresses(self) -> set[str]:
+        """What a purge can find it by."""
+        return {*self.addresses, *(address for each in self.shown_by for address in each.addresses)}
 
     @property
     def is_first(self) -> bool:

@@ -41,7 +41,7 @@ class PageObjects:
         record = decode_record(row.key, row.value, url)
         # A row of 0.2 does not say which of its hosts is its own, so it is written under each.
         homes = [host_of(url)] if url else record.hosts
-        names = {*record.hosts, *record.addresses, key} - ({*homes, key} if len(homes) == 1 else set())
+        names = {*record.hosts, *record.all_addresses, key} - ({*homes, key} if len(homes) == 1 else set())
         content = layout.pack(row if self._keep_snapshots else row._replace(snapshot=b""))
         for page in (layout.page_path(host, key) for host in homes):
             for name in names:  # First, so that a purge can find every object.

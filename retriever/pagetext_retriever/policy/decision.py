@@ -68,7 +68,11 @@ def decide(old: Page, result: Result, attempt: Attempt) -> Decision:
             failure = Failure(Code.UNAVAILABLE, message, retry_after=attempt.settings.retry_seconds)
             return replace(_note_failure([Record()], failure, attempt), page=())
         case Failed():
-            return _note_failure(copies or [result.record], result.failure, attempt)
+            claim = attempt.claim
+            alone = replace(
+                result.record, referrer_policy=claim.referrer_policy, page_archived_at=claim.page_archived_at
+            )
+            return _note_failure(copies or [alone], result.failure, attempt)
         case Unchanged(copy_id) if current and current.copy_id == copy_id:
             return Decision(
                 "unchanged", [replace(revisions.without_failure(current), checked_at=attempt.now), *old[1:]]

@@ -105,6 +105,15 @@ class Store:
         """Of that envelope. Raises StoreFault."""
         return self.call(lambda: self._pieces.piece(url, revision, left, most) if self._is_trusted(url) else None)
 
+    def note_uses(self, digests: Sequence[str]) -> asyncio.Future[None]:
+        """Counts these pages as asked for, without reading them. Raises StoreFault."""
+        return self.call(lambda: self._tables.uses.update(dict.fromkeys(digests, self._tables.now())))
+
+    def keep_marks(self, marks: Sequence[Mark]) -> asyncio.Future[None]:
+        """For marks that name no row. They hold at once. Raises StoreFault."""
+        new = list(filter(self.purges.add, marks))
+        return self.call(lambda: self._tables.save_marks(dict.fromkeys(new, True)))
+
     def is_saved(self, url: str) -> bool:
         return url not in self._held
 

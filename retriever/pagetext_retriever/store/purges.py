@@ -45,16 +45,26 @@ class Purges:
         """The `purges` of a record whose visit began at this count. `page` is its key's digest."""
         return sorted({*record.purges, *(mark.token for mark, number in self._of(page, record) if number < count)})
 
+    def tokens(self, addresses: Iterable[str], hosts: Iterable[str] = ()) -> list[str]:
+        """Of all purges of these digests and hosts."""
+        return sorted({mark.token for mark, _ in self._named(addresses, hosts)})
+
     def covers(self, page: str, record: Record) -> bool:
+        shared = {address for each in record.shown_by for address in each.addresses}
+        if shared and all({*self.tokens(each.addresses)} - {*each.purges} for each in record.shown_by):
+            return True
         return any(
-            mark.token not in record.purges and not 0 < mark.date < record.accepted_at
+            mark.token not in record.purges and not 0 < mark.date < record.accepted_at and mark.name not in shared
             for mark, _ in self._of(page, record)
         )
 
     def _of(self, page: str, record: Record) -> Iterator[tuple[Mark, int]]:
+        return self._named([page, *record.addresses], record.hosts)
+
+    def _named(self, addresses: Iterable[str], hosts: Iterable[str]) -> Iterator[tuple[Mark, int]]:
         if self._marks:
-            domains = (host.split(".", start)[-1] for host in record.hosts for start in range(host.count(".") + 1))
-            for name in names_of([page, *record.addresses], domains):
+            domains = (host.split(".", start)[-1] for host in hosts for start in range(host.count(".") + 1))
+            for name in names_of(addresses, domains):
                 yield from self._marks.get(name, {}).copy().items()
 
 

@@ -15,7 +15,7 @@ from pagetext_retriever.model.delivery import Delivery
 from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.kinds import KINDS, kind_of_key
 from pagetext_retriever.model.old_feeds import from_old_shape
-from pagetext_retriever.model.records import Claim, Record
+from pagetext_retriever.model.records import Claim, Record, Showing
 from pagetext_retriever.model.snapshot import Snapshot, Step
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.store.purges import Mark
@@ -98,6 +98,7 @@ def peek_record(
     if not (is_cut or not url or layout.is_whole(url, body) if header["checked_at"] else not body):
         raise DamagedEntry
     header["validators"] = Validators(**_known(Validators, header.get("validators", {})))
+    header["shown_by"] = [Showing(**_known(Showing, each)) for each in header.get("shown_by", ())]
     header["last_error"] = _decode_failure(header.get("last_error"))
     if not (body or header["last_error"]):  # A failure alone, whose code this release does not know.
         raise DamagedEntry

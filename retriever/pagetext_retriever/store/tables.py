@@ -233,7 +233,7 @@ class Tables:
 
     def claim(self, claims: Sequence[Claim], deliveries: Sequence[Delivery] = ()) -> None:
         """All in one transaction, and past the budget if need be."""
-        values = [(key := digest(claim.url), rows.seal(key, claim)) for claim in claims]
+        values = [(key := digest(claim.name), rows.seal(key, claim)) for claim in claims]
         with self.database.transaction() as connection:
             connection.executemany("INSERT OR REPLACE INTO claims VALUES (?, ?)", values)
             _insert_deliveries(connection, deliveries)
@@ -307,7 +307,7 @@ class Tables:
 def insert_row(connection: Connection, key: str, value: bytes, record: Record) -> None:
     connection.execute("INSERT OR REPLACE INTO pages (key, value) VALUES (?, ?)", (key, value))
     delete(connection, ["names"], [key])
-    names = names_of(record.addresses, record.hosts) - {rows.page_of(key)}
+    names = names_of(record.all_addresses, record.hosts) - {rows.page_of(key)}
     connection.executemany("INSERT INTO names VALUES (?, ?)", [(name, key) for name in names])
 
 

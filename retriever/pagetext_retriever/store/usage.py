@@ -47,9 +47,14 @@ def tier_of(record: Record, page: Page) -> Tier:
     current = page[0]
     if not (record is current or record.is_first):
         return Tier.SET_ASIDE if record.is_set_aside else Tier.MIDDLE
+    return Tier.GONE if is_gone(current) or any(each.is_gone for each in current.shown_by) else Tier.LIVE
+
+
+def is_gone(current: Record) -> bool:
+    """Whether its site is known to have lost it."""
     is_replaced = current.last_error and current.last_error.code in (Code.NOT_FOUND, Code.WORSE_COPY)
     has_long_failed = current.last_error and current.failed_at - current.failing_since > _GONE_AFTER_FAILING_SECONDS
-    return Tier.GONE if current.is_lasting and (current.archived_at or is_replaced or has_long_failed) else Tier.LIVE
+    return bool(current.is_lasting and (current.archived_at or is_replaced or has_long_failed))
 
 
 def note_row(connection: Connection, key: str, url: str | None, record: Record, tier: Tier, used: float) -> None:

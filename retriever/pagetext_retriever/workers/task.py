@@ -7,6 +7,7 @@ from typing import Literal
 
 from pagetext_common import entry, envelope
 from pagetext_common.errors import PageError
+from pagetext_common.markup import listing_of
 from pagetext_common.segments import as_plain
 from pagetext_common.urls import host_of
 from pagetext_retriever.extract import pipeline
@@ -117,5 +118,8 @@ class Task:
         article = finish(draft)
         article.metadata.fetched_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         choices = choose(self.tags, article.metadata, article.text) if self.tags else []
-        packed = entry.pack(self.key, article, hosts)
+        listing = listing_of(article.metadata.url, article.metadata.image, article.html, article.markdown)
+        shown = {"", listing.image, *listing.urls}
+        policies = {url: name for url, name in draft.referrer_policies.items() if url in shown}
+        packed = entry.pack(self.key, article, hosts, listing._replace(referrer_policies=policies).pack())
         return Finished(packed, draft.kind, article.metadata.revision, [choice.id for choice in choices])

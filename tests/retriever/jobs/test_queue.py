@@ -22,7 +22,7 @@ URL = "https://a.example/"
 def queue(folder, work):
     with closing(Store(folder, 1 << 20)) as store:
         capacity = Capacity(settings := RetrieverSettings(queue_size=10))
-        yield Jobs(settings, store, {}, work, capacity, Callbacks(settings, store, capacity))
+        yield Jobs(settings, store, {}, work, capacity, Callbacks(settings, store, capacity), lambda _: None)
 
 
 async def for_ever(*_):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagetext_frontend.pictures.markup import in_html, in_markdown, picture_urls
+from pagetext_common.markup import in_html, in_markdown, picture_urls
 from tests.support.drafts import markdown_of, sanitised
 
 NEW = "https://read.example/1.0/pictures/a/b"
