@@ -16,7 +16,8 @@ from pagetext_frontend.pictures.signing import PREFIX
 
 _AT_ONCE = 8
 _STORED = re.compile(rf"{re.escape(PREFIX)}[\w-]+/([\w-]+)$", re.ASCII)
-_EXTENSIONS = {"jpeg": "jpg", "svg+xml": "svg"} | {kind: kind for kind in ("png", "gif", "webp")}
+_EXTENSIONS = {"jpeg": "jpg", "svg+xml": "svg", "x-icon": "ico"}
+_EXTENSIONS |= {kind: kind for kind in ("png", "gif", "webp", "avif", "bmp")}
 
 
 async def download(

@@ -14,6 +14,7 @@ from lxml import etree
 from pagetext_common.article import Metadata
 from pagetext_retriever.extract.document.sanitise import sanitise
 from pagetext_retriever.extract.document.tree import to_html
+from tests.support.svgs import DRAWINGS
 
 PNG = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
 _ODD_URLS = [
@@ -50,6 +51,9 @@ AWKWARD = {
     "svg": f'<img src="data:image/svg+xml;base64,{b64encode(_SVG.encode()).decode()}" alt="A plan">',
     "headings": """<h4>Deep</h4><h2 id="a">One<br>two</h2><h2> </h2><h5><a href="#a">Back</a></h5>
         <blockquote><h3><math><mi>x</mi></math></h3></blockquote>""",
+    "drawings": "".join(
+        f'<img src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}">' for svg in DRAWINGS.values()
+    ),
     "empty": "",
 }
 

@@ -1,6 +1,7 @@
-"""A cleaned SVG picture, as EPUB's schema has it. What goes is what browsers pass over, so it looks the same."""
+"""A sanitised SVG picture, fitted to EPUB's schema and to e-readers: labels in HTML become text, and filters go."""
 
 import re
+import textwrap
 from collections.abc import Set
 from functools import partial
 
@@ -12,12 +13,14 @@ _HREF = f"{{{_XLINK}}}href"
 _REFERENCE = re.compile(r"""url\(\s*['"]?#([^'")]*)['"]?\s*\)""")
 
 _BOX, _VIEW = "x y width height", "viewBox preserveAspectRatio"
-_GRADIENT = "gradientTransform gradientUnits href"
+_GRADIENT = "gradientTransform gradientUnits href spreadMethod"
 _OWN_ATTRIBUTES = {
     tag: set(names.split())
     for tags, names in {
         "svg": f"{_BOX} {_VIEW}",
-        "g defs clipPath": "transform",
+        "g defs": "transform",
+        "clipPath": "clipPathUnits transform",
+        "image": f"{_BOX} href preserveAspectRatio transform",
         "circle": "cx cy r transform",
         "ellipse": "cx cy rx ry transform",
         "line": "x1 y1 x2 y2 transform",
@@ -25,25 +28,34 @@ _OWN_ATTRIBUTES = {
         "polygon polyline": "points transform",
         "rect": f"{_BOX} rx ry transform",
         "use": f"{_BOX} href transform",
-        "text": "x y dx dy transform",
+        "text": "x y dx dy lengthAdjust rotate textLength transform",
         "tspan": "x y dx dy",
-        "textPath": "href",
+        "textPath": "href startOffset",
         "linearGradient": f"x1 y1 x2 y2 {_GRADIENT}",
-        "radialGradient": f"cx cy r {_GRADIENT}",
+        "radialGradient": f"cx cy fx fy r {_GRADIENT}",
         "stop": "offset",
         "marker": f"markerHeight markerUnits markerWidth orient refX refY {_VIEW}",
-        "mask": _BOX,
-        "pattern": f"{_BOX} {_VIEW} href patternUnits",
+        "mask": f"{_BOX} maskContentUnits maskUnits",
+        "pattern": f"{_BOX} {_VIEW} href patternContentUnits patternTransform patternUnits",
         "symbol": _VIEW,
         "title desc": "",
     }.items()
     for tag in tags.split()
 }
-_NOT_STYLES = set().union(*_OWN_ATTRIBUTES.values())
+_STYLES = set(
+    "clip-path clip-rule color display dominant-baseline fill fill-opacity fill-rule font-family font-size font-style "
+    "font-weight marker-end marker-mid marker-start mask opacity stop-color stop-opacity stroke stroke-dasharray "
+    "stroke-linecap stroke-linejoin stroke-opacity stroke-width style text-anchor visibility".split()
+)
+_ONLY_IN_STYLE = re.compile(r"overflow|[a-z]+(?:-[a-z]+)+")
+"""Other properties, which the schema lacks or allows only on some elements."""
+_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_OF_LABELS = ("color", "font-size", "white-space")
+_LINE_STARTS = {"br", "div", "p", "li", "tr", "h1", "h2", "h3", "h4"}
 _DEFAULTS = {
     "circle": {"r": "0"},
     "ellipse": {"rx": "0", "ry": "0"},
-    "rect": {"width": "0", "height": "0"},
+    **{tag: {"width": "0", "height": "0"} for tag in ("rect", "image")},
     "path": {"d": ""},
     "stop": {"offset": "0"},
     **{tag: {"points": ""} for tag in ("polygon", "polyline")},
@@ -51,7 +63,7 @@ _DEFAULTS = {
 _NOTES, _SHAPES = {"title", "desc"}, {"circle", "ellipse", "line", "path", "polygon", "polyline", "rect", "use"}
 _CHILDREN: dict[str, Set[str]] = {
     **dict.fromkeys(_NOTES, frozenset()),
-    **dict.fromkeys((*_SHAPES, "stop"), _NOTES),
+    **dict.fromkeys((*_SHAPES, "image", "stop"), _NOTES),
     **dict.fromkeys(("linearGradient", "radialGradient"), _NOTES | {"stop"}),
     **dict.fromkeys(("tspan", "textPath"), _NOTES | {"tspan"}),
     "text": _NOTES | {"tspan", "textPath"},
@@ -62,7 +74,7 @@ _WITH_TEXT = {"text", "tspan", "textPath", *_NOTES}
 _TARGETS = {
     **dict.fromkeys(("fill", "stroke"), ("linearGradient", "radialGradient", "pattern")),
     "clip-path": ("clipPath",),
-    "use": ("svg", "g", "symbol", "text", *_SHAPES),
+    "use": ("svg", "g", "image", "symbol", "text", *_SHAPES),
 }
 """What an attribute's `url()`, or an element's `href`, may lead to."""
 _GRAMMARS = {
@@ -77,10 +89,14 @@ _GRAMMARS = {
         "font-style": "normal|italic|oblique",
         "font-weight": "normal|bold|bolder|lighter|[1-9]00",
         "dominant-baseline": "auto|ideographic|alphabetic|hanging|mathematical|central|middle|text-(after|before)-edge",
-        "gradientUnits patternUnits": "userSpaceOnUse|objectBoundingBox",
+        "clipPathUnits gradientUnits maskContentUnits maskUnits patternContentUnits patternUnits": (
+            "userSpaceOnUse|objectBoundingBox"
+        ),
+        "spreadMethod": "pad|reflect|repeat",
+        "lengthAdjust": "spacing|spacingAndGlyphs",
+        _SPACE: "default|preserve",
         "markerUnits": "userSpaceOnUse|strokeWidth",
         "preserveAspectRatio": "(none|xM(in|id|ax)YM(in|id|ax))( meet| slice)?",
-        "font": "(?!)",  # It works only within `style`.
     }.items()
     for name in names.split()
 }
@@ -93,6 +109,10 @@ def valid_svg(content: bytes) -> bytes | None:
         return None
     if root.tag != f"{_SVG}svg":
         return None
+    for switch in list(root.iter(f"{_SVG}switch")):
+        switch.tag, switch[:] = f"{_SVG}g", switch[-1:]  # The last is for any language.
+    for label in list(root.iter(f"{_SVG}foreignObject")):
+        _write_as_text(label)
     _prune(root)
     _mend_references(root)
     etree.cleanup_namespaces(root, top_nsmap={"xlink": _XLINK})
@@ -103,12 +123,49 @@ def _tag(element: Element) -> str:
     return str(element.tag).removeprefix(_SVG)
 
 
+def _write_as_text(label: Element) -> None:
+    """Its lines are centred in its box. draw.io's box is the whole picture, and a `div` in it gives the place."""
+    pieces = []
+    for event, element in etree.iterwalk(label, ("start", "end")):
+        pieces.append("\n" if str(element.tag).rpartition("}")[2] in _LINE_STARTS else "")
+        pieces.append(re.sub(r"\s+", " ", (element.text if event == "start" else element.tail) or ""))
+    styles = [
+        {name.strip(): value.strip() for name, _, value in (each.partition(":") for each in style.split(";"))}
+        for style in (element.get("style", "") for element in label.iterdescendants())
+    ]
+    font = {name: value for style in styles for name, value in style.items() if name in _OF_LABELS}
+    box = styles[0] if styles and label.get("width") == "100%" else {}
+    size, width = _pixels(font.get("font-size")) or 16, _pixels(box.get("width") or label.get("width"))
+    columns = max(8, int(width / size * 1.9)) if width > size and font.get("white-space") != "nowrap" else 200
+    lines = [line for each in "".join(pieces).split("\n") for line in textwrap.wrap(each.strip(), columns)]
+    across, down = (
+        {"start": 0, "end": 1}.get(box.get(name, "").rpartition("-")[2], 0.5)
+        for name in ("justify-content", "align-items")
+    )
+    x = _pixels(label.get("x")) + _pixels(box.get("margin-left")) + width * across
+    top = _pixels(label.get("y")) + _pixels(box.get("padding-top")) + _pixels(label.get("height")) / 2
+    top -= len(lines) * size * 1.2 * down
+    label.tag, label[:] = f"{_SVG}g", []
+    anchor = ("start", "middle", "end")[int(across * 2)]
+    style = f"fill:{font.get('color', 'currentColor')};stroke:none;font-size:{size:g}px;text-anchor:{anchor}"
+    for number, line in enumerate(lines):
+        y = top + size * (number * 1.2 + 0.95)
+        etree.SubElement(label, f"{_SVG}text", x=f"{x:g}", y=f"{y:g}", style=style).text = line
+
+
+def _pixels(length: str | None) -> float:
+    number = re.fullmatch(r"(-?\d{1,6}(?:\.\d{1,20})?)(?:px)?", length or "")
+    return float(number[1]) if number else 0
+
+
 def _prune(element: Element) -> None:
     tag = _tag(element)
+    allowed = {"id"} if tag in _NOTES else {"id", _SPACE, *_STYLES, *_OWN_ATTRIBUTES[tag]}
     for name, value in element.items():
-        is_foreign = name in _NOT_STYLES - _OWN_ATTRIBUTES[tag] or (tag in _NOTES and name != "id")
-        if is_foreign or (name in _GRAMMARS and not _GRAMMARS[name].fullmatch(value)):
+        if name not in allowed or (name in _GRAMMARS and not _GRAMMARS[name].fullmatch(value)):
             del element.attrib[name]
+            if tag not in _NOTES and _ONLY_IN_STYLE.fullmatch(name):
+                element.set("style", f"{name}:{value};{element.get('style', '')}")
     element.attrib.update(_DEFAULTS.get(tag, {}) | dict(element.items()))
     for child in element:
         if _tag(child) in _CHILDREN.get(tag, _IN_CONTAINERS):
@@ -138,9 +195,11 @@ def _mend_references(root: Element) -> None:
         return f"url({found})" if (found := fragment(reference[1], user)) else "none"
 
     for element in root.iter():
-        if found := fragment(element.attrib.pop("href", "")[1:], _tag(element)):
+        address = element.attrib.pop("href", "")
+        is_embedded = _tag(element) == "image" and address.startswith("data:image/")
+        if found := address if is_embedded else fragment(address[1:], _tag(element)):
             element.set(_HREF, found)
-        elif _tag(element) in ("use", "textPath"):
+        elif _tag(element) in ("use", "textPath", "image"):
             element.tag = "misplaced"
         for name, value in element.items():
             element.set(name, _REFERENCE.sub(partial(url, name), value))

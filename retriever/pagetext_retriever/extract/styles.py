@@ -1,6 +1,6 @@
 """What a document's own style sheets say of an element. Nothing is fetched, and only simple selectors count.
 
-Those are tags, classes and ids, joined by spaces or `>`. Values are not inherited, and not computed.
+Those are tags, classes, ids and `:root`, joined by spaces or `>`. Values are not inherited, and not computed.
 """
 
 import re
@@ -21,9 +21,9 @@ _LONGEST_SELECTOR = 8
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _INNERMOST_RULE = re.compile(r"(?<![^{}])([^{}]*+)\{([^{}]*+)\}")
 _BRACKETS = re.compile(r"[(\[][^()\[\]]*+[)\]]")
-_SELECTOR = re.compile(r"(?:(?:\\.|[\w.#*-])++(?: ?> ?| |$))++")
+_SELECTOR = re.compile(r"(?:(?:\\.|:root\b|[\w.#*-])++(?: ?> ?| |$))++")
 _COMPOUND = re.compile(r"((?:\\.|[^ >])+)( ?>)?")
-_NAME = re.compile(r"[.#]?(?:\\.|[\w-])+")
+_NAME = re.compile(r":root|[.#]?(?:\\.|[\w-])+")
 _WIDTH = re.compile(r"\((?:(min|max)-(?:device-)?width:|width([<>])=?)(\d+(?:\.\d+)?)(px|r?em)?\)")
 _ALWAYS = ("", "all", "screen", "onlyscreen", "onlyall", "notprint")
 
@@ -42,9 +42,13 @@ class _Rule:
 
 class Styles:
     def __init__(self, sheets: Iterable[str], properties: Collection[str], names: Collection[str] = ()) -> None:
-        """Reads only these properties. With `names`, it reads only the rules whose selectors hold one of them."""
+        """Reads only these properties. `--` stands for all custom ones.
+
+        With `names`, it reads only the rules whose selectors hold one of them, or are one.
+        """
         self._properties, self._steps = properties, _MOST_STEPS
         self._rules = defaultdict[str, list[_Rule]](list)
+        self._inline: dict[str, list[tuple[str, str, bool]]] = {"": []}
         room, place = _MOST_CHARACTERS, 0
         for sheet in sheets:
             text = _thinned(sheet, properties, names)[:room]
@@ -55,7 +59,7 @@ class Styles:
                     None, map(_selector, _BRACKETS.sub("()", selectors).split(",") if declarations else ())
                 ):
                     marks = [name[0] for needed, _ in selector for name in needed]
-                    rank = (marks.count("#"), marks.count("."), len(marks), place := place + 1)
+                    rank = (marks.count("#"), marks.count(".") + marks.count(":"), len(marks), place := place + 1)
                     self._rules[min(selector[0][0], default="")].append(_Rule(selector, widths, declarations, rank))
 
     def of(self, element: Element, width: int = WIDE) -> dict[str, str]:
@@ -69,8 +73,10 @@ class Styles:
             if any(least <= width <= most for least, most in rule.widths) and self._matches(rule, element)
             for declaration in rule.declarations
         ]
-        if any(name in (style := element.get("style", "")).lower() for name in self._properties):
-            declared += self._declarations(style[:2000])
+        if (style := element.get("style", "")[:2000]) not in self._inline:
+            is_read = any(name in style.lower() for name in self._properties)
+            self._inline[style] = self._declarations(style) if is_read else []
+        declared += self._inline[style]
         return {name: value for name, value, _ in sorted(declared, key=lambda declaration: declaration[2])}
 
     def _matches(self, rule: _Rule, element: Element | None, place: int = 0) -> bool:
@@ -87,13 +93,16 @@ class Styles:
         return [
             (each.lower_name, _text(each.value), each.important)
             for each in tinycss2.parse_blocks_contents(content)
-            if each.type == "declaration" and each.lower_name in self._properties
+            if each.type == "declaration"
+            and ("--" if each.name.startswith("--") else each.lower_name) in self._properties
         ]
 
 
 def _names_of(element: Element) -> set[str]:
     """As selectors spell them: `p`, `.note` and `#top`."""
     names = {str(element.tag).rpartition("}")[2].lower(), *(f".{name}" for name in element.get("class", "").split())}
+    if element.getparent() is None:
+        names.add(":root")
     return names | {f"#{element.get('id')}"} if element.get("id") else names
 
 
@@ -106,7 +115,11 @@ def _thinned(sheet: str, properties: Collection[str], names: Collection[str]) ->
     """Without the rules that cannot matter, which are most: parsing them would cost more than the whole page."""
 
     def if_needed(rule: re.Match[str]) -> str:
-        named = (name.replace("\\", "") for name in _NAME.findall(rule[1])) if sets_one(rule[2]) else None
+        named = (
+            (name.replace("\\", "") for name in _NAME.findall(rule[1]) or [rule[1].strip()])
+            if sets_one(rule[2])
+            else None
+        )
         return rule[0] if named and (not names or any(name in names for name in named)) else ""
 
     sets_one = re.compile("|".join(map(re.escape, properties)), re.IGNORECASE).search

@@ -99,8 +99,10 @@ def test_a_diagram_brings_no_script_and_no_outside_reference():
     drawn = etree.fromstring(b64decode(picture.get("src").removeprefix("data:image/svg+xml;base64,")))
     assert [(etree.QName(each).localname, dict(each.attrib), each.text) for each in drawn.iter()] == [
         ("svg", {"width": "400"}, None),
+        ("image", {}, None),
         ("use", {}, None),
         ("use", {"href": "#own"}, None),
+        ("g", {}, None),
         ("text", {"x": "1"}, "dusk\xa0& dawn"),
     ]
 

@@ -1,6 +1,8 @@
+import io
 import struct
 import zlib
 
+import PIL.Image
 import pytest
 from pyvips import Image
 
@@ -87,12 +89,30 @@ def test_an_animation_is_passed_on_but_is_still_in_a_book(suffix):
     assert (opened(for_book).get_n_pages(), opened(for_book).height) == (1, 8)
 
 
+def by_pillow(kind):
+    frames = [PIL.Image.new("RGB", (64, 64), colour) for colour in ("red", "blue")]
+    frames[0].save(
+        file := io.BytesIO(), kind, **({"save_all": True, "append_images": frames} if kind == "AVIF" else {})
+    )
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("kind", "subtype"), [("BMP", "bmp"), ("ICO", "x-icon"), ("AVIF", "avif")])
+def test_what_only_browsers_read_is_passed_on_if_it_is_whole(kind, subtype):
+    body = by_pillow(kind)
+    assert stored(body)[0] == (f"image/{subtype}", body)
+    for end in (20, len(body) - 9):
+        with pytest.raises(PageError) as error:
+            stored(body[:end])
+        assert error.value.failure.code is Code.UNREADABLE
+
+
 @pytest.mark.parametrize(
     "prolog", ["", '\ufeff<?xml version="1.0"?>\r\n<!-- a -->', '<!DOCTYPE svg [<!ENTITY a "b">]>\n']
 )
 def test_an_svg_is_cleaned(prolog):
     svg = '<svg xmlns="http://www.w3.org/2000/svg" onload="a()"><script>a()</script><circle r="4"/></svg>\n'
-    clean = b'<svg xmlns="http://www.w3.org/2000/svg"><circle r="4"></circle></svg>'
+    clean = b'<svg xmlns="http://www.w3.org/2000/svg"><circle r="4"/></svg>'
     assert stored((prolog + svg).encode())[0] == ("image/svg+xml", clean)
 
 
@@ -112,8 +132,9 @@ def test_one_that_is_cut_short_fails(suffix, width):
         (b"<html><p>No hotlinks<svg></svg>", Code.UNSUPPORTED_TYPE),
         (b"II*\0\x08\0\0\0", Code.UNSUPPORTED_TYPE),
         (png_of_size(10_000, 5_001), Code.TOO_LARGE),
+        (b"BM" + struct.pack("<8xIIiiHHI", 54, 40, 10_000, -5_001, 1, 8, 1), Code.TOO_LARGE),
     ],
-    ids=["empty", "page", "tiff", "too many pixels"],
+    ids=["empty", "page", "tiff", "too many pixels", "too large a bitmap"],
 )
 def test_what_is_no_usable_picture_is_refused(body, code):
     with pytest.raises(PageError) as error:

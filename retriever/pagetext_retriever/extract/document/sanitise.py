@@ -47,7 +47,7 @@ def _filter(tag: str, name: str, value: str) -> str | None:
     if name == "href" and _PLAIN_LINK.fullmatch(value):
         return value
     if tag == "img" and name == "src" and value.startswith(svg.PREFIX):
-        return svg.clean_svg(value)
+        return svg.clean_svg_address(value)
     if name == "href":
         allowed = value.startswith((*_WEB, "#", "mailto:", "tel:"))
     elif tag == "iframe" and name == "src":
