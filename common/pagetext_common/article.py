@@ -47,16 +47,8 @@ class Metadata:
 
 
 @dataclass(frozen=True, slots=True)
-class Picture:
-    url: str
-    alt: str
-
-
-@dataclass(frozen=True, slots=True)
 class Article:
     metadata: Metadata
     html: str
     text: str
     markdown: str
-    pictures: tuple[Picture, ...] = ()
-    """Those on the web that the body shows, in order. Clients are not sent this list."""

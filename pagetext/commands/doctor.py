@@ -180,7 +180,7 @@ def _nginx(args: Namespace, listen: Listen, wiring: HostSettings) -> str:
 
 def _retriever(retriever: RemoteRetriever, url: str) -> str:
     async def probe() -> frozenset[str]:
-        denied, _ = await retriever.probe()
+        denied = (await retriever.probe()).deny_hosts
         retriever.abort()
         return denied
 

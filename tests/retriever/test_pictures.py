@@ -9,8 +9,9 @@ import pytest
 import pyvips
 
 from pagetext_common.errors import Code, Failure, PageError
-from pagetext_common.exchange import Ask, Purge
+from pagetext_common.exchange import Ask, Mode, Purge
 from pagetext_common.listing import Listing, with_flags
+from pagetext_common.picture import Referrer
 from pagetext_frontend.lookup.pictures import Pictures
 from pagetext_frontend.lookup.replies import outcome_of
 from pagetext_frontend.lookup.ring import Ring
@@ -18,6 +19,7 @@ from pagetext_frontend.model.outcomes import Found, Pending
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.service import LocalRetriever
 from pagetext_retriever.settings import RetrieverSettings
+from pagetext_retriever.store.usage import Share, Tier
 from tests.support.illustrated import animation
 from tests.support.origin import Page, redirect
 from tests.support.pages import story
@@ -172,3 +174,46 @@ def test_a_damaged_picture_is_not_served_and_is_fetched_again(origin, tmp_path):
             assert origin.hits("/p") == 2
 
     asyncio.run(scenes())
+
+
+def test_pages_share_a_picture_in_the_object_store_too_and_a_gone_one_keeps_it_longest(origin, tmp_path):
+    first, second = origin.add("/a", story("One")), origin.add("/b", story("Two"))
+    url, objects = origin.add("/p", JPEG), str(tmp_path / "objects")
+
+    def tiers_in_store():
+        with closing(sqlite3.connect(tmp_path / "store/store.sqlite")) as store:
+            return store.execute("SELECT tier FROM usage WHERE share = ?", [Share.PICTURES]).fetchall()
+
+    async def scenes():
+        async with running(tmp_path / "store", object_store=objects) as tiers:
+            (key,), _ = await tiers.hand_off(first, url), await tiers.article(second)
+            assert not isinstance(await tiers.pictures.get(key, 60), Failure)
+            assert tiers_in_store() == [(Tier.LIVE,)]
+            del origin.routes["/b"]
+            await tiers.retriever.article(Ask(second, 60, Mode.REFRESH))
+            await tiers.hand_off(second, url)
+            assert tiers_in_store() == [(Tier.GONE,)]
+            while not any(
+                b"shown_by" in path.read_bytes()
+                for path in tmp_path.glob("objects/**/*.copies/*")
+                if "#" not in path.name
+            ):
+                await asyncio.sleep(0.05)
+        for number, page in enumerate((first, second)):
+            async with running(tmp_path / f"empty{number}", object_store=objects) as tiers:
+                assert (await tiers.retriever.purge(Purge(url=page))).objects == 1 + number
+                assert isinstance(await tiers.pictures.get(key, 5), Failure) == bool(number)
+
+    asyncio.run(asyncio.wait_for(scenes(), 60))
+
+
+def test_a_public_pages_address_heals_from_no_private_network(origin, tmp_path):
+    key = Referrer("https://example.com/", is_private=False).key_for(origin.add("/p", JPEG))
+
+    async def scenes():
+        async with running(tmp_path) as tiers:
+            await tiers.pictures.heal(key)
+            assert (await tiers.pictures.get(key, 60)).code is Code.FORBIDDEN_ADDRESS
+
+    asyncio.run(scenes())
+    assert origin.connections == 0

@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 import threading
 from contextlib import suppress
@@ -108,12 +109,17 @@ def assert_whole(server, old):
     """Gives the revisions by URL. Tags may be chosen again."""
     assert_snapshots(server, old["snapshots"])
     found = assert_each_is_a_revision(server, old["articles"])
+    unseen = set(old["pictures"])
     for path, (content_type, body) in old["pictures"].items():
         answer = server.get_from("127.0.0.1", path)
         assert (answer.headers["Content-Type"], answer.content.decode("latin-1")) == (content_type, body)
     for result in server.batch(list(old["articles"]), formats=FORMATS):
         expected = old["articles"][result["url"]] | {"revision": found[result["url"]]}
         assert {name: result["article"][name] for name in expected} | {"auto_tags": expected["auto_tags"]} == expected
+    for result in server.batch(list(old["articles"]), pictures="stored"):
+        for path in re.findall(r'src="[^"]*(/1\.0/pictures/[^"]+)', result["article"]["html"]):
+            unseen.discard(path)
+    assert not unseen
     return found
 
 

@@ -66,8 +66,8 @@ class StoredPages:
         purge = self._purge_of(from_query(PurgeQuery, req))._replace(token=secrets.token_hex(8))
         members = self._ring.members.values()
         # First the signed addresses of a page's pictures, while the page still says which those are.
-        shown = await asyncio.gather(*(_pictures_of(member, purge.url) for member in members if purge.url))
-        first = [purge._replace(url=address_page(key)) for key in set().union(*shown)]
+        shown = await self._pictures_of(purge.url) if purge.url else ()
+        first = [purge._replace(url=address_page(key)) for key in shown]
         await asyncio.gather(*(_purge(member, each) for member in members for each in first))
         answers = await asyncio.gather(*(_purge(member, purge) for member in members))
         self._articles.forget_all(peers_too=True)
@@ -77,6 +77,14 @@ class StoredPages:
         counts = [answer for answer in answers if isinstance(answer, PurgeCounts)]
         purged = max(sum(each.pages for each in counts), *(each.objects for each in counts))
         resp.data = orjson.dumps({"purged": purged})
+
+    async def _pictures_of(self, url: str) -> set[str]:
+        """Listing revisions restores them from the object store, so only a page's holders are asked, or its owner."""
+        members = list(self._ring.members.values())
+        held = await asyncio.gather(*(each.retriever.stored([url]) for each in members), return_exceptions=True)
+        holders = [each for each, found in zip(members, held, strict=True) if isinstance(found, list) and found[0]]
+        shown = await asyncio.gather(*(_pictures_in(each, url) for each in holders or [self._ring.owner(url)]))
+        return set[str]().union(*shown)
 
     async def _find(self, key: str) -> SavedDocument | None:
         """Asks every retriever in ring order, since a failover may have left the snapshot on another."""
@@ -108,7 +116,7 @@ class StoredPages:
             raise Refusal(400, f"url: {error.failure.message}") from None
 
 
-async def _pictures_of(member: Member, url: str) -> set[str]:
+async def _pictures_in(member: Member, url: str) -> set[str]:
     """The keys of the pictures in any revision that it holds."""
     keys: set[str] = set()
     with suppress(Unreachable, PageError):

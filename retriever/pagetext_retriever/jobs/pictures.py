@@ -107,7 +107,9 @@ class PictureJobs:
                     if not page.urls:
                         return _NO_STORE
                 if record and record.payload:
-                    return await self._note(page, key, record) if page.urls else None
+                    if page.urls:
+                        await self._note(page, key, record)
+                    return None
         is_due = not record or (self._freshness.seconds_left(record) <= 0 and time.time() >= record.retry_at)
         try:
             job = self._jobs.join(key, like=_claim(page, key, record)) if is_due or page.refresh else None

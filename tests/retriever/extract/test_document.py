@@ -4,7 +4,8 @@ import lxml.html
 import pytest
 
 from pagetext_common import entry
-from pagetext_common.article import Metadata, Picture
+from pagetext_common.article import Metadata
+from pagetext_common.markup import picture_urls
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.extract.finish.article import finish
 from pagetext_retriever.extract.html.blocks import cut
@@ -93,7 +94,7 @@ def test_pictures_on_the_web_are_listed_in_order():
     sources = ("b.png?x=1&amp;y=2", "data:image/png;base64,AAAA", "javascript:go()", "/a.png")
     article = emitted("".join(f'<p><a href="/"><img src="{source}" alt="&lt;A&gt;"></a></p>' for source in sources))
     addresses = ("https://gazette.example/river/b.png?x=1&y=2", "https://gazette.example/a.png")
-    assert article.pictures == tuple(Picture(address, "<A>") for address in addresses)
+    assert list(picture_urls(article.html)) == list(addresses)
 
 
 def test_a_kept_row_keeps_its_label_and_its_columns():

@@ -1,1 +1,1 @@
-"""One sanitised tree for every kind of document. Its HTML, text, Markdown and list of pictures are written from it."""
+"""One sanitised tree for every kind of document. Its HTML, text and Markdown are written from it."""

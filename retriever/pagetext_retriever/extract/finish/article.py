@@ -5,7 +5,6 @@ import re
 from pagetext_common.article import Article
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_retriever.extract.document.markdown import to_markdown
-from pagetext_retriever.extract.document.pictures import pictures_of
 from pagetext_retriever.extract.document.sanitise import sanitise
 from pagetext_retriever.extract.document.text import to_text
 from pagetext_retriever.extract.document.tree import PLAYERS, Node, to_html
@@ -30,8 +29,7 @@ def finish(draft: Draft) -> Article:
     if metadata.direction == "rtl":
         _turn_code(root)
     metadata.excerpt = metadata.excerpt or _excerpt(text)
-    html = to_html(root)
-    return Article(metadata, html, text, to_markdown(root), pictures_of(root) if "<img" in html else ())
+    return Article(metadata, to_html(root), text, to_markdown(root))
 
 
 def _turn_code(root: Node) -> None:
