@@ -91,12 +91,19 @@ def _parser() -> argparse.ArgumentParser:
     get.add_argument(
         "--front-matter", action="store_true", help="put title, URL, authors, date and tags above Markdown"
     )
-    get.add_argument("--pictures", action="store_true", help="with --output-dir: save each article's pictures too")
+    pictures, no_pictures = get.add_mutually_exclusive_group(), "leave only each picture's alt text and caption"
+    save = "with --output-dir: save each article's pictures too"
+    pictures.add_argument("--pictures", action="store_const", const="stored", default="original", help=save)
+    pictures.add_argument("--no-pictures", action="store_const", const="none", dest="pictures", help=no_pictures)
     get.add_argument("--revision", type=str.lower, help="that stored copy of one URL; any other word lists them")
 
     book = commands.add_parser("book", parents=[many], help="make an EPUB of articles and pictures; needs no server")
     book.add_argument("-o", "--output", type=_path, required=True, metavar="FILE", help="such as week.epub")
     book.add_argument("--title", default="", help="the book's title")
+    book.add_argument(
+        "--pictures", type=str.lower, choices=["stored", "none"], default="stored", help=f"with none, {no_pictures}"
+    )
+    book.add_argument("--no-pictures", action="store_const", const="none", dest="pictures", help="--pictures none")
 
     feed = commands.add_parser("feed", help="print the address of a feed's full text, for a feed reader")
     feed.add_argument("urls", nargs="*", metavar="URL", help="a feed, or a site that names one")
@@ -114,8 +121,8 @@ def _parser() -> argparse.ArgumentParser:
     feed.add_argument(
         "--pictures",
         type=str.lower,
-        choices=["original", "stored"],
-        help="with stored, keep the pictures on the server",
+        choices=["original", "stored", "none"],
+        help=f"with stored, keep the pictures on the server; with none, {no_pictures}",
     )
     reached = "as the reader reaches it, with the key in PAGETEXT_KEY (default: %(default)s)"
     feed.add_argument("--server", metavar="URL", default="http://127.0.0.1:8000", help=reached)
@@ -147,7 +154,7 @@ def _run(args: argparse.Namespace) -> int:
         from pagetext.commands.inputs import check_url_option, gather
 
         check_url_option(inputs := gather(args.sources, args.input), args.url)
-        return book(inputs, args.output, args.title, args.server, args.url)
+        return book(inputs, args.output, args.title, args.server, args.url, args.pictures != "none")
     if args.command == "feed":
         from pagetext.commands.feed import feed
 

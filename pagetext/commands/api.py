@@ -39,12 +39,10 @@ class Api:
         self.address = str(http.base_url).rstrip("/") + "/"
 
     async def articles(
-        self, urls: Sequence[str], formats: list[str], *, pictures: bool = False
+        self, urls: Sequence[str], formats: list[str], *, pictures: str = "original"
     ) -> AsyncIterator[tuple[int, Result]]:
         """Each URL's last result, with its index, as it is ready. Up to 100 are asked for at a time."""
-        options: dict[str, object] = {"formats": formats, "wait": 60, "refresh": self._refresh}
-        if pictures:  # An older server refuses an option that it does not know.
-            options["pictures"] = "stored"
+        options: dict[str, object] = {"formats": formats, "wait": 60, "refresh": self._refresh, **_option(pictures)}
         waiting, refusals, failed_waits = deque(range(len(urls))), Counter[int](), Counter[int]()
         ready: asyncio.Queue[tuple[int, Result] | Exception] = asyncio.Queue()
 
@@ -62,7 +60,7 @@ class Api:
                                 continue
                         if result["status"] == "pending":
                             waiting.appendleft(index)
-                        elif pictures and (delay := _busy_for(result)) and refusals[index] < _PICTURE_TRIES:
+                        elif pictures == "stored" and (delay := _busy_for(result)) and refusals[index] < _PICTURE_TRIES:
                             # A long list's pictures can fill the queue.
                             refusals[index] += 1
                             waiting.append(index)
@@ -91,8 +89,10 @@ class Api:
             for line in lines:
                 yield orjson.loads(line)
 
-    async def extraction(self, url: str, content_type: str, document: bytes, formats: list[str]) -> Result:
-        query, headers = {"url": url, "formats": formats}, {"Content-Type": content_type}
+    async def extraction(
+        self, url: str, content_type: str, document: bytes, formats: list[str], pictures: str = "original"
+    ) -> Result:
+        query, headers = {"url": url, "formats": formats, **_option(pictures)}, {"Content-Type": content_type}
         response = await self._send("POST", "1.0/extractions", "json", headers=headers, params=query, content=document)
         return cast(Result, orjson.loads(await response.aread()))
 
@@ -100,8 +100,8 @@ class Api:
         response = await self._send("GET", "1.0/revisions", "json", params={"url": url})
         return cast(list[Revision], orjson.loads(await response.aread())["revisions"])
 
-    async def revision(self, url: str, revision: str, formats: list[str], *, pictures: bool) -> Result:
-        query = {"url": url, "revision": revision, "pictures": "stored" if pictures else "original"}
+    async def revision(self, url: str, revision: str, formats: list[str], *, pictures: str) -> Result:
+        query = {"url": url, "revision": revision, "pictures": pictures}
         response = await self._send("GET", "1.0/articles", "json", params={**query, "formats": formats})
         return cast(Result, orjson.loads(await response.aread()))
 
@@ -144,6 +144,11 @@ class Api:
             if response.status_code != 429 or not pause.isdecimal() or int(pause) > _LONGEST_PAUSE:
                 raise SetupError(_explain(response))
             await asyncio.sleep(int(pause))
+
+
+def _option(pictures: str) -> dict[str, str]:
+    """An older server refuses an option that it does not know."""
+    return {} if pictures == "original" else {"pictures": pictures}
 
 
 def _busy_for(result: Result) -> int:

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,35 +18,45 @@ from pagetext.commands.results import report, results, warn
 from pagetext.commands.terminal import as_line
 from pagetext_common.errors import SetupError
 from pagetext_frontend.books.binding import bind
+from pagetext_frontend.books.repeats import SeenArticles, link_key
 from pagetext_frontend.model.schemas import Article
 
 
 @dataclass
 class _Contents:
-    """Articles and failures are by their place among the inputs, and pictures by their URL."""
+    """Articles and failures are by their place among the inputs, and pictures by their article's identity and URL."""
 
     articles: dict[int, Article] = field(default_factory=dict)
     failures: dict[int, tuple[str, str]] = field(default_factory=dict)
-    pictures: dict[str, Path] = field(default_factory=dict)
+    pictures: dict[int, dict[str, Path]] = field(default_factory=dict)
 
-    def picture(self, _article: Article, url: str) -> bytes | None:
-        return self.pictures[url].read_bytes() if url in self.pictures else None
+    def picture(self, article: Article, url: str) -> bytes | None:
+        file = self.pictures[id(article)].get(url)
+        return file.read_bytes() if file else None
+
+    def chapters(self, inputs: Sequence[str | Path]) -> Iterator[Article]:
+        """Two files may have one name, so only links are compared."""
+        seen = SeenArticles()
+        return (it for at, it in sorted(self.articles.items()) if isinstance(inputs[at], Path) or seen.is_new(it))
 
 
-def book(inputs: Sequence[str | Path], output: Path, title: str, server: str | None, url: str | None) -> int:
+def book(
+    inputs: Sequence[str | Path], output: Path, title: str, server: str | None, url: str | None, pictures: bool
+) -> int:
     _check_output(output, inputs)
+    inputs = _distinct(inputs)
     with tempfile.TemporaryDirectory() as folder:
-        contents = asyncio.run(_read(inputs, server, url, Path(folder)))
+        contents = asyncio.run(_read(inputs, server, url, Path(folder) if pictures else None))
         if not contents.articles:
             warn(f"pagetext: no link gave an article, so {output} was not written.")
             return 1
-        chapters = [article for _, article in sorted(contents.articles.items())]
+        chapters = list(contents.chapters(inputs))
         failures = [failure for _, failure in sorted(contents.failures.items())]
         for stop in (signal.SIGTERM, signal.SIGHUP):  # An exception lets the unfinished file be removed.
             if signal.getsignal(stop) != signal.SIG_IGN:
                 signal.signal(stop, lambda number, _: sys.exit(128 + number))
         with replacing(output) as file, tqdm(chapters, "Binding", unit="page", leave=False, disable=None) as in_turn:
-            bound = bind(file, title, in_turn, failures, contents.picture)
+            bound = bind(file, title, in_turn, failures, contents.picture if pictures else None)
     if bound.failed:
         warn(f"{output}: the book lacks {bound.failed} of its pictures. Their captions and alt text stay.")
     if bound.linked:
@@ -55,17 +65,29 @@ def book(inputs: Sequence[str | Path], output: Path, title: str, server: str | N
     return 1 if failures else 0
 
 
-async def _read(inputs: Sequence[str | Path], server: str | None, url: str | None, folder: Path) -> _Contents:
+def _distinct(inputs: Sequence[str | Path]) -> list[str | Path]:
+    firsts: dict[str | Path, str | Path] = {}
+    for source in inputs:
+        firsts.setdefault(Path(os.path.realpath(source)) if isinstance(source, Path) else link_key(source), source)
+    return list(firsts.values())
+
+
+async def _read(inputs: Sequence[str | Path], server: str | None, url: str | None, folder: Path | None) -> _Contents:
+    """With no `folder`, no picture is fetched."""
     contents = _Contents()
     async with connect(server) as api:
         with tqdm(total=len(inputs), desc="Reading", unit="page", leave=False, disable=None) as progress:
-            async for index, result in results(api, inputs, ["html"], url, pictures=True):
+            async for index, result in results(api, inputs, ["html"], url, pictures="stored" if folder else "original"):
                 report(result)
                 if result["status"] == "ok":
                     if isinstance(source := inputs[index], Path) and not url:
                         result["article"]["url"] = source.name  # Its assumed address would be a dead link.
-                    contents.articles[index], saved = await download(api, result, folder, for_book=True)
-                    contents.pictures |= saved
+                    article, saved = result["article"], dict[str, Path]()
+                    if folder:
+                        beside = None if url else source
+                        may_be_lone = all(other["url"] == article["url"] for other in contents.articles.values())
+                        article, saved = await download(api, result, beside, folder, lead=may_be_lone, for_book=True)
+                    contents.articles[index], contents.pictures[id(article)] = article, saved
                 elif result["status"] == "error":
                     contents.failures[index] = result["url"], result["error"]["message"]
                 progress.update()

@@ -11,7 +11,8 @@ from tqdm import tqdm
 
 from pagetext.commands.api import Api, connect
 from pagetext.commands.files import replacing
-from pagetext.commands.pictures import download
+from pagetext.commands.local_pictures import inline_pictures, with_inline_addresses
+from pagetext.commands.pictures import download, write
 from pagetext.commands.results import report, results
 from pagetext.commands.revisions import revision_result
 from pagetext.commands.terminal import as_line, as_text
@@ -32,19 +33,20 @@ async def get(
     server: str | None,
     url: str | None,
     front_matter: bool,
-    pictures: bool,
+    pictures: str,
     revision: str | None,
 ) -> int:
+    saves_pictures = pictures == "stored"
     if front_matter and form != "markdown":
         raise SetupError("--front-matter is for Markdown. Leave out --format.")
-    if pictures and not output_dir:
+    if saves_pictures and not output_dir:
         raise SetupError("--pictures saves pictures beside their articles. Name a folder with --output-dir.")
-    if pictures and form == "text":
+    if saves_pictures and form == "text":
         raise SetupError("Plain text has no pictures. Leave out --pictures, or choose another --format.")
     if revision is not None and (len(inputs) != 1 or isinstance(inputs[0], Path)):
         raise SetupError("--revision names a copy of one page. Give that page's URL, and no other URL or file.")
     formats = ["html", "text", "markdown"] if form == "json" else [form]
-    formats += ["html"] if pictures and form == "markdown" else []  # Pictures are listed from the HTML.
+    formats += ["html"] if saves_pictures and form == "markdown" else []  # Pictures are listed from the HTML.
     form = "front matter" if front_matter else form
     early: dict[int, tuple[Result, Path | None]] = {}
     written = failures = 0
@@ -55,8 +57,8 @@ async def get(
             ready = revision_result(api, str(inputs[0]), revision, formats, pictures=pictures, has_server=bool(server))
         with tqdm(total=len(inputs), unit="page", leave=False, disable=None) as progress:
             async for index, result in ready:
-                if pictures and output_dir and result["status"] == "ok":
-                    await _save_pictures(api, result, form, output_dir)
+                if saves_pictures and output_dir and result["status"] == "ok":
+                    await _save_pictures(api, result, None if url else inputs[index], form, output_dir)
                 early[index] = (
                     result,
                     _save(result, form, output_dir) if output_dir and result["status"] == "ok" else None,
@@ -112,11 +114,13 @@ def _save(result: Found, form: str, folder: Path) -> Path:
     return path
 
 
-async def _save_pictures(api: Api, result: Found, form: str, folder: Path) -> None:
+async def _save_pictures(api: Api, result: Found, source: str | Path | None, form: str, folder: Path) -> None:
     """Points the article at the files. Their paths are plain ASCII, so the links need no escaping in any viewer."""
-    article, files = await download(api, result, folder / "pictures" / _mark(result), lead=form == "json")
+    own_folder = folder / "pictures" / _mark(result)
+    article, files = await download(api, result, source, own_folder, lead=form == "json")
+    files |= {address: write(picture, own_folder) for address, picture in inline_pictures(article).items()}
     links = {url: file.relative_to(folder).as_posix() for url, file in files.items()}
-    result["article"] = with_addresses(article, links)
+    result["article"] = with_inline_addresses(with_addresses(article, links), links)
 
 
 def _mark(result: Found) -> str:

@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 from pagetext_common.errors import SetupError
 from pagetext_common.files import decode, read_bytes
 
+ASSUMED_SITE = "http://localhost/"
 _LOOKS_LIKE_A_FILE = re.compile(
     r"[./~].*|[^/]*\.(?:x?html?|pdf|txt|md|docx|epub|eml|mht(?:ml)?)|[^.:/]+/.*", re.IGNORECASE
 )
@@ -51,7 +52,7 @@ def url_or_file(argument: str) -> str | Path:
 
 def address_of(path: Path, url: str | None) -> str:
     """The URL that is assumed for a local file."""
-    return url or f"http://localhost/{quote(bytes(path).rpartition(b'/')[2])}"
+    return url or ASSUMED_SITE + quote(bytes(path).rpartition(b"/")[2])
 
 
 def check_url_option(inputs: Sequence[str | Path], url: str | None) -> None:

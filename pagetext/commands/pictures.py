@@ -7,8 +7,10 @@ from hashlib import blake2b
 from pathlib import Path
 from urllib.parse import quote
 
-from pagetext.commands.api import Api
+from pagetext.commands.api import Api, Download
 from pagetext.commands.files import replacing
+from pagetext.commands.inputs import ASSUMED_SITE
+from pagetext.commands.local_pictures import picture_beside
 from pagetext.commands.results import warn
 from pagetext_common.markup import picture_urls, with_addresses
 from pagetext_frontend.model.schemas import Article, Found
@@ -21,11 +23,12 @@ _EXTENSIONS |= {kind: kind for kind in ("png", "gif", "webp", "avif", "bmp")}
 
 
 async def download(
-    api: Api, result: Found, folder: Path, *, lead: bool = False, for_book: bool = False
+    api: Api, result: Found, source: str | Path | None, folder: Path, *, lead: bool = False, for_book: bool = False
 ) -> tuple[Article, dict[str, Path]]:
     """The article with its pictures' own URLs, and the file for each URL. `lead` includes the article's `image`.
 
-    Pictures that could not be had are named on standard error.
+    If `source` is a file, relative addresses are looked for beside it. Pictures that could not be had are
+    named on standard error.
     """
     article, turns = result["article"], asyncio.Semaphore(_AT_ONCE)
     shown = dict.fromkeys(picture_urls(article["html"]))
@@ -33,22 +36,30 @@ async def download(
     files = {}
 
     async def save(address: str) -> None:
-        async with turns:
-            # Only the path is used: the server's public address may not be the one that this command was given.
-            picture = await api.picture(address[address.rindex(PREFIX) :], for_book)
+        if isinstance(source, Path) and urls[address].startswith(ASSUMED_SITE):
+            picture = picture_beside(source, urls[address])
+        else:
+            async with turns:
+                # Only the path is used: the server's public address may not be the one that this command was given.
+                picture = await api.picture(address[address.rindex(PREFIX) :], for_book)
         if isinstance(picture, str):
             warn(f"{result['url']}: the picture {urls[address]} was not saved: {picture}")
-            return
-        extension = _EXTENSIONS.get(picture.media_type.removeprefix("image/"), "img")
-        files[urls[address]] = folder / f"{blake2b(picture.content, digest_size=8).hexdigest()}.{extension}"
-        with replacing(files[urls[address]]) as file:
-            file.write(picture.content)
+        else:
+            files[urls[address]] = write(picture, folder)
 
     await asyncio.gather(*(save(address) for address in urls if lead or address in shown))
     if others := len(shown.keys() - urls.keys()):
-        reason = "those of a saved file, and those after the first 100, are not fetched"
+        reason = "those after the first 100 are not fetched"
         warn(f"{result['url']}: {others} of its pictures stayed on their site: {reason}.")
     return with_addresses(article, urls), files
+
+
+def write(picture: Download, folder: Path) -> Path:
+    extension = _EXTENSIONS.get(picture.media_type.removeprefix("image/"), "img")
+    path = folder / f"{blake2b(picture.content, digest_size=8).hexdigest()}.{extension}"
+    with replacing(path) as file:
+        file.write(picture.content)
+    return path
 
 
 def _own_url(address: str) -> str | None:

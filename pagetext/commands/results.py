@@ -19,23 +19,24 @@ _URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+https?://\S++)++\s*", re.IGNOR
 
 
 async def results(
-    api: Api, inputs: Sequence[str | Path], formats: list[str], url: str | None, *, pictures: bool
+    api: Api, inputs: Sequence[str | Path], formats: list[str], url: str | None, *, pictures: str
 ) -> AsyncIterator[tuple[int, Result]]:
     """Each input's result, with its index, as it is ready."""
     places = [index for index, source in enumerate(inputs) if isinstance(source, str)]
     for index, source in enumerate(inputs):
         if isinstance(source, Path):
-            yield index, await _from_file(api, source, formats, url)
+            yield index, await _from_file(api, source, formats, url, pictures)
     async for number, result in api.articles([str(inputs[index]) for index in places], formats, pictures=pictures):
         yield places[number], result
 
 
-async def _from_file(api: Api, path: Path, formats: list[str], url: str | None) -> Result:
+async def _from_file(api: Api, path: Path, formats: list[str], url: str | None, pictures: str) -> Result:
     try:
         document = read_bytes(path)
         if _URL_LIST.fullmatch(document):
             raise SetupError("This is a list of URLs. Give it with --input.")
-        result = await api.extraction(address_of(path, url), mimetypes.guess_type(path)[0] or "", document, formats)
+        content_type = mimetypes.guess_type(path)[0] or ""
+        result = await api.extraction(address_of(path, url), content_type, document, formats, pictures)
     except SetupError as error:
         result = Failed(
             url="", status="error", cache="miss", error={"code": "not_read", "message": str(error), "retryable": False}

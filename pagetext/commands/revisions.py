@@ -8,7 +8,7 @@ from pagetext_frontend.model.schemas import Failed, Failure, Result
 
 
 async def revision_result(
-    api: Api, url: str, revision: str, formats: list[str], *, pictures: bool, has_server: bool
+    api: Api, url: str, revision: str, formats: list[str], *, pictures: str, has_server: bool
 ) -> AsyncIterator[tuple[int, Result]]:
     """Yields once, as `results` does for one URL. The list follows the failure that is told of that result."""
     if not has_server:  # This process starts with an empty store, so its only revision is what the site says now.

@@ -9,9 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from zipfile import ZipFile
 
+import httpx
 import pytest
 
 from pagetext_frontend.model import schemas
+from tests.support.books import Book
 from tests.support.illustrated import publish_illustrated
 from tests.support.mail import mail
 from tests.support.origin import Page, free_port
@@ -109,6 +111,17 @@ def test_pictures_are_stored_only_on_request(sdk_since_0_3, reader, origin):
         list(sdk_since_0_3([url], url=origin.url(""), **options))
         *_, asked = (seen for seen in origin.seen if seen.path == "/1.0/articles")  # Pictures are still being fetched.
         assert json.loads(asked.body).keys() <= {"urls", "formats", "refresh", "wait"}
+
+
+def test_pictures_can_be_left_out_or_stored_for_a_document(sdk_today, reader, origin):
+    url = publish_illustrated(origin)
+    [bare], [book] = sdk_today([url], pictures="none"), sdk_today([url], "book", pictures="none")
+    assert ("<img" in bare["article"]["html"], "View 1" in bare["article"]["html"]) == (False, True)
+    assert (Book(bytes.fromhex(book)).pictures, len(origin.seen)) == ([], 1)
+    for pictures, count in (("stored", 3), ("none", 0)):
+        [result] = sdk_today([url, httpx.get(url).text], "extraction", pictures=pictures)
+        html = result["article"]["html"]
+        assert (html.count("<img"), html.count(f'src="{reader.url}/1.0/pictures/')) == (count, count)
 
 
 def test_a_book_is_followed_until_it_is_ready(sdk_since_0_3, origin):

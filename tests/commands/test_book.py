@@ -44,7 +44,11 @@ def test_a_book_needs_no_server_and_names_what_failed(origin, tmp_path):
 
 @pytest.mark.only_in("cluster")
 def test_more_than_a_batch_goes_to_a_server_and_comes_back_in_order(keyed, origin, tmp_path):
-    urls = [*(origin.add(f"/{n % 3}", story(n % 3)) for n in range(102)), publish_illustrated(origin)]
+    urls = [
+        *(origin.add(f"/{n}", story(n % 3)) for n in range(102)),
+        origin.url("/0#again"),
+        publish_illustrated(origin),
+    ]
     made = run("book", "--server", keyed.url, "-o", tmp_path / "a.epub", stdin="\r\n".join(urls), key="secret")
     assert (made.returncode, made.stderr) == (0, "")
     text, pictures = read(tmp_path / "a.epub")

@@ -1,12 +1,17 @@
 import json
+import random
 import re
+from base64 import b64encode
 from html import unescape
 from pathlib import Path
 
+import httpx
 import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
 
+from pagetext.commands.local_pictures import picture_beside
+from tests.support.books import PNG, Book
 from tests.support.illustrated import publish_illustrated
 from tests.support.origin import Page
 from tests.support.server import LOOPBACK, run
@@ -54,3 +59,45 @@ def test_pictures_that_cannot_be_saved_are_refused_with_the_cause(origin, tmp_pa
     ]:
         got = run("get", origin.url("/a"), "--pictures", *options)
         assert (got.returncode, words in got.stderr) == (2, True)
+
+
+@pytest.mark.only_in("serve")
+def test_a_saved_files_pictures_are_saved_or_left_out(server, origin, tmp_path):
+    inline = PNG + random.Random(0).randbytes(3000)
+    picture = f'<p><img alt="A form" src="data:image/png;base64,{b64encode(inline).decode()}"></p>'
+    bars = "".join(f'<rect x="{n}0" width="9" height="{n}9"/><text x="{n}0" y="9">Day {n}</text>' for n in range(30))
+    picture += f'<figure><svg width="600" height="400">{bars}</svg><figcaption>Boats a day.</figcaption></figure>'
+    source = httpx.get(publish_illustrated(origin)).text.replace("<figure>", picture + "<figure>", 1)
+    (saved := tmp_path / "saved.html").write_text(source)
+    given = saved, "--url", origin.url("/saved"), "--server", server.url
+
+    bare = run("get", *given, "--no-pictures").stdout
+    assert ("![" in bare, "View 1" in bare, len(origin.seen)) == (False, True, 1)
+    got = run("get", *given, "--output-dir", tmp_path, "--pictures", "--format", "json")
+    article = json.loads(Path(got.stdout.strip()).read_text())["article"]
+    for html in (article["html"], MarkdownIt().render(article["markdown"])):
+        files = [tmp_path / link for link in re.findall(r'<img[^>]* src="([^"]+)"', html)]
+        assert [file.suffix for file in files if file.is_file()] == [".png", ".svg", ".jpg", ".webp", ".svg"]
+        assert (files[0].read_bytes(), got.stderr) == (inline, "")
+
+
+@pytest.mark.only_in("serve")
+def test_a_book_has_a_lone_articles_lead_as_its_cover_unless_it_has_no_pictures(server, origin, tmp_path):
+    url, output = publish_illustrated(origin), tmp_path / "a.epub"
+    run("book", url, "--server", server.url, "-o", output, "--pictures", "none")
+    assert (Book(output.read_bytes()).pictures, len(origin.seen)) == ([], 1)
+    run("book", url, url + "?utm_source=a", "--server", server.url, "-o", output)
+    book = Book(output.read_bytes())
+    assert (book.titles, book.cover) == (["The gates"], book.pictures[0])
+
+
+def test_a_saved_page_can_name_only_pictures_in_its_own_folder(tmp_path):
+    (folder := tmp_path / "saved" / "a_files").mkdir(parents=True)
+    for file in (folder / "é 1.png", tmp_path / "outside.png"):
+        file.write_bytes(PNG)
+    (folder / "link.png").symlink_to(tmp_path / "outside.png")
+    (folder / "notes.png").write_text("private")
+    page = tmp_path / "saved" / "a.html"
+    assert picture_beside(page, "http://localhost/a_files/%C3%A9%201.png?v=2") == ("image/png", PNG)
+    for path in ("..%2Foutside.png", f"%2F{tmp_path}/outside.png", "a_files/link.png", "a_files/notes.png", "%00", ""):
+        assert "is beside the file" in picture_beside(page, f"http://localhost/{path}")

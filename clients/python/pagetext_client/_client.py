@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import httpx
 
@@ -75,12 +75,23 @@ class Client:
             options["pictures"] = pictures
         yield from self._follow([Link(*each) for each in enumerate(urls)], options, wait, callback)
 
-    def book(self, urls: Iterable[str], *, title: str | None = None, wait: float | None = None) -> bytes:
+    def book(
+        self,
+        urls: Iterable[str],
+        *,
+        title: str | None = None,
+        wait: float | None = None,
+        pictures: Literal["stored", "none"] = "stored",
+    ) -> bytes:
         """An EPUB of up to 100 articles, with their pictures. Its last chapter names the links that failed."""
         if isinstance(urls, str):
             raise TypeError("urls is a list, even of one item")
         urls = list(urls)
-        asked = {"urls": urls} | ({"title": title} if title else {})
+        asked = (
+            {"urls": urls}
+            | ({"title": title} if title else {})
+            | ({} if pictures == "stored" else {"pictures": pictures})
+        )
         deadline = math.inf if wait is None else time.monotonic() + wait
         # The server binds a book without the links that it will retry, so those are followed first.
         if wait != 0 and len(urls) <= _BATCH:
@@ -98,9 +109,15 @@ class Client:
             time.sleep(1)
 
     def extraction(
-        self, url: str, document: bytes | str, *, content_type: str = "", formats: Sequence[Format] = ("html",)
+        self,
+        url: str,
+        document: bytes | str,
+        *,
+        content_type: str = "",
+        formats: Sequence[Format] = ("html",),
+        pictures: Pictures = "original",
     ) -> Result:
-        """The result for a document that you hold. `url` only resolves its links: nothing is fetched or stored."""
+        """The result for a document that you hold. `url` resolves its links. Only its pictures can be stored."""
         if isinstance(formats, str):
             raise TypeError("formats is a list, even of one item")
         if isinstance(document, str):
@@ -109,6 +126,8 @@ class Client:
                 f"{content_type.partition(';')[0] or 'text/html'}; charset=utf-8",
             )
         query, headers = {"url": url, "formats": ",".join(formats)}, {"Content-Type": content_type}
+        if pictures != "original":
+            query["pictures"] = pictures
         return self._result("POST", "1.0/extractions", params=query, headers=headers, content=document)
 
     def revisions(self, url: str) -> list[Revision]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeVar
 
 Format = Literal["html", "text", "markdown"]
-Pictures = Literal["original", "stored"]
+Pictures = Literal["original", "stored", "none"]
 
 
 @dataclass(frozen=True, kw_only=True)

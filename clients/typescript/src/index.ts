@@ -21,8 +21,8 @@ export interface Options {
   refresh?: boolean;
   /** Seconds in all, after which what is not done is `pending`. By default there is no limit. */
   wait?: number;
-  /** `stored` points each picture at a copy on the server. */
-  pictures?: "original" | "stored";
+  /** `stored` points each picture at a copy on the server. `none` leaves its alt text and caption. */
+  pictures?: "original" | "stored" | "none";
   /** Is told when each `pending` URL is done. With one and no `wait`, the URLs are only handed off. */
   callback?: Callback;
   signal?: AbortSignal;
@@ -30,11 +30,13 @@ export interface Options {
 
 export interface BookOptions extends Pick<Options, "signal"> {
   title?: string;
+  /** `none` leaves each picture's alt text and caption. */
+  pictures?: "stored" | "none";
   /** Seconds in all, after which the call throws `pending`. By default there is no limit. */
   wait?: number;
 }
 
-export interface ExtractionOptions extends Pick<Options, "formats" | "signal"> {
+export interface ExtractionOptions extends Pick<Options, "formats" | "pictures" | "signal"> {
   /** By default a string is HTML, and bytes are known by what they hold. */
   contentType?: string;
 }
@@ -61,7 +63,7 @@ export class Client {
   }
 
   /** An EPUB of up to 100 articles, with their pictures. Its last chapter names the links that failed. */
-  async book(urls: readonly string[], { title, wait, signal }: BookOptions = {}): Promise<Blob> {
+  async book(urls: readonly string[], { title, wait, pictures, signal }: BookOptions = {}): Promise<Blob> {
     const [deadline, headers] = [now() + (wait ?? Infinity), { ...this.#headers, Accept: EPUB }];
     // The server binds a book without the links that it will retry, so those are followed first.
     if (wait !== 0 && urls.length <= BATCH) {
@@ -71,7 +73,8 @@ export class Client {
       });
     }
     for (;;) {
-      const body = JSON.stringify({ urls, title: title || undefined, wait: Math.min(30, Math.max(0, deadline - now())) });
+      const asked = { urls, title: title || undefined, pictures: pictures === "stored" ? undefined : pictures };
+      const body = JSON.stringify({ ...asked, wait: Math.min(30, Math.max(0, deadline - now())) });
       const book = await this.#send("books", { method: "POST", headers, body, signal }, deadline, async (response) => {
         if (response.status === 200 && response.headers.get("Content-Type")?.includes(EPUB)) return response.blob();
         const answer = await response.json().catch(() => ({}));
@@ -83,12 +86,12 @@ export class Client {
     }
   }
 
-  /** The result for a document that you hold. `url` only resolves its links: nothing is fetched or stored. */
+  /** The result for a document that you hold. `url` resolves its links. Only its pictures can be stored. */
   async extraction(url: string, document: string | Blob | BufferSource, options: ExtractionOptions = {}): Promise<Result> {
-    const { formats = ["html"], contentType, signal } = options;
+    const { formats = ["html"], pictures = "original", contentType, signal } = options;
     const type = typeof document === "string" ? `${contentType?.split(";")[0] ?? "text/html"}; charset=utf-8` : contentType;
     const headers = { ...this.#headers, ...(type && { "Content-Type": type }) };
-    const path = `extractions?${new URLSearchParams({ url, formats: formats.join() })}`;
+    const path = `extractions?${new URLSearchParams({ url, formats: formats.join(), ...(pictures !== "original" && { pictures }) })}`;
     return this.#send(path, { method: "POST", headers, body: document, signal }, Infinity, oneResult);
   }
 
