@@ -71,16 +71,16 @@ def readers(report, server, origin, gif):
     addresses = sources(stored(server, illustrated(origin, urls)))
     heads = [server.http.head(address, timeout=60) for address in addresses]
     assert {int(head.headers["Content-Length"]) for head in heads} == {len(gif)}
+    time.sleep(2)  # The store writes its log back.
+    condition, before = {"If-None-Match": heads[0].headers["ETag"]}, cpu_seconds(server)
+    assert {server.http.get(addresses[0], headers=condition).status_code for _ in range(_REVALIDATIONS)} == {304}
+    report.at_most(f"{server.mode}: a 304", 1000 * (cpu_seconds(server) - before) / _REVALIDATIONS, 2, "ms of CPU")
     for count in (1, _LARGE_PICTURES):
         name = f"{_READERS} stalled readers of {count} pictures of {len(gif) / 1e6:.0f} MB"
         with ExitStack() as connections, growth(report, server, name, 100):
             for each in [connections.enter_context(stalled_reader(addresses[n % count])) for n in range(_READERS)]:
                 assert each.recv(12, socket.MSG_WAITALL) == b"HTTP/1.1 200"
             time.sleep(4)
-    time.sleep(2)
-    condition, before = {"If-None-Match": heads[0].headers["ETag"]}, cpu_seconds(server)
-    assert {server.http.get(addresses[0], headers=condition).status_code for _ in range(_REVALIDATIONS)} == {304}
-    report.at_most(f"{server.mode}: a 304", 1000 * (cpu_seconds(server) - before) / _REVALIDATIONS, 2, "ms of CPU")
 
 
 def measure(report: Report, _pages) -> None:
