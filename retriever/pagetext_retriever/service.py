@@ -235,6 +235,7 @@ class LocalRetriever:
         cancelled = self._jobs.cancel(purge)
         purge = purge._replace(token=purge.token or secrets.token_hex(8))
         rows = self._store.purge(Mark.of(purge))
+        self._outlines.forget(None)
         objects = self._objects.purge(purge) if self._objects else None
         try:
             pages = len((await rows).union(map(digest, cancelled)))
@@ -283,12 +284,14 @@ class LocalRetriever:
 
     def _changed(self, digests: Collection[str] | None) -> None:
         self._pictures.forget(digests)
+        self._outlines.forget(digests)
         if self._on_change:
             self._on_change(digests)
 
     def _forget_all(self) -> None:
         """Makes the frontends empty their memory."""
         self._pictures.forget(None)
+        self._outlines.forget(None)
         self._new_epoch()
         asyncio.get_running_loop().call_later(_SECOND_EPOCH_SECONDS, self._new_epoch)
 
