@@ -90,12 +90,13 @@ def test_an_uploads_pictures_are_private_only_for_an_operator(keyed, origin):
     assert not origin.seen
 
 
-def test_an_uploads_pictures_go_with_their_host(server, origin):
+@pytest.mark.parametrize("by", ["host", "url"])
+def test_an_uploads_pictures_go_with_a_purge(server, origin, by):
     body = page(body=paragraphs() + f'<img src="{origin.add("/a.svg", drawing())}" width="600">' + paragraphs())
     query = {"url": origin.url("/saved", "saved.localhost"), "pictures": "stored"}
     (address,) = sources(server.http.post("/1.0/extractions", params=query, content=body).json()["article"])
     assert server.http.get(address).status_code == 200
-    server.http.delete("/1.0/articles", params={"host": "saved.localhost"}).raise_for_status()
+    server.http.delete("/1.0/articles", params={by: (query | {"host": "saved.localhost"})[by]}).raise_for_status()
     assert server.http.get(address).status_code == 404
     assert [seen.path for seen in origin.seen] == ["/a.svg"]
 

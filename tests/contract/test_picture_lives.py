@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.contract.test_picture_addresses import drawing, illustrated, sources, stored
+from tests.support.callbacks import Receiver
 from tests.support.origin import Page
 from tests.support.server import until
 
@@ -19,8 +20,10 @@ def held_page(origin, hold):
 
 def test_a_handed_off_page_hands_off_its_pictures(server, origin):
     url = held_page(origin, hold := threading.Event())
-    assert server.batch([url], wait=0, pictures="stored")[0]["status"] == "pending"
+    receiver = Receiver(origin)
+    assert server.batch([url], wait=0, pictures="stored", callback=receiver.callback)[0]["status"] == "pending"
     hold.set()
+    assert receiver.told(1)[url]["type"] == "article.ready"
     until(lambda: all(origin.hits(f"/{n}.svg") == 1 for n in range(4)))
 
 

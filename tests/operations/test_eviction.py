@@ -52,6 +52,9 @@ def test_one_pages_animations_evict_no_article_and_no_snapshot(launch, origin):
     assert {server.http.get("/1.0/snapshots", params={"url": url}).status_code for url in urls} == {200}
     assert evictions(server, "pictures")
     assert not evictions(server, "articles")
+    addresses = re.findall(r'src="([^"]+)', html["article"]["html"])
+    assert [server.http.get(address).status_code for address in addresses] == [200] * 8
+    assert sum(origin.hits(f"/{n}.gif") for n in range(8)) > 8
 
 
 def test_a_large_site_gives_way_first_then_the_least_recently_used_and_gone_pages_last(launch, origin):

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from pagetext_common.picture import KEY_PREFIX, Referrer, address_page
+from pagetext_common.urls import digest, host_of
 from pagetext_retriever.store.purges import Mark
 from pagetext_retriever.store.rows import BAD_ROW, page_of, peek_record
 from pagetext_retriever.store.tables import PurgeProgress, Tables
@@ -35,8 +37,17 @@ class Purging:
         tables.unfinished.clear()
         return True
 
+    def _stop_healing(self, token: str, pictures: list[str]) -> None:
+        """Purges their signed addresses too. A frontend cannot if their page is not stored, as an upload is not."""
+        purges, marks = self._tables.purges, []
+        for key in pictures:
+            if token not in purges.tokens([], [host_of(key), host_of(Referrer.of_key(key).origin)]):
+                marks.append(Mark(digest(address_page(key)), token))
+        if new := list(filter(purges.add, marks)):
+            self._tables.save_marks(dict.fromkeys(new, True))
+
     def _remove_some(self, mark: Mark, progress: PurgeProgress, after: tuple[str, str]) -> None:
-        covered, size, last = [], 0, None
+        covered, pictures, size, last = [], [], 0, None
         query = """SELECT value, (SELECT length(value) FROM snapshots WHERE key = ?1) FROM pages WHERE key = ?1"""
         for last in self._tables.named_by(mark, after, min(_SLICE_ROWS, max(1, self._slice_bytes >> 13))):
             for value, snapshot_size in self._database.run(query, key := last[1]):
@@ -46,10 +57,13 @@ class Purging:
                     is_covered = self._tables.purges.covers(page_of(key), record)
                 covered += [key] * is_covered
                 size += len(value or b"") + (snapshot_size or 0)
+                if is_covered and url and url.startswith(KEY_PREFIX):
+                    pictures.append(url)
                 if is_covered and url and progress.is_foreign:
                     self.stray[url] = None
             if size > self._slice_bytes:
                 break
+        self._stop_healing(mark.token, pictures)
         self._tables.remove(covered)
         self._database.shrink(self._slice_bytes)
         progress.removed.update(map(page_of, covered))
