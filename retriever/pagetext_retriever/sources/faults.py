@@ -1,5 +1,7 @@
 """curl's errors, as a client is told them."""
 
+import errno
+
 import pycurl
 
 from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, PageError
@@ -10,9 +12,34 @@ from pagetext_retriever.sources.receiver import Receiver, undecodable
 TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
 _PROXY_FAULTS = {pycurl.E_COULDNT_RESOLVE_PROXY, pycurl.E_COULDNT_CONNECT, 97}
 _HEADERS_TOO_LARGE = 100
+# OpenSSL's numbers for why it did not accept a certificate.
+UNKNOWN_ISSUER = {2, 20, 21}
+_EXPIRED = 10
+_CERTIFICATE_CAUSES = {
+    9: "its certificate is not valid yet",
+    _EXPIRED: "its certificate has expired",
+    18: "its certificate is signed by no authority but itself",
+    19: "its certificate is from an unknown authority",
+    **dict.fromkeys(UNKNOWN_ISSUER, "its certificate is from an unknown authority, or its chain lacks an intermediate"),
+}
+_CONNECTION_CAUSES = {
+    pycurl.E_COULDNT_CONNECT: "its address cannot be reached",
+    pycurl.E_GOT_NOTHING: "it hung up without an answer",
+    pycurl.E_PARTIAL_FILE: "it hung up before the end of the page",
+    **dict.fromkeys((pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR, *TLS_FAULTS), "it broke off"),
+    **dict.fromkeys((pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_FTP_WEIRD_SERVER_REPLY), "its answer is not valid HTTP"),
+}
 
 
-def explain(fault: pycurl.error, receiver: Receiver, settings: RetrieverSettings) -> PageError:
+class RefusedConnection(PageError):
+    """The host is there, and nothing listens on the port."""
+
+
+class ExpiredCertificate(PageError):
+    """A certificate in the site's chain is past its last day."""
+
+
+def explain(fault: pycurl.error, curl: pycurl.Curl, receiver: Receiver, settings: RetrieverSettings) -> PageError:
     number, detail = fault.args[0], fault.args[1].rstrip(".")
     host = host_of(receiver.response.url)
     if receiver.refused and not receiver.dialled:
@@ -20,23 +47,28 @@ def explain(fault: pycurl.error, receiver: Receiver, settings: RetrieverSettings
     if number == pycurl.E_OPERATION_TIMEDOUT:
         limits = f"{settings.connect_seconds:g} s to connect, {settings.fetch_seconds:g} s in all"
         return PageError(Code.TIMEOUT, f"{host} did not send the page in time ({limits}). {TRY_LATER}")
-    if number in TLS_FAULTS and "unable to get local issuer certificate" in detail:
-        # OpenSSL says the same of an authority that it does not know, if the site leaves out that one's root.
-        cause = "its certificate chain lacks an intermediate certificate, or is from an unknown authority"
-        advice = "Ask the site to send its full chain; a browser may open it meanwhile."
-        return PageError(Code.TLS_ERROR, f"No secure connection to {host} could be made: {cause}. {advice}")
     if number in TLS_FAULTS and "reset by peer" not in detail:
-        return PageError(
-            Code.TLS_ERROR,
-            f"No secure connection to {host} could be made: {detail}. Check the link, or tell the site.",
-        )
+        return _insecure(host, number, curl.getinfo(pycurl.SSL_VERIFYRESULT), detail)
     if number == pycurl.E_URL_MALFORMAT:
         return PageError(Code.INVALID_URL, f"The URL cannot be fetched: {detail}. Check the link.")
     if number == pycurl.E_BAD_CONTENT_ENCODING:
         return undecodable(receiver.response.url)
     if number == _HEADERS_TOO_LARGE:
         return PageError(Code.TOO_LARGE, f"{host} sent response headers past the limit of 100 KB each. {OPEN_IT}")
-    return PageError(Code.UNREACHABLE, f"The connection to {host} failed: {detail}. {TRY_LATER}")
+    kind, cause = PageError, _CONNECTION_CAUSES.get(number, "the exchange went wrong")
+    if number == pycurl.E_COULDNT_CONNECT and curl.getinfo(pycurl.OS_ERRNO) == errno.ECONNREFUSED:
+        kind, cause = RefusedConnection, "it refused the connection"
+    return kind(Code.UNREACHABLE, f"The connection to {host} failed: {cause} ({detail}). {TRY_LATER}")
+
+
+def _insecure(host: str, number: int, verdict: int, detail: str) -> PageError:
+    kind, cause = PageError, "it does not speak a version of TLS that is still safe, or broke off the handshake"
+    if number == pycurl.E_PEER_FAILED_VERIFICATION:
+        # curl checks the name itself, so OpenSSL then has no complaint.
+        other = "its certificate is for another name" if verdict in (0, 1) else "its certificate is not valid"
+        kind, cause = ExpiredCertificate if verdict == _EXPIRED else PageError, _CERTIFICATE_CAUSES.get(verdict, other)
+    advice = "Check the link, or tell the site."
+    return kind(Code.TLS_ERROR, f"No secure connection to {host} could be made: {cause} ({detail}). {advice}")
 
 
 def not_public(host: str) -> PageError:

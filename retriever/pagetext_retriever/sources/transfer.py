@@ -90,7 +90,7 @@ class Transfers:
             may_retry = not receiver.stopped and _add_workaround(attempt, curl, receiver, fault)
             receiver.response.body.close()
             if not may_retry:
-                raise receiver.stopped or explain(fault, receiver, self._settings)
+                raise receiver.stopped or explain(fault, curl, receiver, self._settings)
 
     async def close(self) -> None:
         await self._multi.aclose()
