@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from tests.support.object_store import WEED, Bucket, Folder, SeaweedFS
 from tests.support.origin import Origin
+from tests.support.platforms import StandIns
 from tests.support.server import CLIENTS, Server
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -23,6 +24,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         for name in SHARED.intersection(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(f"{name}-{item.callspec.params[name]}"))
+        if "stand_ins" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("stand_ins"))
 
 
 def is_in_a_wanted_mode(item):
@@ -78,6 +81,23 @@ def brief(request, tmp_path_factory):
     settings = {"fresh_seconds": 1, "failure_seconds": 1, "retry_seconds": 1}
     with Server(request.param, tmp_path_factory.mktemp("brief"), **settings) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def stand_ins(tmp_path_factory, authority):
+    folder = tmp_path_factory.mktemp("platforms")
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    with closing(StandIns(authority)) as sites:
+        sites.env = {"SSL_CERT_FILE": str(folder / "ca.pem")}
+        with Server("serve", folder, env=sites.env, deny_hosts="denied.example", **sites.settings) as sites.server:
+            yield sites
+
+
+@pytest.fixture
+def platforms(stand_ins):
+    """Stand-ins with no pages yet. Their `server` reaches nothing else."""
+    stand_ins.reset()
+    return stand_ins
 
 
 @pytest.fixture(params=MODES)

@@ -111,7 +111,7 @@ def configured(tmp_path_factory, oembed):
     folder = tmp_path_factory.mktemp("configured")
     (folder / "rules").mkdir()
     (folder / "rules" / "ruled.localhost.txt").write_text(RULE)
-    settings = {"site_rules": folder / "rules", "x_oembed_url": oembed.url("/oembed"), "host_concurrency": 1}
+    settings = {"site_rules": folder / "rules", "x_oembed_url": oembed.url("/oembed?key=k"), "host_concurrency": 1}
     with Server("serve", folder, fetch_allow_networks="127.0.0.1/32", **settings) as running:
         yield running
 
@@ -178,4 +178,4 @@ class TestWithSettings:
         assert (found["article"]["kind"], found["article"]["authors"]) == ("post", ["Tide Bot"])
         assert "High water at six" in found["article"]["html"]
         assert code(deleted) == "not_found"
-        assert len(oembed.seen) == 2
+        assert [seen.path.startswith("/oembed?key=k&url=") for seen in oembed.seen] == [True, True]

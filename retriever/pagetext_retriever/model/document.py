@@ -1,5 +1,6 @@
 """A fetched or supplied document."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -27,6 +28,8 @@ class Document:
     """Whether its transfer stopped with nothing to show that it is whole."""
     referrer_policy: str = ""
     """The Referrer-Policy header."""
+    via: Sequence[str] = ()
+    """The addresses at which a platform gave it, in place of the page at `url`."""
 
     @classmethod
     def spooled(cls, url: str, content_type: str, spool: Spool, refresh: str | None = None) -> Self:

@@ -9,6 +9,7 @@ from pagetext_common import feed, picture
 from pagetext_common.errors import Code, PageError
 from pagetext_retriever.model.document import media_type
 from pagetext_retriever.model.mime_start import is_mail, is_saved_page
+from pagetext_retriever.model.platforms.table import PLATFORMS
 
 Test = Callable[[bytes, str], object]
 """Of a document's first bytes and its media type."""
@@ -143,7 +144,7 @@ _ROWS = (
         title="plain text",
         is_labelled=lambda _, media: media in _TEXT_TYPES or media in _VAGUE_TYPES,
     ),
-    Kind(name="post", reader="post"),
+    *(Kind(name=row.reader, reader=row.reader) for row in PLATFORMS if row.reader),
     PICTURE,
     FEED,
     replace(

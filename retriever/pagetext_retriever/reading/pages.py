@@ -51,9 +51,16 @@ class Pages:
                 source.release()
                 if stored := await asked.find_stored(url):
                     return stored
-            if isinstance(found := await source.get(url), Redirect):
-                return found
-            return await self._extract(asked, source, admit(found, self._settings), so_far)
+            found = await source.get(url)
+            # This ends, since a link has only its page and one platform, and each is read once.
+            while isinstance(found, Document):
+                try:
+                    return await self._extract(asked, source, admit(found, self._settings), so_far)
+                except PageError as error:
+                    if not isinstance(source, Web):
+                        raise
+                    found = await source.get_instead(url, error)
+            return found
 
         step: Finished | Draft | NewCopy | Redirect
         step = await follow(address_of(asked.key), partial(get, None), self._settings)

@@ -52,8 +52,8 @@ class Reader:
         if referrer:
             await until_committed.enter_async_context(self._picture_hosts[host_of(address)].slot(asked.ticket))
         with self._fetcher.visit(asked.ticket, public_only=bool(referrer and not referrer.is_private)) as visit:
+            web = Web(visit, self._rules, asked.validators, kind, referrer, asked.referrer_policy)
             try:
-                web = Web(visit, self._rules, asked.validators, kind, referrer, asked.referrer_policy)
                 found = await self._pages.read(asked, web)
                 if isinstance(found, NewCopy):
                     return self._borrowed(found, asked.visited, web.steps)
@@ -63,7 +63,7 @@ class Reader:
             except Exception as error:
                 failure = failure_of(error, self._settings)
                 read_as = asked.kinds[0] if asked.kinds else kind.name
-                record = self._visited(read_as, [*asked.pages, *(asked.visited or [address])])
+                record = self._visited(read_as, [*asked.pages, *(asked.visited or [address]), *web.other_addresses])
                 is_gone = failure.code is Code.NOT_FOUND or isinstance(error, MissingName)
                 is_lost = bool(asked.archived_at) and failure.code not in _NOT_THE_SITES_FAULT
                 return Failed(failure, record, is_gone if kind.is_article else is_lost, visit.met_private_address)
@@ -114,7 +114,9 @@ class Reader:
         snapshot = await self._snapshot(found, web.steps, until_committed)
 
         def record(visited: Sequence[str]) -> Record:
-            filled = self._filled(self._visited(kind.name, [*asked.pages, *visited]), found.finished)
+            filled = self._filled(
+                self._visited(kind.name, [*asked.pages, *visited, *web.other_addresses]), found.finished
+            )
             filled = replace(filled, is_temporary=_has_temporary_redirect(visited, web.steps))
             return replace(filled, validators=web.validators, is_private=web.is_private, checked_at=time.time())
 

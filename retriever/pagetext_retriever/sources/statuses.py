@@ -14,7 +14,7 @@ from pagetext_retriever.extract.html.judge.notices import BOT_WALL, CHALLENGE, a
 from pagetext_retriever.model.document import media_type
 from pagetext_retriever.sources.messages import Response
 
-_LONGEST_PAUSE = 3600
+LONGEST_PAUSE = 3600
 _LARGEST_WALL = 128 << 10
 _WALL_STATUSES = {403, 405, 406, 418, 429, 503}
 _MITIGATION_HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action", "sg-captcha")
@@ -32,7 +32,7 @@ def retry_after(response: Response) -> int | None:
         seconds = math.ceil(mktime_tz(date) - time.time() if date else float(value))
     except (ValueError, OverflowError):
         return None
-    return min(seconds, _LONGEST_PAUSE) if seconds > 0 else None
+    return min(seconds, LONGEST_PAUSE) if seconds > 0 else None
 
 
 def pause_failure(response: Response) -> Failure:

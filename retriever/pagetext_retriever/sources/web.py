@@ -1,7 +1,7 @@
 """Documents from their sites. What each address gives is noted, for the snapshot."""
 
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 
 from pagetext_common.errors import TRY_LATER, Code, PageError
@@ -10,6 +10,7 @@ from pagetext_common.urls import host_of, route_of
 from pagetext_retriever.model.admission import size_limit
 from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.kinds import HTML, Kind
+from pagetext_retriever.model.platforms.table import platform_of
 from pagetext_retriever.model.referrer_policy import allows_referer
 from pagetext_retriever.model.snapshot import Step
 from pagetext_retriever.model.validators import Validators
@@ -18,9 +19,12 @@ from pagetext_retriever.settings import PLAIN_USER_AGENT
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.cookies import Cookie
 from pagetext_retriever.sources.messages import Allowance, Request, Response
-from pagetext_retriever.sources.posts import fetch_post, oembed_request
+from pagetext_retriever.sources.platforms import PlatformVisit
 from pagetext_retriever.sources.statuses import challenge, is_proof_of_work, refusal
 from pagetext_retriever.sources.visit import Visit
+
+# What a platform's reader says of the post itself. Its page would say no more.
+_VERDICTS = {Code.NOT_FOUND, Code.BLOCKED}
 
 
 class NotModified(Exception):
@@ -44,6 +48,8 @@ class Web:
         self.settings = visit.settings
         self._first_page = self._from_public = True
         self.user_agent = self.settings.user_agent
+        self._platforms: dict[str, PlatformVisit] = {}
+        self._walls: dict[str, PageError] = {}
         self.steps: dict[str, Step] = {}
         self.validators = Validators()
         self.plain = False
@@ -54,21 +60,72 @@ class Web:
         """Whether every document came from a non-public address."""
         return self._were_public == {False}
 
+    @property
+    def other_addresses(self) -> list[str]:
+        """What platforms were asked for. A purge of one of their hosts takes the copy."""
+        return [address for platform in self._platforms.values() for address in platform.addresses]
+
     async def get(self, url: str) -> Document | Redirect:
-        request = None if self._referrer else oembed_request(url, self._visit.settings.x_oembed_url)
         if self._first_page:
-            self.validators, self.plain = Validators(), not (request or self._visit.has_cookie_for(url))
+            self.validators, self.plain = Validators(), not self._visit.has_cookie_for(url)
+        return await self._noted(url, self._first_choice(url))
+
+    async def get_instead(self, url: str, error: PageError) -> Document | Redirect:
+        """What `get` gave has failed: the page in place of a platform's answers, or the reverse. Or raises."""
+        platform, step = self._platforms.get(url), self.steps.get(url)
+        if platform and isinstance(step, Document) and step.via:
+            if error.failure.code in _VERDICTS or (platform.row.reader and error.failure.code is Code.NO_CONTENT):
+                raise error
+            if url in self._walls:
+                raise self._walls[url]
+            return await self._noted(url, self._page(url))
+        return await self._noted(url, self._past_wall(url, error))
+
+    async def _noted(self, url: str, getting: Awaitable[Document | Redirect]) -> Document | Redirect:
         self.steps.pop(url, None)
         try:
-            found = await (fetch_post(self._visit, url, request) if request else self._fetch(url))
+            found = self.steps[url] = await getting
         except PageError as error:
             if not error.failure.retryable:
                 self.steps[url] = None
             raise
-        self.steps[url] = found
-        if request:
-            self._were_public.add(True)
         return found
+
+    async def _first_choice(self, url: str) -> Document | Redirect:
+        if self._first_page and self._kind.is_article and url not in self._platforms and (match := platform_of(url)):
+            platform = self._platforms[url] = PlatformVisit(self._visit, *match, self._headers_for)
+            if not platform.row.only_if_walled and (found := await self._from_platform(platform)):
+                return found
+        return await self._page(url)
+
+    async def _page(self, url: str) -> Document | Redirect:
+        try:
+            return await self._fetch(url)
+        except PageError as error:
+            return await self._past_wall(url, error)
+
+    async def _past_wall(self, url: str, error: PageError) -> Document:
+        is_wall = error.failure.code in (Code.BLOCKED, Code.NO_CONTENT) or error.failure.origin_status == 403
+        if not (is_wall and (platform := self._platforms.get(url))):
+            raise error
+        self._walls[url] = error
+        if not platform.addresses and (found := await self._from_platform(platform)):
+            return found
+        # A wall would be remembered, though the platform may soon answer again.
+        raise platform.outage or error
+
+    async def _from_platform(self, platform: PlatformVisit) -> Document | None:
+        # The platform and the page each have their own time.
+        self._visit.turn_page()
+        found = await platform.read()
+        self._visit.turn_page()
+        if found:
+            self.validators, self.plain = Validators(), False
+            self._were_public.add(platform.is_public)
+        return found
+
+    def _headers_for(self, url: str) -> list[str]:
+        return [f"User-Agent: {self.user_agent}", *self._rules.for_host(host_of(url)).headers]
 
     def turn_page(self) -> None:
         # One page's validators say nothing about the others.

@@ -148,7 +148,9 @@ def decode_snapshot(key: str, value: object) -> Snapshot:
     for url, step in header["steps"].items():
         if isinstance(step, dict):
             start, end = end, end + step.pop("length")
-            steps[url] = Document(**_known(Document, step | {"body": bodies[start:end]}))
+            steps[url] = Document(
+                **_known(Document, step | {"body": bodies[start:end], "via": tuple(step.get("via", ()))})
+            )
         else:
             steps[url] = None if step is None else Redirect(step)
     return Snapshot(header["first"], steps)

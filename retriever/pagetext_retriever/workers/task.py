@@ -64,7 +64,8 @@ class Task:
 
     def __call__(self) -> Extracted:
         """A usual page is finished in this one call. Any other result asks for another fetch, or for a render."""
-        page, hosts = self._read(), set(map(host_of, self.visited))
+        page = self._read()
+        hosts = set(map(host_of, [*self.visited, *(self.document.via if self.document else ())]))
         if isinstance(page, bytes):
             packed = envelope.pack(self.key, page, hosts)
             return Finished(packed, self.kind.name, "" if self.kind.is_polled else envelope.revision(packed))
