@@ -223,7 +223,13 @@ def test_a_public_archive_is_told_only_of_public_pages_that_are_gone(launch, tmp
         untold.append(private.add("/out", redirect(public.url("/b")), "inside.locks.com"))
         for url in told + untold:
             archive.add(url, story("archived"))
-        results = launch("serve", web_archive=archive.url, extractors=1).batch(told + untold)
+        server = launch("serve", web_archive=archive.url, extractors=1)
+        results = server.batch(told + untold)
         assert list(map(code, results)) == ["ok"] * 3 + ["unreachable"] * 4 + ["not_found"] * 3
         assert results[0]["article"]["last_error"]["code"] == "unreachable"
         assert {url for _, _, url in archive.calls} == set(told)
+        refused = [archive.add(f"http://{host}:9/a", story("archived")) for host in ("inside.locks.com", "11.0.0.2")]
+        # A refresh takes a retry at once.
+        rounds = [list(map(code, server.batch(refused, refresh=True))) for _ in range(4)]
+        assert rounds == [["unreachable"] * 2] * 3 + [["unreachable", "ok"]]
+        assert archive.calls_for(refused[0]) == []

@@ -2,7 +2,10 @@
 
 import asyncio
 import random
+import socket
+import ssl
 from contextlib import asynccontextmanager, closing
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
@@ -12,14 +15,15 @@ from pagetext_common.errors import Code, Failure, SetupError
 from pagetext_common.exchange import Ask, Shown, Status, Subscription
 from pagetext_common.picture import Referrer
 from pagetext_common.settings import load
+from pagetext_retriever.policy import dead_links, decision
 from pagetext_retriever.scheduling import pace
 from pagetext_retriever.scheduling.gates import Ticket
 from pagetext_retriever.service import LocalRetriever
 from pagetext_retriever.settings import RetrieverSettings
 from tests.retriever.test_interleaving import Faults
 from tests.support.callbacks import Receiver
-from tests.support.origin import Page, redirect
-from tests.support.pages import story
+from tests.support.origin import Origin, Page, redirect
+from tests.support.pages import front_page, story
 from tests.support.server import LOOPBACK, until
 from tests.support.web_archive import StandIn
 
@@ -62,6 +66,117 @@ async def test_an_archived_copy_is_announced_stored_and_extracted_again(tmp_path
             await asyncio.sleep(0.05)
     assert (article.archived_at, article.last_error["code"]) == ("2019-03-04T05:06:07Z", "not_found")
     assert (len(archive.calls), origin.hits("/gone")) == (2, 1)
+
+
+async def failure(retriever, url):
+    reply = await retriever.article(Ask(url, 30))
+    assert reply.status is Status.FAILURE
+    return Failure.from_json(reply.body)
+
+
+async def test_a_list_of_captures_may_take_longer_than_a_page(tmp_path, archive, origin, caplog):
+    url = archive.add(archive.add(origin.url("/gone"), story("kept")), Page(status=404), "20240101000000")
+    archive.search_delay = 1.5
+    async with started(tmp_path, archive.url, fetch_seconds=1) as retriever:
+        assert (await about(retriever, url)).title == "Story kept"
+    assert (archive.calls_for(url).count("cdx"), "left alone" in caplog.text) == (1, False)
+
+
+async def test_a_captures_500_is_its_own_fault(tmp_path, archive, origin, caplog):
+    older, only, passing = (archive.add(origin.url(f"/{name}"), story(name)) for name in ("older", "only", "passing"))
+    archive.add(older, story("damaged"), "20240101000000")
+    archive.damaged = {(older, "20240101000000"), (only, "20190304050607")}
+    archive.answers[passing] = [Page(status=500)]
+    async with started(tmp_path, archive.url) as retriever:
+        article, error = await asyncio.gather(about(retriever, older), failure(retriever, only))
+        assert (await about(retriever, passing)).title == "Story passing"
+    assert (article.title, error.code, error.retry_after) == ("Story older", Code.NOT_FOUND, 600)
+    assert "left alone" not in caplog.text
+
+
+async def test_a_500_for_every_link_is_an_outage(tmp_path, archive, origin, caplog):
+    urls = [archive.add(origin.url(f"/{number}"), story(number)) for number in range(6)]
+    archive.damaged = {(url, "20190304050607") for url in urls}
+    async with started(tmp_path, archive.url) as retriever:
+        await retriever.hand_off(urls)
+        await asyncio.to_thread(until, lambda: "left alone for 60 s: it answered 500" in caplog.text)
+        assert len(await retriever.jobs()) == 6
+
+
+@pytest.mark.parametrize("wait", [0, 30])
+async def test_a_link_that_is_still_refused_after_its_retries_is_dead(tmp_path, archive, monkeypatch, wait):
+    monkeypatch.setattr(decision, "MOST_RETRIES", 1)
+    monkeypatch.setattr(dead_links, "MOST_RETRIES", 1)
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        url = archive.add(f"http://127.0.0.1:{unheard.getsockname()[1]}/gone", story("kept"))
+        async with started(tmp_path, archive.url, retry_seconds=1) as retriever:
+            reply = await retriever.article(Ask(url, wait))
+            assert (reply.status, archive.calls) == (Status.FAILURE if wait else Status.PENDING, [])
+            await asyncio.to_thread(until, lambda: archive.calls)
+            article = await about(retriever, url)
+    assert (article.title, article.last_error["code"]) == ("Story kept", "unreachable")
+
+
+async def test_of_bad_certificates_only_an_expired_one_is_a_dead_link(tmp_path, archive, authority, monkeypatch):
+    def serving(name, **dates):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert(name, **dates).configure_cert(context)
+        return closing(Origin(context))
+
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    with serving("127.0.0.1", not_after=datetime(2020, 1, 1, tzinfo=UTC)) as expired, serving("b.localhost") as other:
+        dead, misnamed = (archive.add(site.url("/a"), story("kept")) for site in (expired, other))
+        async with started(tmp_path, archive.url) as retriever:
+            article, error = await about(retriever, dead), await failure(retriever, misnamed)
+    assert (article.title, article.last_error["code"]) == ("Story kept", "tls_error")
+    assert (error.code, archive.calls_for(misnamed)) == (Code.TLS_ERROR, [])
+
+
+def parked(title, *texts, head=""):
+    body = "".join(f"<p>{text}</p>" for text in texts)
+    return f"<!doctype html><html lang=en><title>{title}</title>{head}<h1>{title}</h1>{body}"
+
+
+OFFER = "This domain is for sale. Make an offer today, and it can be yours within the week."
+ADVICE = (
+    "A short name is easy to say and to recall, and step {} of a purchase is as simple as the others. Our staff check"
+    " the seller, hold your payment, and move the name to the registrar of your choice, mostly within two working days."
+)
+PARKED = {
+    "dated": parked("locks.example", OFFER, "Related searches: canal boats, padlocks, river cruises, door hardware."),
+    "author": parked("locks.example", OFFER, ADVICE.format(1), head='<meta name="author" content="Name Traders Ltd">'),
+    "long": parked("locks.example is for sale", OFFER, *map(ADVICE.format, range(10))),
+    "broker": parked(
+        "Locks.example",
+        "Interested in locks.example? Our brokers will get you a price within a day.",
+        "Buy it now or lease to own. Every sale has buyer protection, escrow and a fast transfer.",
+    ),
+}
+
+
+async def test_a_parked_or_redirected_page_gives_way_to_an_earlier_capture(tmp_path, archive, origin):
+    """Each is what the site says now, and what the newest capture holds."""
+    home = origin.url("").removesuffix(origin.prefix)
+    fronts = {name: archive.add(home + name, front_page()) for name in ("/", "/index.html", "/en/", "/news/")}
+    origin.fallback = Page(front_page())
+    bad = PARKED | {name: redirect(front, 301) for name, front in fronts.items()}
+    urls = {}
+    for number, (name, page) in enumerate(bad.items()):
+        path = "/2014/05/12/new-gates" if name == "dated" else f"/story/new-gates-for-the-lock-{number}"
+        urls[name] = archive.add(archive.add(origin.add(path, page), story("kept")), page, "20240101000000")
+    async with started(tmp_path, archive.url) as retriever:
+        titles = {name: (await about(retriever, url)).title for name, url in urls.items()}
+    assert titles == dict.fromkeys(bad, "Story kept")
+
+
+async def test_a_captured_redirect_may_lead_to_a_page_that_is_stored(tmp_path, archive, origin):
+    live = archive.add(origin.add("/new", story("live")), story("moved"))
+    url = archive.add(origin.url("/old"), redirect(live))
+    async with started(tmp_path, archive.url) as retriever:
+        await about(retriever, live)
+        assert (await about(retriever, url)).title == "Story moved"
 
 
 def files(folder):
@@ -121,8 +236,8 @@ async def test_waiting_links_leave_a_quarter_of_the_queue(tmp_path, archive, ori
                 pass
         reply = await retriever.article(Ask(origin.url("/one-too-many"), 30))
         assert len(await retriever.jobs()) == 75
-    failure = Failure.from_json(reply.body)
-    assert (reply.status, failure.code, failure.retry_after) == (Status.FAILURE, Code.NOT_FOUND, 600)
+    error = Failure.from_json(reply.body)
+    assert (reply.status, error.code, error.retry_after) == (Status.FAILURE, Code.NOT_FOUND, 600)
 
 
 async def test_a_private_archive_is_not_asked_through_the_proxy(tmp_path, archive, origin):

@@ -23,6 +23,9 @@ class StandIn:
         self.answers = {}
         """By a page's URL: what the archive itself says in place of a capture, once each."""
         self.excluded = set()
+        self.damaged = set()
+        """The URL and timestamp of each capture that is listed, but whose playback is a 500."""
+        self.search_delay = 0
         self.calls = []
         """The time, the API and the page's URL."""
 
@@ -50,6 +53,8 @@ class StandIn:
         nearest = min(self.captures[url], key=lambda each: abs(_date(each) - _date(timestamp)))
         if nearest != timestamp:
             return redirect(f"{self.url}/web/{nearest}{form}/{url}", **{"Set-Cookie": "server=7"})
+        if (url, nearest) in self.damaged:
+            return Page(status=500)
         page = self.captures[url][nearest]
         headers = page.headers | {"Memento-Datetime": format_datetime(_date(nearest), usegmt=True)}
         if "Location" in headers:
@@ -62,4 +67,6 @@ class StandIn:
             for timestamp, page in sorted(self.captures.get(url, {}).items())
             if timestamp <= query["to"] and query["filter"] == f"statuscode:{page.status}"
         ]
-        return Page("".join(lines[int(query["limit"]) :]), headers={"Content-Type": "text/plain"})
+        return Page(
+            "".join(lines[int(query["limit"]) :]), headers={"Content-Type": "text/plain"}, delay=self.search_delay
+        )

@@ -13,7 +13,7 @@ from pagetext_common.tasks import spawn
 from pagetext_common.urls import key_of
 from pagetext_retriever.jobs.callbacks import Callbacks
 from pagetext_retriever.jobs.capacity import Capacity
-from pagetext_retriever.jobs.job import Job
+from pagetext_retriever.jobs.job import Job, Notify
 from pagetext_retriever.metrics import QUEUE_DEPTH, RETRIES_WAITING, job_ended
 from pagetext_retriever.model.records import Claim
 from pagetext_retriever.policy.decision import Decision
@@ -23,8 +23,8 @@ from pagetext_retriever.store.access import Store
 
 _PURGED = Failure(Code.UNAVAILABLE, "An operator purged this page while it was being read. Ask again.", retry_after=1)
 
-Work = Callable[[Job, Callable[[Job, Decision], None]], Awaitable[None]]
-"""Does a job, and calls its second argument at the end."""
+Work = Callable[[Job, Notify], Awaitable[None]]
+"""Does a job, and tells its second argument of the end."""
 
 
 class Jobs:
@@ -161,10 +161,14 @@ class Jobs:
 
     def _notify(self, job: Job, decision: Decision) -> None:
         """The last step of every job: tells waiting asks, callbacks, the log and metrics, and sets up any retry."""
+        if not job.first_decision.done():
+            job.first_decision.set_result(decision)
+        if not decision.outcome:
+            return
         del self._running[job.url]
         self._capacity.count(job.claim, -1)
         job.ended.set_result(decision)
-        job_ended(job.url, decision.outcome or "", time.monotonic() - job.started)
+        job_ended(job.url, decision.outcome, time.monotonic() - job.started)
         self._callbacks.notify(job.claim, decision)
         if decision.retry:
             self.schedule(decision.retry)

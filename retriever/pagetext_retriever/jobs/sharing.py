@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext, suppress
-from typing import Any
 
 from pagetext_common.urls import key_of
 from pagetext_retriever.jobs.job import Job
@@ -45,7 +44,6 @@ async def _follow(job: Job, leader: Job) -> None:
     try:
         with leader.ticket.awaited() if job.ticket.clients else nullcontext(), leader.ticket.on_pause(job.ticket.tell):
             # A leader may wait at the web archive for long, and is done with the site by then.
-            either: list[asyncio.Future[Any]] = [leader.ended, leader.site_failure]
-            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([leader.first_decision])
     finally:
         job.follows = None

@@ -1,18 +1,18 @@
 """The one way through a job: read, decide, commit, notify."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from pagetext_common.urls import digest, key_of
-from pagetext_retriever.extract.html.judge.addresses import lost_story
+from pagetext_common.urls import digest
 from pagetext_retriever.jobs.callbacks import Callbacks
 from pagetext_retriever.jobs.entries import Entries
-from pagetext_retriever.jobs.job import Job
+from pagetext_retriever.jobs.job import Job, Notify
 from pagetext_retriever.jobs.sharing import Sharing
+from pagetext_retriever.jobs.stand_ins import StandIns
 from pagetext_retriever.model.kinds import kind_of_key
 from pagetext_retriever.model.records import Claim, Page
 from pagetext_retriever.model.results import Failed, NewCopy, Result, Unchanged
@@ -21,7 +21,6 @@ from pagetext_retriever.objects.bucket import ObjectFault
 from pagetext_retriever.objects.object_store import ObjectStore
 from pagetext_retriever.policy.decision import Attempt, Decision, decide
 from pagetext_retriever.policy.freshness import Freshness
-from pagetext_retriever.reading.assignment import Assignment
 from pagetext_retriever.reading.reader import Reader
 from pagetext_retriever.scheduling.gates import Gate
 from pagetext_retriever.settings import RetrieverSettings
@@ -46,10 +45,11 @@ class Steps:
         self._settings, self._reader, self._store, self._freshness = settings, reader, store, freshness
         self._objects, self._find, self._callbacks = objects, (objects or store).get, callbacks
         self._entries, self._running, self._sharing = entries, running, Sharing(store, self._find, freshness, running)
+        self._stand_ins = StandIns(reader, store, self._find, self._is_unseen)
         # A snapshot is in memory while it is read, so only a few are at once.
         self._replays = Gate(settings.extractors, "extractor")
 
-    async def run(self, job: Job, notify: Callable[[Job, Decision], None]) -> None:
+    async def run(self, job: Job, notify: Notify) -> None:
         """A job goes round again when a snapshot, a 304 or another page's copy turns out not to be enough."""
         first_round = True
         while not job.ended.done():
@@ -57,7 +57,10 @@ class Steps:
                 await self._objects.catch_up()
             started, purges, job.visited = time.time(), self._store.purges.count, []
             async with AsyncExitStack() as until_committed:
-                result = self._stamped(job.url, await self._read(job, first_round, until_committed), purges)
+                result = await self._read(job, first_round, until_committed)
+                if isinstance(result, Failed) and result.loss and self._settings.web_archive:
+                    result = await self._stand_ins.read(job, result, until_committed, notify)
+                result = self._stamped(job.url, result, purges)
                 if isinstance(result, NewCopy) and result.target:
                     key, copy = result.target
                     await self._commit_target(key, self._stamped(key, copy, purges), started)
@@ -67,7 +70,7 @@ class Steps:
             first_round = False
 
     async def _read(self, job: Job, first_round: bool, until_committed: AsyncExitStack) -> Result:
-        kind, asked, old = kind_of_key(job.url), Assignment(job.url, job.ticket, job.visited), None
+        kind, asked, old = kind_of_key(job.url), job.assignment, None
         with suppress(StoreFault, ObjectFault):
             old = await self._find(job.url)
             is_outdated = old and self._freshness.is_outdated(old) and self._freshness.may_have_snapshot(old)
@@ -81,9 +84,6 @@ class Steps:
         is_conditional = old and not job.claim.refresh and not self._freshness.is_outdated(old)
         asked = replace(
             asked,
-            pages=job.claim.pages,
-            referrer_policy=job.claim.referrer_policy,
-            archived_at=job.claim.page_archived_at,
             validators=old.validators if old and is_conditional else Validators(),
             previous=old.payload if old and kind.is_polled else b"",
         )
@@ -92,31 +92,7 @@ class Steps:
         unchanged = Unchanged(old.copy_id if old else "")
         del old  # Thousands of jobs may wait at the gates, and must not each hold an article.
         result = await self._reader.from_site(asked, until_committed)
-        if isinstance(result, Failed) and result.is_dead_link and self._settings.web_archive:
-            with suppress(StoreFault):  # A store that cannot be read may hold a copy.
-                return await self._read_dead_link(job, asked, result, until_committed)
         return unchanged if isinstance(result, Unchanged) else result
-
-    async def _read_dead_link(
-        self, job: Job, asked: Assignment, failed: Failed, until_committed: AsyncExitStack
-    ) -> Result:
-        """The archive is asked only if neither the link nor the page that it leads to has a stored copy."""
-        if not kind_of_key(job.url).is_article:
-            return await self._reader.from_archive(asked, failed, until_committed, refresh=job.claim.refresh)
-        target = job.url if lost_story(job.visited) else key_of(job.visited[-1])
-        for key in dict.fromkeys([job.url, target]):
-            old = await self._find(key)
-            if not (old and old.payload):
-                if self._is_unseen(key):
-                    return failed
-            elif not (old.archived_at and job.claim.refresh):
-                if key == job.url:
-                    return failed
-                stored = NewCopy(old, await self._store.snapshot(old))
-                return self._reader.from_dead_target(asked, failed, stored)
-        if not job.site_failure.done():
-            job.site_failure.set_result(failed.failure)
-        return await self._reader.from_archive(asked, failed, until_committed, refresh=job.claim.refresh)
 
     def _is_unseen(self, key: str) -> bool:
         return bool(self._objects and self._objects.is_unseen(key))

@@ -1,6 +1,7 @@
 """What the read step of a job hands to the decide step."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from pagetext_common.errors import Failure
 from pagetext_retriever.model.records import Record
@@ -38,16 +39,24 @@ class Unchanged:
     """Of the copy whose validators were sent."""
 
 
+class Loss(Enum):
+    """How a failure shows that a link is dead."""
+
+    GONE = auto()
+    """An article that is `not_found`, or whose host has no such name or an expired certificate.
+
+    Or an archived article's picture that its site does not give.
+    """
+    REFUSED = auto()
+    """An article whose host refused the connection. It is dead only if that lasts."""
+
+
 @dataclass(frozen=True, slots=True)
 class Failed:
     failure: Failure
     record: Record
     """Has no payload. It names the hosts and addresses that were visited."""
-    is_dead_link: bool = False
-    """Whether it is an article that is `not_found`, or whose host's name does not exist.
-
-    Or an archived article's picture that its site does not give.
-    """
+    loss: Loss | None = None
     met_private_address: bool = False
 
 

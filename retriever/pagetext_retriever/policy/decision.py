@@ -8,7 +8,7 @@ from pagetext_common.errors import Code, Failure
 from pagetext_retriever.model.delivery import Delivery
 from pagetext_retriever.model.kinds import KINDS, PICTURE
 from pagetext_retriever.model.records import Claim, Page, Record
-from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Result, Unchanged
+from pagetext_retriever.model.results import Failed, Loss, NewCopy, Reextracted, Result, Unchanged
 from pagetext_retriever.model.snapshot import Snapshot
 from pagetext_retriever.policy import revisions
 from pagetext_retriever.policy.freshness import fresh_seconds, visit_due
@@ -35,7 +35,7 @@ class Attempt:
 @dataclass(frozen=True, slots=True)
 class Decision:
     outcome: str | None
-    """For the log and the metrics. None if the job is not over, and must visit the site."""
+    """For the log and the metrics. None if the job is not over: it must visit the site, or the web archive."""
     page: Page = ()
     """To be written."""
     visited: Record | None = None
@@ -69,6 +69,9 @@ def decide(old: Page, result: Result, attempt: Attempt) -> Decision:
             return replace(_note_failure([Record()], failure, attempt), page=())
         case Failed():
             claim = attempt.claim
+            if result.loss is Loss.REFUSED and attempt.settings.web_archive and not current:
+                # Only its retries lead to the archive, so a link that a client waited for gets them too.
+                attempt = replace(attempt, is_promised=True)
             alone = replace(
                 result.record, referrer_policy=claim.referrer_policy, page_archived_at=claim.page_archived_at
             )

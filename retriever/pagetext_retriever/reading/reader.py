@@ -14,7 +14,7 @@ from pagetext_common.urls import address_of, digest, host_of, key_of
 from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.kinds import KINDS, PICTURE, kind_of_key
 from pagetext_retriever.model.records import Record
-from pagetext_retriever.model.results import Failed, NewCopy, Reextracted, Result, Unchanged
+from pagetext_retriever.model.results import Failed, Loss, NewCopy, Reextracted, Result, Unchanged
 from pagetext_retriever.model.snapshot import Snapshot, Step
 from pagetext_retriever.reading.assignment import Assignment
 from pagetext_retriever.reading.dead_links import DeadLinks
@@ -24,6 +24,7 @@ from pagetext_retriever.scheduling.gates import HostGates, Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.captures import Captures
+from pagetext_retriever.sources.faults import ExpiredCertificate, RefusedConnection, Unserved
 from pagetext_retriever.sources.names import MissingName
 from pagetext_retriever.sources.replay import Replay
 from pagetext_retriever.sources.visit import Fetcher
@@ -64,9 +65,11 @@ class Reader:
                 failure = failure_of(error, self._settings)
                 read_as = asked.kinds[0] if asked.kinds else kind.name
                 record = self._visited(read_as, [*asked.pages, *(asked.visited or [address]), *web.other_addresses])
-                is_gone = failure.code is Code.NOT_FOUND or isinstance(error, MissingName)
-                is_lost = bool(asked.archived_at) and failure.code not in _NOT_THE_SITES_FAULT
-                return Failed(failure, record, is_gone if kind.is_article else is_lost, visit.met_private_address)
+                is_private = visit.met_private_address or (isinstance(error, Unserved) and not error.is_public)
+                return Failed(failure, record, _loss(asked, error, failure.code), is_private)
+
+    async def has_private_archive(self) -> bool:
+        return self._dead_links is not None and await self._dead_links.archive.is_private()
 
     async def from_archive(
         self, asked: Assignment, failed: Failed, until_committed: AsyncExitStack, *, refresh: bool
@@ -158,6 +161,14 @@ class Reader:
     def _filled(self, record: Record, finished: Finished) -> Record:
         record = replace(record, payload=finished.payload, revision=finished.revision)
         return replace(record, tag_ids=finished.tag_ids, tagged_by=self._tagger.version)
+
+
+def _loss(asked: Assignment, error: Exception, code: Code) -> Loss | None:
+    if not kind_of_key(asked.key).is_article:
+        return Loss.GONE if asked.archived_at and code not in _NOT_THE_SITES_FAULT else None
+    if code is Code.NOT_FOUND or isinstance(error, MissingName | ExpiredCertificate):
+        return Loss.GONE
+    return Loss.REFUSED if isinstance(error, RefusedConnection) else None
 
 
 def _has_temporary_redirect(visited: Sequence[str], steps: Mapping[str, Step]) -> bool:

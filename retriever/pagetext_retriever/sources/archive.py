@@ -1,9 +1,10 @@
 """Calls to the operator's web archive: within its rates, with no cookie or site rule, and repeated after an outage."""
 
+import asyncio
 import logging
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from ipaddress import ip_network
 
 from pagetext_common.errors import Code, PageError
@@ -27,6 +28,10 @@ _PLAYBACKS_PER_SEARCH = 20
 _PAUSE_SECONDS = 60
 _LONGEST_OUTAGE_SECONDS = 24 * 3600
 _MOST_OWN_FAULTS = 2
+_OWN_FAULT_SECONDS = 1
+_LINKS_IN_AN_OUTAGE = 3
+# The Wayback Machine often takes over half a minute to list a page's captures.
+_SEARCH_SECONDS = 60
 _LINKS_AT_ONCE = 16
 _LARGEST_LIST = 2 << 20
 _NO_ANSWER = {Code.UNREACHABLE, Code.TIMEOUT, Code.TLS_ERROR, Code.FORBIDDEN_ADDRESS}
@@ -40,12 +45,27 @@ class Unanswered(PageError):
         super().__init__(Code.UNAVAILABLE, "The web archive gave no answer for it.")
 
 
+class Unplayable(Unanswered):
+    """The archive fails at this one call, so another capture may still be read."""
+
+
 @dataclass(slots=True)
 class _Api:
     name: str
     pace: Pace
+    seconds: float
     answers: int = 0
     failing_since: float | None = None
+    links_with_500: set[Ticket] = field(default_factory=set)
+    """Since the last answer that was more than a redirect, which an archive gives from its index alone."""
+
+    def is_isolated(self, response: Response | None, ticket: Ticket) -> bool:
+        """Notes a 500. That is what a damaged capture gives, so it means an outage only if several links get it."""
+        if not response or response.status != 500:
+            return False
+        if len(self.links_with_500) < _LINKS_IN_AN_OUTAGE:
+            self.links_with_500.add(ticket)
+        return len(self.links_with_500) < _LINKS_IN_AN_OUTAGE
 
     @property
     def seems_gone(self) -> bool:
@@ -59,8 +79,9 @@ class WebArchive:
         self.settings, self.address = settings, settings.web_archive
         self.links = Gate(_LINKS_AT_ONCE, "web_archive")
         """Only a few links are played back at once, so that a link's second call is not behind thousands of firsts."""
-        self._playback = _Api("playback", Pace(settings.web_archive_rate, "web_archive"))
-        self._cdx = _Api("cdx", Pace(settings.web_archive_rate / _PLAYBACKS_PER_SEARCH, "web_archive"))
+        rate, seconds = settings.web_archive_rate, settings.fetch_seconds
+        self._playback = _Api("playback", Pace(rate, "web_archive"), seconds)
+        self._cdx = _Api("cdx", Pace(rate / _PLAYBACKS_PER_SEARCH, "web_archive"), max(seconds, _SEARCH_SECONDS))
         self._direct = Transfers(settings.model_copy(update={"fetch_allow_networks": _ANYWHERE, "fetch_proxy": None}))
         self._proxied = Transfers(settings) if settings.fetch_proxy else None
         self._names, self._suffixes = Names(settings.connect_seconds), PublicSuffixes()
@@ -85,19 +106,26 @@ class WebArchive:
     async def _call(self, api: _Api, url: str, ticket: Ticket, kind: Kind | None = None) -> Response:
         """Waits out a 429 and an outage. Raises PageError. The caller closes the body."""
         own_faults, answers_at_fault = 0, None
-        while own_faults < _MOST_OWN_FAULTS and not (api.seems_gone and api.pace.is_paused):
+        while not (api.seems_gone and api.pace.is_paused):
             await api.pace.turn(ticket)
             response = await self._transfer(api, url, kind)
             outcome = _outcome(response)
             WEB_ARCHIVE_CALLS.labels(api.name, outcome).inc()
             if response and outcome == "answered":
                 api.answers, api.failing_since = api.answers + 1, None
+                if response.location is None:
+                    api.links_with_500.clear()
                 return response
             if response:
                 response.body.close()
+            if api.is_isolated(response, ticket):
+                if (own_faults := own_faults + 1) >= _MOST_OWN_FAULTS:
+                    raise Unplayable
+                await asyncio.sleep(_OWN_FAULT_SECONDS)
             # If others were answered since this call last failed, the fault is its own and must not hold them up.
-            if outcome == "failed" and answers_at_fault not in (None, api.answers):
-                own_faults += 1
+            elif outcome == "failed" and answers_at_fault not in (None, api.answers):
+                if (own_faults := own_faults + 1) >= _MOST_OWN_FAULTS:
+                    break
             else:
                 self._pause(api, response)
             answers_at_fault = api.answers
@@ -110,7 +138,7 @@ class WebArchive:
         request = Request("GET", b"", Allowance(limit, kind)) if kind or api is self._cdx else None
         try:
             with transfers.session() as curl:
-                return await transfers.get(curl, url, (), self.settings.fetch_seconds, request)
+                return await transfers.get(curl, url, (), api.seconds, request)
         except PageError as error:
             if error.failure.code in _NO_ANSWER:
                 return None

@@ -14,7 +14,7 @@ from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.kinds import Kind
 from pagetext_retriever.model.snapshot import Step
 from pagetext_retriever.scheduling.gates import Ticket
-from pagetext_retriever.sources.archive import WebArchive
+from pagetext_retriever.sources.archive import Unplayable, WebArchive
 from pagetext_retriever.sources.messages import Response
 from pagetext_retriever.sources.redirects import follow
 
@@ -87,7 +87,12 @@ class Captures:
 
     async def _play(self, playback: str) -> Response | Redirect:
         """The archive's own redirects lead to the nearest capture. They are followed only on the archive."""
-        response = await self._archive.play(playback, self._ticket, self._kind)
+        try:
+            response = await self._archive.play(playback, self._ticket, self._kind)
+        except Unplayable:
+            if self._first_page and (parts := _PLAYBACK.search(playback)):
+                self.nearest = self.nearest or parts[1]
+            raise
         self._bodies.append(response.body)
         if response.location is None or "memento-datetime" in response.headers:
             return response

@@ -5,6 +5,7 @@ import errno
 import pycurl
 
 from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, PageError
+from pagetext_common.guard import may_name
 from pagetext_common.urls import host_of
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.receiver import Receiver, undecodable
@@ -31,15 +32,29 @@ _CONNECTION_CAUSES = {
 }
 
 
-class RefusedConnection(PageError):
+class Unserved(PageError):
+    """No request could be sent, so no response tells what kind of address the host has."""
+
+    is_public = False
+
+
+class RefusedConnection(Unserved):
     """The host is there, and nothing listens on the port."""
 
 
-class ExpiredCertificate(PageError):
+class ExpiredCertificate(Unserved):
     """A certificate in the site's chain is past its last day."""
 
 
 def explain(fault: pycurl.error, curl: pycurl.Curl, receiver: Receiver, settings: RetrieverSettings) -> PageError:
+    error = _error_of(fault, curl, receiver, settings)
+    if isinstance(error, Unserved):
+        dialled = [host_of(receiver.response.url)] if settings.fetch_proxy else receiver.dialled
+        error.is_public = bool(dialled) and all(may_name(address, ()) for address in dialled)
+    return error
+
+
+def _error_of(fault: pycurl.error, curl: pycurl.Curl, receiver: Receiver, settings: RetrieverSettings) -> PageError:
     number, detail = fault.args[0], fault.args[1].rstrip(".")
     host = host_of(receiver.response.url)
     if receiver.refused and not receiver.dialled:

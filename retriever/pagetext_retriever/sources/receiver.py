@@ -41,7 +41,8 @@ class Receiver:
         if allowance and allowance.kind is PICTURE:
             self.response.body.largest_in_memory = _PICTURE_IN_MEMORY
         self.stopped: PageError | None = None
-        self.refused = self.dialled = self._is_http1 = False
+        self.refused = self._is_http1 = False
+        self.dialled: list[str] = []
         self._settings = settings
         self.inflater: Inflater | None = None
         """Set when curl is told to leave the body compressed."""
@@ -53,7 +54,7 @@ class Receiver:
         if not (self._settings.fetch_proxy or may_dial(address.addr[0], self._settings.fetch_allow_networks)):
             self.refused = True
             return pycurl.SOCKET_BAD
-        self.dialled = True
+        self.dialled.append(address.addr[0])
         try:
             return socket.socket(address.family, address.socktype, address.protocol)
         except OSError:
