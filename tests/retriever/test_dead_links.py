@@ -171,6 +171,16 @@ async def test_a_parked_or_redirected_page_gives_way_to_an_earlier_capture(tmp_p
     assert titles == dict.fromkeys(bad, "Story kept")
 
 
+async def test_a_captured_redirect_to_a_front_page_is_skipped_whatever_the_links_shape(tmp_path, archive, origin):
+    home = origin.url("").removesuffix(origin.prefix)
+    targets = {"/en/": "kept", "/index.html": "kept", "/home": "kept", "/index.php?title=Gates": "moved"}
+    async with started(tmp_path, archive.url) as retriever:
+        for number, (target, expected) in enumerate(targets.items()):
+            moved = redirect(archive.add(home + target, story("moved")), 301)
+            url = archive.add(archive.add(f"{home}/g{number}", story("kept")), moved, "20240101000000")
+            assert (await about(retriever, url)).title == f"Story {expected}"
+
+
 async def test_a_captured_redirect_may_lead_to_a_page_that_is_stored(tmp_path, archive, origin):
     live = archive.add(origin.add("/new", story("live")), story("moved"))
     url = archive.add(origin.url("/old"), redirect(live))

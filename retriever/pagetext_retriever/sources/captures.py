@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 
 from pagetext_common.errors import Code, PageError
 from pagetext_common.spool import Spool
-from pagetext_common.urls import host_of, is_front_page, refuse_denied, resolve
+from pagetext_common.urls import host_of, refuse_denied, resolve
+from pagetext_retriever.extract.html.judge.addresses import Address
 from pagetext_retriever.model.document import Document, Redirect
 from pagetext_retriever.model.kinds import Kind
 from pagetext_retriever.model.snapshot import Step
@@ -106,7 +107,7 @@ class Captures:
         """The archive points it at itself. Either way, its target is read from the archive too."""
         target = self._page_of(resolve(response.url, response.location) or "") or resolve(url, response.location)
         # Sites send their removed pages to the front page.
-        if not target or (is_front_page(target) and not is_front_page(url)):
+        if not target or (_is_front(target) and not _is_front(url)):
             raise _no_capture()
         return Redirect(target)
 
@@ -130,6 +131,11 @@ async def earlier_captures(archive: WebArchive, ticket: Ticket, address: str, be
     with closing(response.body) as body:
         listed = _GOOD_CAPTURE.findall(body.read().decode("latin-1")) if response.succeeded else []
     return sorted({timestamp for timestamp in listed if timestamp < before})
+
+
+def _is_front(url: str) -> bool:
+    """A query may name an article, as a wiki's does, so such a page is left to the judge."""
+    return (address := Address(url)).is_front and not address.query
 
 
 def _date_of(response: Response) -> datetime | None:
