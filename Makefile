@@ -8,7 +8,7 @@ SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 APT_INSTALL := $(SUDO) sh -c 'apt-get update -qq && \
 	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$$@"' sh
 
-.PHONY: run test bench lint lock programs seaweedfs word-table
+.PHONY: run test test-floors bench lint lock programs seaweedfs word-table
 
 run: .venv/installed
 	$(BIN)/pagetext serve $(ARGS)
@@ -16,6 +16,13 @@ run: .venv/installed
 test:
 	@$(MAKE) --no-print-directory -j3 lint programs seaweedfs
 	$(BIN)/pytest -q -n 4 --dist loadgroup $(ARGS)
+
+# The tests' own tools are as locked. Then each of pagetext's dependencies goes down to the lowest version allowed.
+test-floors: $(BIN)/uv programs seaweedfs
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-floors
+	$(BIN)/uv pip install -q --python .venv-floors -r requirements.lock -e .
+	$(BIN)/uv pip install -q --python .venv-floors --resolution lowest-direct --upgrade -r pyproject.toml
+	.venv-floors/bin/pytest -q $(or $(ARGS),-n 4 --dist loadgroup)
 
 bench: .venv/installed programs seaweedfs
 	@[ -d /usr/share/nodejs/react-dom ] || $(APT_INSTALL) node-react node-react-dom

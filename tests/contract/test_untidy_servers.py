@@ -8,9 +8,11 @@ import zlib
 from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime
 
+import brotli
 import pytest
 import trustme
 
+from pagetext_retriever.sources.codings import zstd
 from tests.support.origin import HTML, Origin, Page, redirect
 from tests.support.pages import story
 from tests.support.server import code, until
@@ -19,6 +21,7 @@ WHOLE = story("a").encode()
 OPEN = WHOLE.partition(b"</body>")[0]
 FEED = b'<rss version="2.0"><channel><title>Lock</title><item><title>Boats</title></item></channel></rss>'
 OK, GZIP, STRAY = b"HTTP/1.1 200 OK\r\n", b"Content-Encoding: gzip\r\n", b"no colon here\r\n"
+ZSTD, BROTLI = b"Content-Encoding: zstd\r\n", b"Content-Encoding: br\r\n"
 ANUBIS = '<title>Oh noes!</title><script id="anubis_challenge" type="application/json">null</script><p>Wait.</p>'
 OLD_ANUBIS = (
     '<h1>Hello</h1><script async type="module" src="/.within.website/x/cmd/anubis/static/js/main.mjs"></script>'
@@ -85,6 +88,13 @@ def test_a_body_is_whole_only_if_something_ends_it(server, raw):
         "half a trailer": (chunked(gzip.compress(OPEN)[:-3], GZIP), "ok"),
         "no checksum": (sized(zlib.compress(OPEN)[:-4], b"Content-Encoding: deflate\r\n"), "ok"),
         "unfinished stream": (sized(unfinished(OPEN), GZIP), "incomplete"),
+        "zstd": (sized(zstd.compress(OPEN), ZSTD), "ok"),
+        "unfinished zstd": (sized(zstd.ZstdCompressor().compress(WHOLE, mode=1), ZSTD), "incomplete"),
+        "zstd, cut in its first block": (sized(zstd.compress(WHOLE)[:-9], ZSTD), "unreachable"),
+        "zstd bomb": (sized(zstd.compress(b"<p>" * (6 << 20)), ZSTD), "too_large"),
+        "brotli": (sized(brotli.compress(OPEN), BROTLI), "ok"),
+        "brotli bomb": (sized(brotli.compress(b"<p>" * (6 << 20), quality=1), BROTLI), "too_large"),
+        "not compressed after all": (sized(WHOLE, GZIP), "ok"),
         "short": (sized(WHOLE, missing=9), "unreachable"),
         "short gzip": (sized(gzip.compress(WHOLE)[:-8], GZIP, missing=8), "unreachable"),
         "no last chunk": (chunked(OPEN, end=b""), "unreachable"),

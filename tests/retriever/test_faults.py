@@ -8,7 +8,7 @@ import trustme
 
 from pagetext_common.errors import PageError
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.sources.faults import ExpiredCertificate, RefusedConnection
+from pagetext_retriever.sources.faults import ExpiredCertificate, RefusedConnection, UnknownIssuer
 from pagetext_retriever.sources.transfer import Transfers
 from tests.support.origin import Origin, free_port
 
@@ -46,7 +46,7 @@ def test_a_site_without_tls_fails_the_handshake(origin):
         ("127.0.0.1", {"not_after": datetime(2020, 1, 1, tzinfo=UTC)}, True, ExpiredCertificate, "has expired ("),
         ("127.0.0.1", {"not_before": datetime(2999, 1, 1, tzinfo=UTC)}, True, PageError, "not valid yet ("),
         ("other.localhost", {}, True, PageError, "for another name ("),
-        ("127.0.0.1", {}, False, PageError, "unknown authority"),
+        ("127.0.0.1", {}, False, UnknownIssuer, "authority is unknown"),
     ],
 )
 def test_a_bad_certificate_is_told_in_plain_words(name, dates, is_trusted, kind, cause, authority, monkeypatch):

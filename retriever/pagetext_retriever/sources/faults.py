@@ -8,20 +8,20 @@ from pagetext_common.errors import OPEN_IT, TRY_LATER, Code, PageError
 from pagetext_common.guard import may_name
 from pagetext_common.urls import host_of
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.sources.receiver import Receiver, undecodable
+from pagetext_retriever.sources.receiver import Receiver
 
 TLS_FAULTS = {pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER}
 _PROXY_FAULTS = {pycurl.E_COULDNT_RESOLVE_PROXY, pycurl.E_COULDNT_CONNECT, 97}
 _HEADERS_TOO_LARGE = 100
 # OpenSSL's numbers for why it did not accept a certificate.
-UNKNOWN_ISSUER = {2, 20, 21}
+_UNKNOWN_ISSUER = {2, 20, 21}
 _EXPIRED = 10
 _CERTIFICATE_CAUSES = {
     9: "its certificate is not valid yet",
     _EXPIRED: "its certificate has expired",
     18: "its certificate is signed by no authority but itself",
     19: "its certificate is from an unknown authority",
-    **dict.fromkeys(UNKNOWN_ISSUER, "its certificate is from an unknown authority, or its chain lacks an intermediate"),
+    **dict.fromkeys(_UNKNOWN_ISSUER, "its authority is unknown, or its chain lacks an intermediate certificate"),
 }
 _CONNECTION_CAUSES = {
     pycurl.E_COULDNT_CONNECT: "its address cannot be reached",
@@ -46,6 +46,10 @@ class ExpiredCertificate(Unserved):
     """A certificate in the site's chain is past its last day."""
 
 
+class UnknownIssuer(PageError):
+    """The site's chain stops short of a trusted authority."""
+
+
 def explain(fault: pycurl.error, curl: pycurl.Curl, receiver: Receiver, settings: RetrieverSettings) -> PageError:
     error = _error_of(fault, curl, receiver, settings)
     if isinstance(error, Unserved):
@@ -66,8 +70,6 @@ def _error_of(fault: pycurl.error, curl: pycurl.Curl, receiver: Receiver, settin
         return _insecure(host, number, curl.getinfo(pycurl.SSL_VERIFYRESULT), detail)
     if number == pycurl.E_URL_MALFORMAT:
         return PageError(Code.INVALID_URL, f"The URL cannot be fetched: {detail}. Check the link.")
-    if number == pycurl.E_BAD_CONTENT_ENCODING:
-        return undecodable(receiver.response.url)
     if number == _HEADERS_TOO_LARGE:
         return PageError(Code.TOO_LARGE, f"{host} sent response headers past the limit of 100 KB each. {OPEN_IT}")
     kind, cause = PageError, _CONNECTION_CAUSES.get(number, "the exchange went wrong")
@@ -81,9 +83,14 @@ def _insecure(host: str, number: int, verdict: int, detail: str) -> PageError:
     if number == pycurl.E_PEER_FAILED_VERIFICATION:
         # curl checks the name itself, so OpenSSL then has no complaint.
         other = "its certificate is for another name" if verdict in (0, 1) else "its certificate is not valid"
-        kind, cause = ExpiredCertificate if verdict == _EXPIRED else PageError, _CERTIFICATE_CAUSES.get(verdict, other)
+        cause = _CERTIFICATE_CAUSES.get(verdict, other)
+        kind = ExpiredCertificate if verdict == _EXPIRED else UnknownIssuer if verdict in _UNKNOWN_ISSUER else PageError
     advice = "Check the link, or tell the site."
     return kind(Code.TLS_ERROR, f"No secure connection to {host} could be made: {cause} ({detail}). {advice}")
+
+
+def broke_off(url: str) -> PageError:
+    return PageError(Code.UNREACHABLE, f"{host_of(url)} broke off at the start of a compressed page. {TRY_LATER}")
 
 
 def not_public(host: str) -> PageError:

@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import zlib
 from contextlib import suppress
 from typing import Any
 
@@ -15,15 +14,15 @@ from pagetext_retriever.model.admission import size_limit, sniff, too_large
 from pagetext_retriever.model.document import SNIFF_BYTES, media_type
 from pagetext_retriever.model.kinds import PICTURE, Kind, unsupported
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.sources.endings import Inflater
+from pagetext_retriever.sources.codings import Decoder, Undecodable
 from pagetext_retriever.sources.messages import Allowance, Response
 
 # How much of an error response is read: enough to recognise a bot challenge.
 _REFUSAL_BYTES = 128 * 1024
 # A transfer is paused while more than this waits for the disk.
 _PAUSE_BACKLOG = 1 << 20
-# curl decompresses all that it has read before it can pause. Only a compression bomb gets this far ahead of the disk,
-# and then the write blocks, so that memory stays bounded.
+# All that curl has read is decompressed before it can pause. Only a compression bomb gets this far ahead of the
+# disk, and then the write blocks, so that memory stays bounded.
 _MOST_BACKLOG = 16 << 20
 # Pictures wait for an extractor in crowds, so all but small ones wait on disk.
 _PICTURE_IN_MEMORY = 256 << 10
@@ -44,8 +43,8 @@ class Receiver:
         self.refused = self._is_http1 = False
         self.dialled: list[str] = []
         self._settings = settings
-        self.inflater: Inflater | None = None
-        """Set when curl is told to leave the body compressed."""
+        self.decoder: Decoder | None = None
+        """Set once the body begins."""
         self._kind: Kind | None = None
         self._curl, self._head = curl, b""
         self._pause: asyncio.Task[None] | None = None
@@ -72,17 +71,14 @@ class Receiver:
             self.response.headers.update(self.response.lines[-1:])
 
     def write(self, chunk: bytes) -> int:
-        if not (self.inflater and self.is_deflated):
-            return self._keep(chunk)
+        if not self.decoder:
+            most_bytes = 2 * max(self._settings.max_document_bytes, self._settings.max_picture_bytes)
+            self.decoder = Decoder(self.response.listed("content-encoding"), most_bytes)
         try:
-            return len(chunk) if all(map(self._keep, self.inflater.pieces(chunk))) else 0
-        except zlib.error:
+            return len(chunk) if all(map(self._keep, self.decoder.pieces(chunk))) else 0
+        except Undecodable:
             self.stopped = undecodable(self.response.url)
             return 0
-
-    @property
-    def is_deflated(self) -> bool:
-        return self.response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
 
     def _keep(self, chunk: bytes) -> int:
         response = self.response
@@ -134,8 +130,3 @@ class Receiver:
     def is_unframed(self) -> bool:
         """Whether only the closing of the connection ends the body."""
         return self._is_http1 and self.response.headers.keys().isdisjoint(("content-length", "transfer-encoding"))
-
-    def met_trailing_bytes(self, fault: pycurl.error) -> bool:
-        """curl reports bytes after the end of a whole compressed stream as a failure to write."""
-        compressed = "content-encoding" in self.response.headers
-        return fault.args[0] == pycurl.E_WRITE_ERROR and compressed and not self.stopped and bool(self.response.body)

@@ -3,17 +3,19 @@
 import ssl
 import time
 from collections.abc import Awaitable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 import certifi
 import pycurl
 
+from pagetext_common.errors import PageError
 from pagetext_common.guard import may_name
 from pagetext_common.urls import host_of
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.sources.endings import Inflater, has_closing_tag
-from pagetext_retriever.sources.faults import explain, from_proxy, no_tunnel, not_public
+from pagetext_retriever.sources.codings import ACCEPTED
+from pagetext_retriever.sources.endings import has_closing_tag
+from pagetext_retriever.sources.faults import broke_off, explain, from_proxy, no_tunnel, not_public
 from pagetext_retriever.sources.messages import Request, Response
 from pagetext_retriever.sources.names import Names
 from pagetext_retriever.sources.receiver import Receiver
@@ -33,9 +35,8 @@ class _Attempt:
     headers: Sequence[str]
     request: Request | None
     addresses: list[str]
+    chain: bytes | None = None
     http1: bool = False
-    undecoded: bool = False
-    inflated_here: bool = False
     relayed: bool = False
 
 
@@ -44,7 +45,7 @@ class Transfers:
 
     def __init__(self, settings: RetrieverSettings) -> None:
         self._settings = settings
-        self._authorities = ssl.get_default_verify_paths().cafile or certifi.where()
+        self.authorities = ssl.get_default_verify_paths().cafile or certifi.where()
         self._names = Names(settings.connect_seconds)
         self._multi = pycurl.AsyncCurlMulti()
         self._multi.setopt(pycurl.M_MAXCONNECTS, settings.fetch_concurrency)
@@ -59,23 +60,29 @@ class Transfers:
         # Both are always set, or curl would read them from the environment.
         curl.setopt(pycurl.PROXY, proxy.get_secret_value() if (proxy := self._settings.fetch_proxy) else "")
         curl.setopt(pycurl.NOPROXY, "")
-        curl.setopt(pycurl.PROXY_CAINFO, self._authorities)
+        curl.setopt(pycurl.PROXY_CAINFO, self.authorities)
         curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
         curl.setopt(pycurl.PATH_AS_IS, 1)
         curl.setopt(pycurl.NOSIGNAL, 1)
-        curl.setopt(pycurl.CAINFO, self._authorities)
+        curl.setopt(pycurl.ACCEPT_ENCODING, ACCEPTED)
+        curl.setopt(pycurl.HTTP_CONTENT_DECODING, 0)
+        curl.setopt(pycurl.CAINFO, self.authorities)
         curl.setopt(pycurl.USERAGENT, self._settings.user_agent)
         curl.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, round(self._settings.connect_seconds * 1000)))
         return curl
 
     async def get(
-        self, curl: pycurl.Curl, url: str, headers: Sequence[str], seconds: float, request: Request | None = None
+        self,
+        curl: pycurl.Curl,
+        url: str,
+        headers: Sequence[str],
+        seconds: float,
+        request: Request | None = None,
+        chain: bytes | None = None,
     ) -> Response:
-        if self._settings.fetch_proxy and not may_name(host_of(url), self._settings.fetch_allow_networks):
-            raise not_public(host_of(url))
-        addresses = None if self._settings.fetch_proxy else await self._names.addresses_of(url)
+        """`chain` is a trusted authority with its intermediates, in PEM, to check the site against."""
         headers = [_ACCEPT, f"Accept-Language: {self._settings.accept_language}", *headers]
-        attempt, spent = _Attempt(url, headers, request, [addresses] if addresses else []), 0.0
+        attempt, spent = _Attempt(url, headers, request, await self._addresses_of(url), chain), 0.0
         while True:
             started = time.monotonic()
             receiver, fault = await (self._relayed if attempt.relayed else self._direct)(curl, attempt, seconds - spent)
@@ -83,17 +90,37 @@ class Transfers:
             if fault and self._settings.fetch_proxy and not attempt.relayed and (refusal := from_proxy(curl, fault)):
                 raise refusal
             await receiver.response.body.flush()
-            if _is_usable(attempt, receiver, fault):
+            if _is_usable(receiver, fault):
                 receiver.response.seconds = spent
                 return receiver.response
-            assert fault
-            may_retry = not receiver.stopped and _add_workaround(attempt, curl, receiver, fault)
             receiver.response.body.close()
-            if not may_retry:
+            if not fault:
+                raise broke_off(url)
+            if receiver.stopped or not _add_workaround(attempt, curl, fault):
                 raise receiver.stopped or explain(fault, curl, receiver, self._settings)
+
+    async def certificates_of(self, url: str) -> bytes:
+        """What the site shows, unchecked, in PEM. No request is sent, and neither connection nor session is kept."""
+        with self.session() as curl, suppress(pycurl.error, PageError):
+            _aim(curl, _Attempt(url, (), None, await self._addresses_of(url)))
+            for option in (pycurl.CONNECT_ONLY, pycurl.FRESH_CONNECT, pycurl.FORBID_REUSE, pycurl.OPT_CERTINFO):
+                curl.setopt(option, 1)
+            for option in (pycurl.SSL_VERIFYPEER, pycurl.SSL_VERIFYHOST, pycurl.SSL_SESSIONID_CACHE):
+                curl.setopt(option, 0)
+            curl.setopt(pycurl.OPENSOCKETFUNCTION, Receiver(curl, url, self._settings, None).open_socket)
+            await self._multi.perform(curl)
+            shown = curl.getinfo_raw(pycurl.INFO_CERTINFO)
+            return b"\n".join(value for fields in shown for name, value in fields if name == b"Cert")
+        return b""
 
     async def close(self) -> None:
         await self._multi.aclose()
+
+    async def _addresses_of(self, url: str) -> list[str]:
+        if self._settings.fetch_proxy and not may_name(host_of(url), self._settings.fetch_allow_networks):
+            raise not_public(host_of(url))
+        addresses = None if self._settings.fetch_proxy else await self._names.addresses_of(url)
+        return [addresses] if addresses else []
 
     async def _direct(self, curl: pycurl.Curl, attempt: _Attempt, seconds: float) -> _Outcome:
         receiver = self._prepare(curl, attempt, seconds)
@@ -127,12 +154,9 @@ class Transfers:
         # As an option, a rule's cookie joins the site's own in one header.
         curl.setopt(pycurl.COOKIE, by_name.pop("cookie", b"").partition(b":")[2].strip() or None)
         curl.setopt(pycurl.HTTPHEADER, list(by_name.values()))
-        curl.setopt(pycurl.ACCEPT_ENCODING, None if attempt.undecoded else "gzip" if attempt.inflated_here else "")
-        curl.setopt(pycurl.HTTP_CONTENT_DECODING, not attempt.inflated_here)
         if attempt.http1:
             curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
         receiver = Receiver(curl, attempt.url, self._settings, request.allowance if request else None)
-        receiver.inflater = Inflater() if attempt.inflated_here else None
         curl.setopt(pycurl.OPENSOCKETFUNCTION, receiver.open_socket)
         curl.setopt(pycurl.HEADERFUNCTION, receiver.header)
         curl.setopt(pycurl.WRITEFUNCTION, receiver.write)
@@ -142,6 +166,9 @@ class Transfers:
 
 def _aim(curl: pycurl.Curl, attempt: _Attempt) -> None:
     curl.setopt(pycurl.URL, attempt.url)
+    curl.setopt(pycurl.CAINFO_BLOB, attempt.chain)
+    # By default curl trusts every certificate that it is given, and not only the root.
+    curl.setopt(pycurl.SSL_OPTIONS, pycurl.SSLOPT_NO_PARTIALCHAIN if attempt.chain else 0)
     if attempt.addresses:
         curl.setopt(pycurl.RESOLVE, attempt.addresses)
 
@@ -156,35 +183,30 @@ async def _fault_of(transfer: Awaitable[object], receiver: Receiver) -> pycurl.e
     return None
 
 
-def _is_usable(attempt: _Attempt, receiver: Receiver, fault: pycurl.error | None) -> bool:
+def _is_usable(receiver: Receiver, fault: pycurl.error | None) -> bool:
     """Also notes in the response whether it was cut short."""
     response = receiver.response
     if fault and _met_stray_line(fault):
         return False
     # For a redirect or an error response the status is enough, even if its body failed.
-    if response.status >= 300 or (fault and receiver.met_trailing_bytes(fault)):
+    if response.status >= 300:
         return True
     if fault and not _ended_untidily(receiver, fault):
         return False
-    if receiver.inflater and receiver.is_deflated:
-        response.cut_short = not (receiver.inflater.has_ended or has_closing_tag(response.body))
-    elif fault and not has_closing_tag(response.body):
-        if receiver.is_deflated and _may_repeat(attempt):
-            return False
-        response.cut_short = True
-    return True
+    decoder = receiver.decoder
+    if not decoder or (has_ended := decoder.has_ended) is None:
+        response.cut_short = bool(fault) and not has_closing_tag(response.body)
+    elif not has_ended:
+        # Servers are known to leave gzip and Brotli open after a whole page.
+        response.cut_short = decoder.is_zstd or not has_closing_tag(response.body)
+    return bool(response.body) or not response.cut_short
 
 
-def _add_workaround(attempt: _Attempt, curl: pycurl.Curl, receiver: Receiver, fault: pycurl.error) -> bool:
+def _add_workaround(attempt: _Attempt, curl: pycurl.Curl, fault: pycurl.error) -> bool:
     """False if there is none left that could help."""
     spoke_http1 = attempt.url.startswith("http:") or curl.getinfo(pycurl.INFO_HTTP_VERSION) in (1, 2)
     if _met_stray_line(fault) and not attempt.relayed and _may_repeat(attempt):
         attempt.relayed = True
-    elif _ended_untidily(receiver, fault) and not attempt.inflated_here:
-        attempt.inflated_here = True
-    elif fault.args[0] == pycurl.E_BAD_CONTENT_ENCODING and not (attempt.undecoded or receiver.response.body):
-        # Browsers ignore a coding that they do not know. curl can only be told so beforehand.
-        attempt.undecoded = True
     elif fault.args[0] in _HTTP2_FAULTS and not (attempt.http1 or spoke_http1):
         attempt.http1 = True
     else:
@@ -201,13 +223,9 @@ def _met_stray_line(fault: pycurl.error) -> bool:
 
 
 def _ended_untidily(receiver: Receiver, fault: pycurl.error) -> bool:
-    """Whether all of the response came, as far as HTTP can tell, but TLS or the compression was not closed."""
+    """Whether all of the response came, as far as HTTP can tell, but TLS was not closed."""
     number, detail = fault.args
-    if not receiver.response.body:
-        return False
-    if number == pycurl.E_BAD_CONTENT_ENCODING:
-        return "ended before completion" in detail
-    if number != pycurl.E_RECV_ERROR or not receiver.is_unframed:
+    if number != pycurl.E_RECV_ERROR or not (receiver.is_unframed and receiver.response.body):
         return False
     return "close_notify" in detail or "unexpected eof" in detail or has_closing_tag(receiver.response.body)
 

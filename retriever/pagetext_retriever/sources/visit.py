@@ -12,22 +12,22 @@ from pagetext_retriever.metrics import FETCH_SECONDS
 from pagetext_retriever.scheduling.gates import HostGates, SharedGate, Ticket
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.cookies import Cookie, add_cookies, cookies_of
+from pagetext_retriever.sources.issuers import ChainCompleter
 from pagetext_retriever.sources.messages import Request, Response
 from pagetext_retriever.sources.statuses import pause_failure, retry_after
-from pagetext_retriever.sources.transfer import Transfers
 
 
 class Fetcher:
     def __init__(self, settings: RetrieverSettings) -> None:
         self.settings = settings
-        self.transfers = Transfers(settings)
+        self.transfers = ChainCompleter(settings)
         self.hosts = HostGates(settings.host_concurrency)
         self.slots = SharedGate(settings.fetch_concurrency, "fetch_slot", spool.is_crowded)
 
     @cached_property
-    def public_transfers(self) -> Transfers:
+    def public_transfers(self) -> ChainCompleter:
         """With connections of their own, since one that is reused passes no guard."""
-        return Transfers(self.settings.model_copy(update={"fetch_allow_networks": ()}))
+        return ChainCompleter(self.settings.model_copy(update={"fetch_allow_networks": ()}))
 
     @contextmanager
     def visit(self, ticket: Ticket, *, public_only: bool = False) -> Iterator["Visit"]:
@@ -43,7 +43,7 @@ class Fetcher:
 
 
 class Visit:
-    def __init__(self, fetcher: Fetcher, ticket: Ticket, transfers: Transfers, curl: pycurl.Curl) -> None:
+    def __init__(self, fetcher: Fetcher, ticket: Ticket, transfers: ChainCompleter, curl: pycurl.Curl) -> None:
         self.settings, self.fetcher, self._ticket = fetcher.settings, fetcher, ticket
         self._transfers, self._curl = transfers, curl
         self.met_private_address = False
