@@ -22,7 +22,7 @@ test-floors: $(BIN)/uv programs seaweedfs
 	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-floors
 	$(BIN)/uv pip install -q --python .venv-floors -r requirements.lock -e .
 	$(BIN)/uv pip install -q --python .venv-floors --resolution lowest-direct --upgrade -r pyproject.toml
-	.venv-floors/bin/pytest -q $(or $(ARGS),-n 4 --dist loadgroup)
+	.venv-floors/bin/pytest -q -p no:anyio $(or $(ARGS),-n 4 --dist loadgroup)
 
 bench: .venv/installed programs seaweedfs
 	@[ -d /usr/share/nodejs/react-dom ] || $(APT_INSTALL) node-react node-react-dom

@@ -86,6 +86,7 @@ def doctor(args: Namespace) -> int:
                 exam.check(f"retriever {name}", _retriever, retriever, wiring.retrievers[name])
         else:
             exam.check("object store", _object_store)
+            exam.check("contact", _contact)
             exam.check("site rules", _site_rules)
             exam.check("memory limit", _memory_limit)
             exam.check("extraction", lambda: asyncio.run(_extraction()))
@@ -201,6 +202,14 @@ def _object_store() -> str:
     if problem := check_object_store(address):
         raise SetupError(f"{problem} pagetext would start all the same.")
     return f"{address} takes writes, reads, listings and deletes"
+
+
+def _contact() -> str:
+    if (settings := load(RetrieverSettings)).lacks_contact:
+        raise Caution("none, and some sites slow such clients down. Set PAGETEXT_CONTACT to an e-mail address or URL.")
+    if settings.contact not in settings.user_agent:
+        raise Caution("PAGETEXT_USER_AGENT is sent as it is, without PAGETEXT_CONTACT. Unset it, or add the contact.")
+    return f"sites see {settings.user_agent}"
 
 
 def _site_rules() -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Self
+from urllib.parse import quote
 
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr, model_validator
 from pydantic_settings import NoDecode
@@ -68,6 +69,15 @@ def _proxy(typed: SecretStr) -> SecretStr:
 PLAIN_USER_AGENT = f"pagetext/{version('pagetext')}"
 
 
+def _contact(typed: str) -> str:
+    """As it can stand in a header's comment, which a bracket would end."""
+    contact = re.sub("^mailto:", "", typed.replace("\ufeff", "").strip(), flags=re.IGNORECASE)
+    is_address = re.fullmatch(r"(?i:https?)://[^\s/@]+(?:/\S*)?|[^\s@:/,<>]+@[^\s@:/,<>]+\.\w[\w-]+", contact)
+    if contact and not (is_address and contact.isprintable() and len(contact) <= 200):
+        raise ValueError("must be one e-mail address or http(s) URL, with no password, such as ops@example.org")
+    return quote(contact, safe="!#$%&'*+,/:=?@[]")
+
+
 def _object_store(typed: str) -> str:
     """It may hold a key by mistake, so no message quotes it."""
     address = typed.replace("\ufeff", "").strip()
@@ -88,6 +98,7 @@ class RetrieverSettings(SharedSettings):
     fetch_allow_networks: Networks = ()
     fetch_proxy: Annotated[SecretStr, AfterValidator(_proxy)] | None = None
     fetch_proxy_filters: Switch = False
+    contact: Annotated[str, AfterValidator(_contact)] = ""
     user_agent: str = Field(
         f"Mozilla/5.0 (compatible; {PLAIN_USER_AGENT}; fetches articles for reader apps)",
         pattern=r"^[ -~]+$",
@@ -141,6 +152,23 @@ class RetrieverSettings(SharedSettings):
         if self.render_hosts and not self.browser:
             raise ValueError("PAGETEXT_RENDER_HOSTS: nothing is rendered without a browser. Set PAGETEXT_BROWSER too.")
         return self
+
+    @model_validator(mode="after")
+    def _default_user_agent_names_contact(self) -> Self:
+        if self.contact and "user_agent" not in self.model_fields_set:
+            # Not by assignment: the model is frozen, and the field must still count as unset.
+            self.__dict__["user_agent"] = f"{self.user_agent.removesuffix(')')}; {self.contact})"
+        return self
+
+    @property
+    def plain_user_agent(self) -> str:
+        """For proof-of-work walls, which look for a browser's name anywhere in it."""
+        fits = self.contact and not re.search("Mozilla|Opera", self.contact)
+        return f"{PLAIN_USER_AGENT} ({self.contact})" if fits else PLAIN_USER_AGENT
+
+    @property
+    def lacks_contact(self) -> bool:
+        return not (self.contact or "user_agent" in self.model_fields_set)
 
     @cached_property
     def for_readers(self) -> ReaderSettings:

@@ -11,6 +11,7 @@ from tests.support.server import certify, run
 def test_a_sound_machine_passes_and_is_left_as_it_was(role, tmp_path):
     examined = run("doctor", role, "--data-dir", tmp_path / "new", "--port", free_port(), cache_bytes="10MB")
     assert (examined.returncode, examined.stdout.splitlines()[-1]) == (0, "Nothing to mend.")
+    assert "Set PAGETEXT_CONTACT" in examined.stdout
     assert not list(tmp_path.iterdir())
 
 

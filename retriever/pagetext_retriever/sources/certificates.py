@@ -49,7 +49,7 @@ def as_pem(certificates: Iterable[x509.Certificate]) -> bytes:
 def issuer_addresses(certificate: x509.Certificate) -> list[str]:
     with suppress(*_MALFORMED):
         access = certificate.extensions.get_extension_for_class(x509.AuthorityInformationAccess).value
-        method = x509.AuthorityInformationAccessOID.CA_ISSUERS
+        method = x509.oid.AuthorityInformationAccessOID.CA_ISSUERS
         places = [each.access_location.value for each in access if each.access_method == method]
         return [place for place in places if isinstance(place, str) and re.match("https?://", place, re.IGNORECASE)]
     return []

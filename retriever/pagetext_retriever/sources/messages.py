@@ -35,6 +35,8 @@ class Response:
     """The same, with those that repeat."""
     is_public: bool = True
     """Whether it came from a public address."""
+    lacked_contact: bool = False
+    """Whether its request gave the site no way to reach the operator."""
     body: AsyncSpool = field(default_factory=AsyncSpool)
     seconds: float = 0
     cut_short: bool = False

@@ -36,7 +36,7 @@ class Receiver:
     """curl's callbacks for one transfer. They can only tell curl to stop, so the reason is kept here."""
 
     def __init__(self, curl: pycurl.Curl, url: str, settings: RetrieverSettings, allowance: Allowance | None) -> None:
-        self.response, self._allowance = Response(url), allowance
+        self.response, self._allowance = Response(url, lacked_contact=settings.lacks_contact), allowance
         if allowance and allowance.kind is PICTURE:
             self.response.body.largest_in_memory = _PICTURE_IN_MEMORY
         self.stopped: PageError | None = None

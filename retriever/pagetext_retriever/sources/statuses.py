@@ -38,7 +38,12 @@ def retry_after(response: Response) -> int | None:
 def pause_failure(response: Response) -> Failure:
     """What the host's other pages are told while its pause lasts."""
     message = f"The site answered {response.status} and asked to be left alone for a while. Try again later."
-    return Failure(Code.HTTP_ERROR, message, response.status)
+    return Failure(Code.HTTP_ERROR, message + _contact_hint(response), response.status)
+
+
+def _contact_hint(response: Response) -> str:
+    hint = " Some sites allow more requests once the operator sets PAGETEXT_CONTACT."
+    return hint if response.status == 429 and response.lacked_contact else ""
 
 
 def challenge(response: Response) -> PageError | None:
@@ -72,4 +77,4 @@ def refusal(response: Response) -> PageError:
     if status == 401:
         return PageError(Code.BLOCKED, f"{answered}: the page needs a sign-in. {OPEN_IT}", status)
     advice = TRY_LATER if Failure(Code.HTTP_ERROR, "", status).retryable else OPEN_IT
-    return PageError(Code.HTTP_ERROR, f"{answered}. {advice}", status, retry_after(response))
+    return PageError(Code.HTTP_ERROR, f"{answered}. {advice}{_contact_hint(response)}", status, retry_after(response))

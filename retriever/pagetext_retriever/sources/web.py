@@ -15,7 +15,6 @@ from pagetext_retriever.model.referrer_policy import allows_referer
 from pagetext_retriever.model.snapshot import Step
 from pagetext_retriever.model.validators import Validators
 from pagetext_retriever.scheduling.gates import Ticket
-from pagetext_retriever.settings import PLAIN_USER_AGENT
 from pagetext_retriever.site_rules import SiteRules
 from pagetext_retriever.sources.cookies import Cookie
 from pagetext_retriever.sources.messages import Allowance, Request, Response
@@ -197,10 +196,10 @@ class Web:
             self._referrer_policy = "no-referrer"
             return await self._request(url, conditions)
         is_operators = "user_agent" in self.settings.model_fields_set or any(h.startswith("User-Agent:") for h in ruled)
-        if is_operators or self.user_agent == PLAIN_USER_AGENT or not is_proof_of_work(response):
+        if is_operators or self.user_agent == self.settings.plain_user_agent or not is_proof_of_work(response):
             return response
         # Anubis challenges whatever says "Mozilla", and lets through programs that say what they are.
-        self.user_agent = PLAIN_USER_AGENT
+        self.user_agent = self.settings.plain_user_agent
         return await self._request(url, conditions)
 
     def _found(self, response: Response) -> Document | Redirect:
