@@ -82,7 +82,13 @@ async def explain(source: str | Path, url: str | None, report_path: Path) -> int
 async def _follow(url: str, settings: RetrieverSettings, site_rules: SiteRules) -> None:
     async def get(web: Web, address: str) -> Redirect | None:
         step = await web.get(address)
-        if target := step.location if isinstance(step, Redirect) else _extract(step, settings, site_rules):
+        while True:
+            try:
+                target = step.location if isinstance(step, Redirect) else _extract(step, settings, site_rules)
+                break
+            except PageError as error:
+                step = await web.get_instead(address, error)
+        if target:
             note("fetch", f"{address} leads to {target}")
         return Redirect(target) if target else None
 

@@ -5,6 +5,7 @@ import re
 from markdown_it import MarkdownIt
 
 from pagetext_common.article import Metadata
+from pagetext_common.urls import resolve
 from pagetext_retriever.extract.draft import Draft
 from pagetext_retriever.extract.html.body import read_body
 from pagetext_retriever.extract.html.clues import Clues
@@ -18,10 +19,14 @@ _FIELD = re.compile(r"""^(\w+) *[:=] *["']?(.*?)["']? *$""", re.MULTILINE)
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
 
 
-def read_markdown(text: str, url: str) -> Draft:
+def read_markdown(text: str, url: str, file_url: str | None = None) -> Draft:
     front = _FRONT_MATTER.match(text := text.replace("\r\n", "\n"))
     fields = dict(_FIELD.findall(front[2])) if front else {}
     root = parse(f"<body><div>{_PARSER.render(text[front.end() if front else 0 :])}")
+    if file_url:
+        # Relative to a page about the file, a picture's address would lead to a page about the picture.
+        for picture in root.iterfind(".//img[@src]"):
+            picture.set("src", resolve(file_url, picture.get("src")) or picture.get("src", ""))
     heading = next(root.iter("h1"), None)
     metadata = Metadata(
         url=url,

@@ -1,6 +1,7 @@
 """From a document to what the reader for its kind makes of it."""
 
 from importlib import import_module
+from pathlib import PurePosixPath
 
 from pagetext_retriever.extract import zips
 from pagetext_retriever.extract.draft import Draft, Reading
@@ -20,6 +21,7 @@ def read(reading: Reading) -> Draft | bytes | Redirect:
     result: Draft | bytes | Redirect = import_module(f"{__package__}.{kind.reader}").read(reading)
     if isinstance(result, Draft):
         result.kind = kind.name
+        result.metadata.title = result.metadata.title or PurePosixPath(reading.document.file_name).stem or None
     return result
 
 

@@ -36,6 +36,11 @@ def plain_html(text: str) -> str:
     return _html(_groups(text))
 
 
+def code_html(source: str, language: str) -> str:
+    code = _UNPRINTABLE.sub("", _LINE_END.sub("\n", source)).strip("\n")
+    return f'<pre><code class="language-{language}">{escape(code)}</code></pre>'
+
+
 def _html(groups: list[Lines]) -> str:
     runs = ((laid_out, list(run)) for laid_out, run in groupby(groups, _is_laid_out))
     return "".join(_listing(run) if laid_out else "".join(map(_prose, run)) for laid_out, run in runs)

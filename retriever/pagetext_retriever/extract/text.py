@@ -1,14 +1,16 @@
-"""The reader for text files, plain or Markdown."""
+"""The reader for text files, plain, Markdown or source code."""
 
 import re
+from urllib.parse import unquote, urlsplit
 
+from pagetext_common.article import Metadata
 from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_retriever.extract.draft import Draft, Reading
 from pagetext_retriever.extract.markdown_source import read_markdown
-from pagetext_retriever.extract.plain import read_plain
+from pagetext_retriever.extract.plain import code_html, read_plain
 from pagetext_retriever.model.document import media_type
+from pagetext_retriever.model.source_code import language_of_file, language_of_type
 
-_MARKDOWN_FILE = re.compile(r"[^?#]*//[^?#]*/[^?#]*\.(?:md|markdown)(?:[?#]|$)", re.IGNORECASE)
 _LINK = re.compile(r"(?<![\w\]])\[[^\[\]\n]{1,200}\]\((?:https?://|[./#]|[\w-]{1,100}[./])[^\s()]{0,500}[) ]")
 # One # right above other text is as likely a comment on a line of code.
 _HEADING = re.compile(r"(?:\A\n?|\n\n)(?:#{2,6} \S|# \S.*\n[\n>*-])")
@@ -26,8 +28,17 @@ def read(reading: Reading) -> Draft:
     document, source = reading.document, reading.decoded()
     if not source.strip():
         raise PageError(Code.NO_CONTENT, f"The document has no text. {OPEN_IT}")
-    is_markdown = "markdown" in media_type(document.content_type) or _MARKDOWN_FILE.match(document.url)
-    return (read_markdown if is_markdown or _looks_like_markdown(source) else read_plain)(source, document.url)
+    name = document.file_name or unquote(urlsplit(document.url).path.rpartition("/")[2])
+    return read_text(source, document.url, name, media_type(document.content_type), next(iter(document.via), None))
+
+
+def read_text(source: str, url: str, name: str, media: str, file_url: str | None = None) -> Draft:
+    """`name` is the file's, and `file_url` is its own address where `url` is a page about it."""
+    if "markdown" in media or name.lower().endswith((".md", ".markdown")):
+        return read_markdown(source, url, file_url)
+    if language := language_of_file(name, source) or language_of_type(media):
+        return Draft(Metadata(url=url, kind="text", title=name or None), code_html(source, language))
+    return read_markdown(source, url, file_url) if _looks_like_markdown(source) else read_plain(source, url)
 
 
 def _looks_like_markdown(source: str) -> bool:

@@ -30,6 +30,8 @@ class Document:
     """The Referrer-Policy header."""
     via: Sequence[str] = ()
     """The addresses at which a platform gave it, in place of the page at `url`."""
+    file_name: str = ""
+    """What a platform calls it."""
 
     @classmethod
     def spooled(cls, url: str, content_type: str, spool: Spool, refresh: str | None = None) -> Self:

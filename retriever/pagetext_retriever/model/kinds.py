@@ -10,6 +10,7 @@ from pagetext_common.errors import Code, PageError
 from pagetext_retriever.model.document import media_type
 from pagetext_retriever.model.mime_start import is_mail, is_saved_page
 from pagetext_retriever.model.platforms.table import PLATFORMS
+from pagetext_retriever.model.source_code import language_of_type
 
 Test = Callable[[bytes, str], object]
 """Of a document's first bytes and its media type."""
@@ -30,7 +31,13 @@ _EMPTY = re.compile(rb"\s{0,100}")
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _TEXT_TYPES = {"text/plain", "text/markdown", "text/x-markdown", "text/x-rst"}
 # Media types that say nothing, or that the bytes have disproved. The last is what `curl --data-binary` sends.
-_VAGUE_TYPES = {"", "application/octet-stream", "application/pdf", "application/x-www-form-urlencoded"}
+_VAGUE_TYPES = {
+    "",
+    "application/octet-stream",
+    "application/binary",
+    "application/pdf",
+    "application/x-www-form-urlencoded",
+}
 
 
 def _never(_head: bytes, _media_type: str) -> bool:
@@ -142,7 +149,7 @@ _ROWS = (
         name="text",
         reader="text",
         title="plain text",
-        is_labelled=lambda _, media: media in _TEXT_TYPES or media in _VAGUE_TYPES,
+        is_labelled=lambda _, media: media in _TEXT_TYPES or media in _VAGUE_TYPES or language_of_type(media),
     ),
     *(Kind(name=row.reader, reader=row.reader) for row in PLATFORMS if row.reader),
     PICTURE,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from urllib.parse import unquote
 
 from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.urls import host_of, refuse_denied, resolve
@@ -16,6 +17,9 @@ from pagetext_retriever.sources.messages import Allowance, Request, Response
 from pagetext_retriever.sources.redirects import follow
 from pagetext_retriever.sources.statuses import LONGEST_PAUSE, challenge, refusal
 from pagetext_retriever.sources.visit import Visit
+
+# The first form is percent-encoded, and wins where a server sends both.
+_FILE_NAME = re.compile(r""".*filename\*=utf-8'[\w-]*'([^;\s]+)|.*filename="?([^";]+)""", re.IGNORECASE)
 
 
 class PlatformVisit:
@@ -41,12 +45,14 @@ class PlatformVisit:
         return replace(found, via=tuple(self.addresses))
 
     async def _file(self, template: str) -> Document:
-        response = await self._ask(self._link.expand(template))
+        response = await self._ask(self._link.expand(template).removesuffix("&"))
         document = Document.spooled(self._url, response.content_type, response.body)
         # A web page in a file's place is a notice, or else source code that the link's own page shows as such.
         if not response.succeeded or sniff(document.content_type, document.body) in (HTML, None):
             raise Unexpected
-        return replace(document, cut_short=response.cut_short)
+        if self.row.placeholder and document.body.startswith(self.row.placeholder):
+            raise Unexpected
+        return replace(document, cut_short=response.cut_short, file_name=_file_name(response))
 
     async def _all(self, requests: Requests) -> Document:
         with suppress(StopIteration):
@@ -102,7 +108,8 @@ class PlatformVisit:
         site, settings = host_of(self._url), self._visit.settings
         is_at_site = host_of(address) == site
         # A page that only looks like a post costs its site one further request, however that is redirected.
-        if is_at_site and site in map(host_of, self.addresses) and not (self._answers or self.row.only_if_walled):
+        may_ask_again = self._answers or self.row.only_if_walled or self.row.redirects_within_site
+        if is_at_site and site in map(host_of, self.addresses) and not may_ask_again:
             raise Unexpected
         self.addresses.append(address)
         headers, request = self._headers(address), None
@@ -117,3 +124,10 @@ class PlatformVisit:
         if self.row.sign_in and re.match(self.row.sign_in, resolve(address, response.location) or ""):
             raise private(self.row.name, self.row.noun)
         return Redirect(response.location)
+
+
+def _file_name(response: Response) -> str:
+    named = _FILE_NAME.match(response.headers.get("content-disposition", ""))
+    if not named:
+        return ""
+    return unquote(named[1]) if named[1] else named[2].encode("latin-1").decode(errors="replace")

@@ -53,6 +53,10 @@ class Platform:
     """The statuses that clearly mean so."""
     sign_in: str = ""
     """A regular expression for the address that something private redirects to."""
+    placeholder: bytes | None = None
+    """The start of a file that only stands in for the real one."""
+    redirects_within_site: bool = False
+    """Whether the link's own host may be asked again before it has given anything. Only if its page never works."""
     noun: str = "post"
     pause: Callable[[Answer], float] | None = None
     """The seconds for which an answer's body asks that its host be left alone."""

@@ -2,10 +2,56 @@
 
 import re
 
+from pagetext_retriever.model.platforms.gist import GIST
 from pagetext_retriever.model.platforms.row import Platform
 from pagetext_retriever.model.platforms.x import X
 
-PLATFORMS: tuple[Platform, ...] = (X,)
+_GOOGLE_SIGN_IN = r"https://accounts\.google\.com/"
+# Links that were shared before 2021 open only with it.
+_RESOURCE_KEY = r"(?:.*?[?&](resourcekey=[\w-]+))?"
+
+PLATFORMS: tuple[Platform, ...] = (
+    X,
+    GIST,
+    Platform(
+        name="GitHub",
+        # A notebook's or a table's page shows more than its source would.
+        link=r"https?://(?:www\.)?github\.com/([^/?#]+/[^/?#]+)/blob/([^?#]++)(?<!/)(?<!\.ipynb)(?<!\.[ct]sv)",
+        # Its 404 does not say "deleted": a folder gives one too.
+        requests=r"https://raw.githubusercontent.com/\1/\2",
+        placeholder=b"version https://git-lfs.github.com/spec/",
+    ),
+    Platform(
+        name="Google Docs",
+        noun="document",
+        link=r"https?://docs\.google\.com/(?:a/[^/]+/)?document/(?:u/\d+/)?d/([\w-]+)"
+        r"(?:/(?:edit|view|preview)?)?(?=[?#]|$)" + _RESOURCE_KEY,
+        requests=r"https://docs.google.com/document/d/\1/export?format=docx&\2",
+        deleted=(404, 410),
+        # A 403 may only mean that its owner allows no downloads.
+        private=(401,),
+        sign_in=_GOOGLE_SIGN_IN,
+    ),
+    Platform(
+        name="Google Drive",
+        noun="file",
+        link=r"https?://drive\.google\.com/(?:a/[^/]+/)?file/(?:u/\d+/)?d/([\w-]+)" + _RESOURCE_KEY,
+        requests=r"https://drive.usercontent.google.com/download?id=\1&export=download&\2",
+        deleted=(404, 410),
+        private=(401,),
+        sign_in=_GOOGLE_SIGN_IN,
+    ),
+    Platform(
+        name="Dropbox",
+        noun="file",
+        link=r"(?!.*[?&](?:dl|raw)=1)https?://(?:www\.)?dropbox\.com/((?:s/(?!dl/|raw/)|scl/fi/)[^?#]+)"
+        r"(?:.*?[?&](rlkey=[\w-]+))?",
+        requests=r"https://www.dropbox.com/\1?dl=1&\2",
+        redirects_within_site=True,
+        deleted=(404, 410),
+        sign_in=r"https://www\.dropbox\.com/(?:login|sm/password)",
+    ),
+)
 
 
 def platform_of(url: str) -> tuple[Platform, re.Match[str]] | None:

@@ -30,3 +30,26 @@ def test_every_spelling_of_a_post_makes_the_same_request(host, suffix):
 )
 def test_other_pages_are_not_posts(url):
     assert platform_of(url) is None
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://github.com/a/b",
+        "https://github.com/a/b/tree/main/docs",
+        "https://github.com/a/b/blob/main/docs/",
+        "https://github.com/a/b/blob/main/a.ipynb",
+        "https://github.com/a/b/issues/1?from=/blob/a",
+        "https://gist.github.com/abc123",
+        "https://gist.github.com/a/abc123/raw/a.py",
+        "https://docs.google.com/document/d/e/2PACX-1/pub",
+        "https://docs.google.com/document/d/abc/pub",
+        "https://docs.google.com/document/d/abc/export?format=pdf",
+        "https://docs.google.com/forms/d/abc/edit",
+        "https://drive.google.com/drive/folders/abc",
+        "https://www.dropbox.com/scl/fo/abc/h?dl=0",
+        "https://www.dropbox.com/s/abc/a.pdf?dl=1",
+    ],
+)
+def test_other_pages_of_file_hosts_have_no_row(url):
+    assert platform_of(url) is None

@@ -1,0 +1,36 @@
+import pytest
+
+from pagetext_retriever.extract import pipeline
+from pagetext_retriever.extract.finish.article import finish
+from pagetext_retriever.model.admission import sniff
+from pagetext_retriever.model.document import Document
+
+SOURCE = "# Tides\n\n## `high` and **low**\nif a <b> c:\n\n\n    print('<script>')\n"
+
+
+def article(path, media="text/plain", source=SOURCE):
+    kind = sniff(media, source.encode()).name
+    return finish(pipeline.draft(Document(f"https://tides.sh{path}", media, source.encode(), kind=kind)))
+
+
+@pytest.mark.parametrize(
+    ("path", "media", "language"),
+    [
+        ("/a/tide.py", "text/plain", "python"),
+        ("/TIDE.RS?v=1.md", "application/octet-stream", "rust"),
+        ("/Makefile", "text/plain", "makefile"),
+        ("/install", "application/x-sh", "bash"),
+        ("/tide", "text/x-python; charset=utf-8", "python"),
+        ("/tide", "text/x-java-source", "java"),
+        ("/tide", "application/javascript", "javascript"),
+    ],
+)
+def test_source_code_is_one_listing_with_its_language(path, media, language):
+    found = article(path, media)
+    assert found.metadata.kind == "text"
+    assert found.markdown.strip() == f"```{language}\n{SOURCE}```"
+
+
+@pytest.mark.parametrize("path", ["", "/", "/go", "/tide.md", "/notes.txt?from=a.py", "/download.php", "/a.py/notes"])
+def test_other_text_is_no_listing(path):
+    assert "<strong>low</strong>" in article(path, source="# Tides\n\nBoth `high` and **low** water.\n").html
