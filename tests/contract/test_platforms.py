@@ -33,3 +33,9 @@ def test_the_page_is_read_once_when_the_other_address_fails(platforms, number, a
     platforms.add(OEMBED, answer)
     assert code(platforms.server.one(platforms.add(f"https://x.com/tide/status/{number}", story("a")))) == "ok"
     assert platforms.hits("x.com") == platforms.hits("publish.x.com") == 1
+
+
+def test_an_outage_stays_retryable_when_the_page_is_a_shell(platforms):
+    platforms.add(OEMBED, Page(status=502))
+    error = platforms.server.one(platforms.add("https://x.com/tide/status/20", SHELL))["error"]
+    assert (error["origin_status"], error["retryable"]) == (502, True)

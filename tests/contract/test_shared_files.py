@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from tests.support.articles import purge
 from tests.support.origin import Page, redirect
 from tests.support.pages import story
 from tests.support.platforms import as_json
@@ -140,6 +141,6 @@ def test_a_rate_limit_is_retryable_and_spares_the_page(platforms, row):
 def test_a_purge_of_either_host_takes_the_copy(platforms, host):
     platforms.add((shared := Shared.on("github")).other, file(SOURCE))
     assert code(platforms.server.one(shared.link)) == "ok"
-    platforms.server.http.post("/1.0/purge", json={"host": host}).raise_for_status()
+    purge(platforms.server, host=host).raise_for_status()
     platforms.add(shared.other, file("ebb = 1"))
     assert "ebb = 1" in platforms.server.one(shared.link)["article"]["html"]

@@ -116,10 +116,10 @@ class Reader:
         kind, first = KINDS[found.finished.kind], found.first
         snapshot = await self._snapshot(found, web.steps, until_committed)
 
+        via = [url for step in web.steps.values() if isinstance(step, Document) for url in step.via]
+
         def record(visited: Sequence[str]) -> Record:
-            filled = self._filled(
-                self._visited(kind.name, [*asked.pages, *visited, *web.other_addresses]), found.finished
-            )
+            filled = self._filled(self._visited(kind.name, [*asked.pages, *visited, *via]), found.finished)
             filled = replace(filled, is_temporary=_has_temporary_redirect(visited, web.steps))
             return replace(filled, validators=web.validators, is_private=web.is_private, checked_at=time.time())
 

@@ -31,8 +31,8 @@ class PlatformVisit:
         self.addresses: list[str] = []
         """All that were asked."""
         self.is_public = True
-        self.outage: PageError | None = None
-        """Why it gave nothing, if another try might get past that."""
+        self.obstacle: PageError | None = None
+        """Why it gave nothing, if that says more than its page's wall would."""
 
     async def read(self) -> Document | None:
         """None if the page is to decide. Raises PageError for what is deleted or private, and for a rate limit."""
@@ -43,6 +43,10 @@ class PlatformVisit:
         except Unexpected:
             return None
         return replace(found, via=tuple(self.addresses))
+
+    def note(self, error: PageError) -> None:
+        if error.failure.retryable or error.failure.code is Code.TOO_LARGE:
+            self.obstacle = error
 
     async def _file(self, template: str) -> Document:
         response = await self._ask(self._link.expand(template).removesuffix("&"))
@@ -90,7 +94,7 @@ class PlatformVisit:
         except PageError as error:
             if error.failure.origin_status == 429 or error.failure.code is Code.BLOCKED:
                 raise
-            self.outage = error if error.failure.retryable else None
+            self.note(error)
             raise Unexpected from None
         if response.status == 429:
             raise refusal(response)
@@ -100,8 +104,7 @@ class PlatformVisit:
             raise deleted(row.name, row.noun, response.status)
         if response.status in row.private:
             raise private(row.name, row.noun, response.status)
-        if (error_of_status := refusal(response)).failure.retryable:
-            self.outage = error_of_status
+        self.note(refusal(response))
         return response
 
     async def _request(self, address: str) -> Response | Redirect:
@@ -111,6 +114,7 @@ class PlatformVisit:
         may_ask_again = self._answers or self.row.only_if_walled or self.row.redirects_within_site
         if is_at_site and site in map(host_of, self.addresses) and not may_ask_again:
             raise Unexpected
+        refuse_denied(host_of(address), settings.deny_hosts)
         self.addresses.append(address)
         headers, request = self._headers(address), None
         if kind := KINDS.get(self.row.reader):

@@ -61,7 +61,7 @@ class Web:
 
     @property
     def other_addresses(self) -> list[str]:
-        """What platforms were asked for. A purge of one of their hosts takes the copy."""
+        """What platforms were asked for, whatever they gave."""
         return [address for platform in self._platforms.values() for address in platform.addresses]
 
     async def get(self, url: str) -> Document | Redirect:
@@ -71,12 +71,14 @@ class Web:
 
     async def get_instead(self, url: str, error: PageError) -> Document | Redirect:
         """What `get` gave has failed: the page in place of a platform's answers, or the reverse. Or raises."""
-        platform, step = self._platforms.get(url), self.steps.get(url)
-        if platform and isinstance(step, Document) and step.via:
+        if not (platform := self._platforms.get(url)):
+            raise error
+        if isinstance(step := self.steps.get(url), Document) and step.via:
             if error.failure.code in _VERDICTS or (platform.row.reader and error.failure.code is Code.NO_CONTENT):
                 raise error
+            platform.note(error)
             if url in self._walls:
-                raise self._walls[url]
+                raise platform.obstacle or self._walls[url]
             return await self._noted(url, self._page(url))
         return await self._noted(url, self._past_wall(url, error))
 
@@ -111,7 +113,7 @@ class Web:
         if not platform.addresses and (found := await self._from_platform(platform)):
             return found
         # A wall would be remembered, though the platform may soon answer again.
-        raise platform.outage or error
+        raise platform.obstacle or error
 
     async def _from_platform(self, platform: PlatformVisit) -> Document | None:
         # The platform and the page each have their own time.
