@@ -137,6 +137,15 @@ def test_a_rate_limit_is_retryable_and_spares_the_page(platforms, row):
     assert (error["origin_status"], error["retryable"], shared.link in platforms.seen) == (429, True, False)
 
 
+def test_a_rate_limit_pauses_the_other_host(platforms):
+    busy = platforms.add("https://busy.example/file", Page(status=429, headers={"Retry-After": "600"}))
+    for shared in Shared.on("drive"), Shared.on("drive"):
+        platforms.add(shared.other, redirect(busy))
+        error = platforms.server.one(shared.link)["error"]
+        assert (error["retryable"], error["retry_after"] > 500) == (True, True)
+    assert platforms.hits("busy.example") == 1
+
+
 @pytest.mark.parametrize("host", ["github.com", "raw.githubusercontent.com"])
 def test_a_purge_of_either_host_takes_the_copy(platforms, host):
     platforms.add((shared := Shared.on("github")).other, file(SOURCE))

@@ -12,10 +12,10 @@ from pagetext_retriever.store.rows import decode_snapshot, encode_snapshot
 from pagetext_retriever.tags.tagger import Tagger
 from pagetext_retriever.tags.vocabulary import Vocabulary
 from pagetext_retriever.version import Versions
-from tests.support.origin import Page
 from tests.support.platforms import as_json
 
-pytestmark = pytest.mark.anyio
+# pycurl copies each socket that it is given, and leaves the original to the garbage collector.
+pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore:unclosed <socket:ResourceWarning")]
 LINK, OEMBED = "https://x.com/tide/status/1", "https://publish.x.com/oembed"
 POST = as_json({"html": "<blockquote><p>High water at six</p></blockquote>"})
 
@@ -62,11 +62,3 @@ async def test_the_other_address_meets_the_guard(platforms, reader_with, origin)
     with reader_with(x_oembed_url=origin.add("/oembed", POST)) as reader:
         await visit(reader)
     assert (origin.connections, platforms.seen) == (0, [LINK])
-
-
-async def test_a_rate_limit_pauses_the_other_address(platforms, reader_with):
-    platforms.add(OEMBED, Page(status=429, headers={"Retry-After": "600"}))
-    with reader_with() as reader:
-        failures = [(await visit(reader)).failure for _ in range(2)]
-    assert [(failure.retryable, failure.retry_after > 500) for failure in failures] == [(True, True)] * 2
-    assert len(platforms.seen) == 1
