@@ -11,8 +11,8 @@ from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.draft import Draft, Reading
 from pagetext_retriever.extract.html.parse import parse
+from pagetext_retriever.extract.platforms.writer import post_title
 
-_TITLE_CHARACTERS = 80
 _RETIRED_LANGUAGES = {"in": "id", "iw": "he"}
 # What X calls a post of only links, tags, mentions or emoji.
 _NO_LANGUAGE = re.compile(r"und|zxx|art|q[a-t][a-z]|")
@@ -38,7 +38,7 @@ def read_post(body: bytes, url: str) -> Draft:
         url=url,
         canonical_url=resolve(url, answer.get("url")) or url,
         kind="post",
-        title=_title(author, text),
+        title=post_title(author, "X", text),
         authors=[author] if author else [],
         published=_day(quote),
         site_name="X",
@@ -55,13 +55,6 @@ def _strings(body: bytes) -> dict[str, str]:
         return {}
     fields = answer.items() if isinstance(answer, dict) else ()
     return {name: value for name, value in fields if isinstance(value, str)}
-
-
-def _title(author: str, text: str) -> str:
-    if len(text) > _TITLE_CHARACTERS:
-        # The cut falls between words, unless the script has no spaces near it.
-        text = re.sub(r" \S{0,20}$|.$", "", text[: _TITLE_CHARACTERS + 1], count=1) + "…"
-    return f"{author} on X: “{text}”" if author else text
 
 
 def _day(quote: HtmlElement) -> str | None:

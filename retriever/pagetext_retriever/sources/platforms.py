@@ -26,7 +26,7 @@ class PlatformVisit:
     """One link's requests to its platform."""
 
     def __init__(self, visit: Visit, row: Platform, link: re.Match[str], headers: Callable[[str], Sequence[str]]):
-        self._visit, self.row, self._link, self._headers = visit, row, link, headers
+        self._visit, self.row, self.link, self._headers = visit, row, link, headers
         self._url, self._answers = link.string, list[Document]()
         self.addresses: list[str] = []
         """All that were asked."""
@@ -39,7 +39,7 @@ class PlatformVisit:
         refuse_denied(host_of(self._url), self._visit.settings.deny_hosts)
         requests = self.row.requests
         try:
-            found = await (self._file(requests) if isinstance(requests, str) else self._all(requests(self._link)))
+            found = await (self._file(requests) if isinstance(requests, str) else self._all(requests(self.link)))
         except Unexpected:
             return None
         return replace(found, via=tuple(self.addresses))
@@ -49,7 +49,7 @@ class PlatformVisit:
             self.obstacle = error
 
     async def _file(self, template: str) -> Document:
-        response = await self._ask(self._link.expand(template).removesuffix("&"))
+        response = await self._ask(self.link.expand(template).removesuffix("&"))
         document = Document.spooled(self._url, response.content_type, response.body)
         # A web page in a file's place is a notice, or else source code that the link's own page shows as such.
         if not response.succeeded or sniff(document.content_type, document.body) in (HTML, None):

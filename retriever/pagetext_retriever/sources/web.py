@@ -94,8 +94,10 @@ class Web:
 
     async def _first_choice(self, url: str) -> Document | Redirect:
         if self._first_page and self._kind.is_article and url not in self._platforms and (match := platform_of(url)):
+            # A page may redirect to another spelling of its link, for which the platform would be asked the same.
+            is_asked = any(each.link[0] == match[1][0] for each in self._platforms.values())
             platform = self._platforms[url] = PlatformVisit(self._visit, *match, self._headers_for)
-            if not platform.row.only_if_walled and (found := await self._from_platform(platform)):
+            if not (platform.row.only_if_walled or is_asked) and (found := await self._from_platform(platform)):
                 return found
         return await self._page(url)
 

@@ -2,8 +2,12 @@
 
 import re
 
+from pagetext_retriever.model.platforms.bluesky import BLUESKY
 from pagetext_retriever.model.platforms.gist import GIST
+from pagetext_retriever.model.platforms.mastodon import MASTODON
+from pagetext_retriever.model.platforms.reddit import REDDIT
 from pagetext_retriever.model.platforms.row import Platform
+from pagetext_retriever.model.platforms.stack_exchange import STACK_EXCHANGE
 from pagetext_retriever.model.platforms.x import X
 
 _GOOGLE_SIGN_IN = r"https://accounts\.google\.com/"
@@ -12,6 +16,9 @@ _RESOURCE_KEY = r"(?:.*?[?&](resourcekey=[\w-]+))?"
 
 PLATFORMS: tuple[Platform, ...] = (
     X,
+    BLUESKY,
+    REDDIT,
+    STACK_EXCHANGE,
     GIST,
     Platform(
         name="GitHub",
@@ -51,6 +58,8 @@ PLATFORMS: tuple[Platform, ...] = (
         deleted=(404, 410),
         sign_in=r"https://www\.dropbox\.com/(?:login|sm/password)",
     ),
+    # Last, since it takes any host.
+    MASTODON,
 )
 
 
