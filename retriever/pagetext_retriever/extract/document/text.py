@@ -3,6 +3,7 @@
 import re
 
 from pagetext_retriever.extract.document.lists import labelled
+from pagetext_retriever.extract.document.maths import LAID_OUT, in_line
 from pagetext_retriever.extract.document.tree import BLOCKS, Node, Nodes, unescape
 from pagetext_retriever.extract.word_count import count_words
 
@@ -38,7 +39,7 @@ class _Writer:
             elif node.tag in _BREAKS:
                 self._add_element(node, most_breaks, in_code)
             elif node.children:
-                self.add(node.children, most_breaks, in_code=in_code)
+                self.add(in_line(node) if node.tag in LAID_OUT else node.children, most_breaks, in_code=in_code)
 
     def _start(self, text: str, in_code: bool) -> None:
         if not self._breaks:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from html import escape, unescape
 from itertools import groupby
 
+from pagetext_retriever.extract.docx.fields import bookmark_id
 from pagetext_retriever.extract.docx.lists import Numbering, WordBlock, nested
 from pagetext_retriever.extract.docx.objects import imported_html
 from pagetext_retriever.extract.docx.parts import R, W, WordPart, is_on, local, within
-from pagetext_retriever.extract.docx.runs import Runs, bookmark_id
+from pagetext_retriever.extract.docx.runs import Runs
 from pagetext_retriever.extract.docx.styles import Styles
 from pagetext_retriever.extract.docx.tables import table_html
 from pagetext_retriever.extract.zipped import Element
@@ -17,7 +18,6 @@ _NOTE_SORTS = ("footnote", "endnote", "comment")
 _NOTE_MARK_OR_TAG = re.compile(r"<sup><a id=.*?</sup>|<[^>]*>")
 _LOOSE_ENDS = re.compile(r"^(?:\s|<br>)+|(?<![\s>])\s+$|(?<!<br>)(?:<br>)++$")
 _SPACES = re.compile(r"[ \t\n]{2,}|[\t\n]")
-_DELETED_MARK = f"{W}pPr/{W}rPr/{W}del"
 
 
 class WordBody:
@@ -51,22 +51,30 @@ class WordBody:
         return f"{html}<hr><ol>{notes}</ol>" if notes else html
 
     def _blocks(self, parent: Element, part: WordPart) -> Iterator[WordBlock]:
-        runs, carried = Runs(part, self.styles, self._note_mark), list[str]()
+        runs, carried = Runs(parent, part, self.styles, self._note_mark), list[str]()
         for element in within(parent, "p", "tbl", "altChunk", "bookmarkStart", "oMathPara"):
             name = local(element)
             if name == "tbl":
+                if runs.fields.in_code:
+                    continue
                 yield WordBlock("", table_html(element, lambda cell: self._content(cell, part)))
             elif name == "altChunk":
                 yield WordBlock("", imported_html(part.inside(element.get(R + "id"))))
             else:
                 self._bookmarks += (mark.get(W + "name", "") for mark in element.iter(W + "bookmarkStart"))
-                carried.append(runs.html(element if name == "p" else [element]))
-                # A paragraph whose end was deleted runs on into the next.
-                if element.find(_DELETED_MARK) is None or not _is_before_paragraph(element):
-                    yield from self._paragraph(element, "".join(carried))
+                carried.append(runs.html(element))
+                # A paragraph whose end is deleted, or part of a field's code, runs on into the next.
+                is_gone = runs.fields.in_code or _has_deleted_mark(element)
+                if not (is_gone and _is_before_paragraph(element)):
+                    if any(carried) or not (is_gone or self._has_hidden_mark(element)):  # Else it takes no number.
+                        yield from self._paragraph(element, "".join(carried))
                     carried.clear()
                 while runs.boxes:
                     yield from self._blocks(runs.boxes.pop(0), part)
+
+    def _has_hidden_mark(self, paragraph: Element) -> bool:
+        inherited = self.styles.for_runs(paragraph)
+        return any(self.styles.of_run(mark, inherited).is_hidden for mark in paragraph.iterchildren(W + "pPr"))
 
     def _paragraph(self, paragraph: Element, html: str) -> Iterator[WordBlock]:
         tag, properties = self.styles.of_paragraph(paragraph)
@@ -76,6 +84,8 @@ class WordBody:
         html = re.sub("</?code>", "", html).replace("<br>", "\n") if tag == "pre" else _SPACES.sub(" ", trimmed)
         if item and tag[0] in "ht":
             html, item = f"{escape(item.label)} {html}".lstrip(), None
+        elif item and item.label and not item.counter:
+            html = f"{escape(item.label)} {html}"
         anchors = "".join(f'<span id="{bookmark_id(name)}"></span>' for name in self._bookmarks)
         self._bookmarks.clear()
         yield WordBlock('p dir="rtl"' if tag == "p" and is_on(properties.get("bidi")) else tag, anchors + html, item)
@@ -98,6 +108,10 @@ class WordBody:
         author = note.get(W + "author", "").strip()
         label = escape(f"Comment by {author}: " if author else "Comment: ") * (key[0] == "comment")
         return f'<li id="note-{number}">{label}{self._content(note, part)} <a href="#note-ref-{number}">↩</a></li>'
+
+
+def _has_deleted_mark(paragraph: Element) -> bool:
+    return any(paragraph.find(f"{W}pPr/{W}rPr/{W}{change}") is not None for change in ("del", "moveFrom"))
 
 
 def _is_before_paragraph(element: Element) -> bool:

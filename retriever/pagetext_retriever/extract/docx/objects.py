@@ -1,6 +1,7 @@
 """What a Word file holds besides text: pictures, charts, SmartArt, embedded objects and imported files."""
 
 import email
+from collections.abc import Iterator
 from html import escape
 
 from w3lib.encoding import html_to_unicode
@@ -13,29 +14,30 @@ from pagetext_retriever.extract.own_pictures import INSIDE
 from pagetext_retriever.extract.zipped import Element, address_of, text_of
 
 
-def drawing_html(drawing: Element, part: WordPart) -> str:
-    """All of a drawing but its text boxes."""
-    html, alt = [], ""
-    sorts = ("docPr", "blip", "imagedata", "chart", "relIds", "textpath", "OLEObject", "control", "contentPart")
-    for element in within(drawing, *sorts, "txbxContent"):
+def drawn(drawing: Element, part: WordPart) -> Iterator[tuple[str, str]]:
+    """All of a drawing but its text boxes: each piece's HTML, and the target of its link."""
+    alt = whole = target = ""
+    sorts = ("docPr", "cNvPr", "blip", "imagedata", "chart", "relIds", "textpath", "OLEObject", "control")
+    for element in within(drawing, *sorts, "contentPart", "txbxContent"):
         match local(element):
             case "docPr":
                 alt = element.get("descr", "").strip() or element.get("title", "")
+                whole = target = _clicked(element, part)
+            case "cNvPr":  # One picture of a group may have its own link.
+                target = _clicked(element, part) or whole
             case "blip":
-                html.append(_picture(part, element.get(R + "embed") or element.get(R + "link"), alt))
+                yield _picture(part, element.get(R + "embed") or element.get(R + "link"), alt), target
             case "imagedata":
                 shape = next(element.iterancestors())
-                html.append(_picture(part, element.get(R + "id"), shape.get("alt", "")))
+                yield _picture(part, element.get(R + "id"), shape.get("alt", "")), shape.get("href", "")
             case "chart":
-                chart = part.inside(element.get(R + "id")).optional()
-                html.append(_mark("Chart", _words(chart) or alt))
+                yield _mark("Chart", _words(part.inside(element.get(R + "id")).optional()) or alt), target
             case "relIds":
-                html.append(_mark("Diagram", _words(part.inside(element.get(R + "dm")).optional()) or alt))
+                yield _mark("Diagram", _words(part.inside(element.get(R + "dm")).optional()) or alt), target
             case "textpath":
-                html.append(escape(f" {element.get('string', '')} "))
+                yield escape(f" {element.get('string', '')} "), target
             case "OLEObject" | "control" | "contentPart":
-                html.append(_mark("Object", element.get("ProgID", "")))
-    return "".join(html)
+                yield _mark("Object", element.get("ProgID", "")), target
 
 
 def imported_html(part: WordPart) -> str:
@@ -50,6 +52,10 @@ def imported_html(part: WordPart) -> str:
         text = html_to_unicode(None, part.archive.read(part.name))[1]
         return read_whole(parse(escape(text).replace("\n", "<p>") if extension == "txt" else text))
     return "<p>[Imported document]</p>"
+
+
+def _clicked(properties: Element, part: WordPart) -> str:
+    return "".join(part.target(link.get(R + "id")) for link in properties.findall("{*}hlinkClick")[:1])
 
 
 def _picture(part: WordPart, key: str | None, alt: str) -> str:

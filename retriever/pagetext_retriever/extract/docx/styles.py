@@ -25,27 +25,45 @@ class _Style:
     run: dict[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, slots=True)
+class RunStyle:
+    tags: tuple[str, ...] = ()
+    """Of its emphasis, without the paragraph's: a heading is not bold text."""
+    properties: dict[str, str] = field(default_factory=dict)
+    is_hidden: bool = False
+
+
 class Styles:
     def __init__(self, root: Element) -> None:
         self._elements = {style.get(W + "styleId", ""): style for style in root.iterchildren(W + "style")}
         self._styles = {"": _Style()}
+        usual = (key for key, each in self._elements.items() if is_on(each.get(W + "default")))
+        self._usual = next((key for key in usual if self._elements[key].get(W + "type") == "paragraph"), "")
         language = root.find(f"{W}docDefaults//{W}lang")
         self.language = "" if language is None else language.get(W + "val", "")
 
     def of_paragraph(self, paragraph: Element) -> tuple[str, dict[str, str]]:
         """Its tag, or `title`, and its properties with those that it inherits."""
         own = settings(paragraph, "pPr")
-        style = self._style(own.get("pStyle", ""))
+        style = self._style(own.get("pStyle", self._usual))
         return _outlined(own, style.tag), style.paragraph | own
 
-    def of_run(self, run: Element) -> tuple[str, ...]:
-        if not (own := settings(run, "rPr")):
-            return ()
-        said = self._style(own.get("rStyle", "")).run | own
+    def for_runs(self, paragraph: Element) -> dict[str, str]:
+        """The properties that its style gives to its runs."""
+        return self._style(settings(paragraph, "pPr").get("pStyle", self._usual)).run
+
+    def of_run(self, run: Element, inherited: dict[str, str]) -> RunStyle:
+        """`run` may be a paragraph's `pPr`, for its mark."""
+        own = run_settings(run)
+        named = self._style(own.get("rStyle", "")).run
+        said = named | own
+        # Set by both styles, it is off again.
+        by_style = is_on(inherited.get("vanish")) != is_on(named.get("vanish"))
         tags = [tag for name, tag in _EMPHASIS.items() if is_on(said.get(name))]
         # A link's style underlines it, so only the run's own setting counts.
         tags += ["u"] * is_on(own.get("u") or None)
-        return (*tags, _SHIFTS[said["vertAlign"]]) if said.get("vertAlign") in _SHIFTS else tuple(tags)
+        tags += [_SHIFTS[said["vertAlign"]]] if said.get("vertAlign") in _SHIFTS else []
+        return RunStyle(tuple(tags), inherited | said, is_on(own["vanish"]) if "vanish" in own else by_style)
 
     def list_of(self, style: str) -> str:
         return self._style(style).paragraph.get("numId", "")
@@ -57,7 +75,9 @@ class Styles:
             if element is not None and depth < _DEEPEST:
                 said = {child.tag: child.get(W + "val", "") for child in element}
                 name, base = said.get(W + "name", key).lower(), self._style(said.get(W + "basedOn", ""), depth + 1)
-                paragraph, run = settings(element, "pPr"), settings(element, "rPr")
+                paragraph, run = settings(element, "pPr"), run_settings(element)
+                if "numId" in paragraph:
+                    paragraph["numberedBy"] = key  # A list's level names this style, not those based on it.
             # Subtitles and the like are often based on the title.
             tag = _TAGS.get(name) or _outlined(paragraph, "p" if base.tag == "title" else base.tag)
             if heading := _HEADING.fullmatch(name):
@@ -65,6 +85,15 @@ class Styles:
             named = {_NAMED_RUNS[name]: ""} if name in _NAMED_RUNS else {}
             self._styles[key] = _Style(tag, base.paragraph | paragraph, base.run | named | run)
         return self._styles[key]
+
+
+def run_settings(element: Element) -> dict[str, str]:
+    """With its fonts by their uses, such as `ascii`. A theme's font wins over a named one."""
+    said = settings(element, "rPr")
+    if "rFonts" in said and (fonts := element.find(f"{W}rPr/{W}rFonts")) is not None:
+        for use, font in sorted(fonts.items()):
+            said[use.removeprefix(W).removesuffix("Theme").removesuffix("theme")] = font
+    return said
 
 
 def _outlined(properties: dict[str, str], inherited: str) -> str:

@@ -25,7 +25,7 @@ def table_html(table: Element, content_of: Callable[[Element], str]) -> str:
     above: dict[int, _Cell] = {}
     headers = 0
     for row in within(table, "tr"):
-        if "del" in (said := settings(row, "trPr")):
+        if "del" in (said := settings(row, "trPr")) or is_on(said.get("hidden")):
             continue
         headers += headers == len(rows) and is_on(said.get("tblHeader"))
         column = number(said.get("gridBefore"))

@@ -7,6 +7,7 @@ from operator import add
 from typing import NamedTuple
 
 from pagetext_common.markdown_text import ATOM, CLOSE, OPEN, entities, escape, flanks, heading
+from pagetext_retriever.extract.document.maths import to_tex
 from pagetext_retriever.extract.document.svg import PREFIX as SVG
 from pagetext_retriever.extract.document.tree import BLOCKS, Node, Nodes, unescape
 
@@ -73,8 +74,8 @@ class _Line:
                 self._add_atom(f"<{node.tag}>")
                 self.add(node.children)
                 self._add_atom(f"</{node.tag}>")
-            elif node.tag == "math" and node.get("alttext").strip():
-                self._add_atom(_maths(node.get("alttext"), node.get("display") == "block"))
+            elif node.tag == "math" and (tex := node.get("alttext").strip() or to_tex(node).strip()):
+                self._add_atom(_maths(tex, node.get("display") == "block"))
             elif node.tag in ("img", "iframe", "video", "audio"):
                 self._add_atom(_media(node, "a" in self._active))
             else:
