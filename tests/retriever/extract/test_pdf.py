@@ -238,6 +238,33 @@ def test_japanese_lines_join_without_a_space(vertical):
     assert texts(read_pdf(body, URL)) == ["朝の水門を船が通る。"]
 
 
+def to_unicode(**codes):
+    pairs = "".join(f"<{ord(code):02x}> <{text.encode('utf-16-be').hex()}> " for code, text in codes.items())
+    return f"{len(codes)} beginbfchar {pairs} endbfchar".encode()
+
+
+@pytest.mark.parametrize("lam_alef", ["لا", "\ufefb"])
+def test_the_letters_of_an_arabic_ligature_keep_their_order(lam_alef):
+    font = b"/BaseFont/Helvetica/ToUnicode 5 0 R"
+    assert shown(b"(abc) Tj", font=font, extra=to_unicode(a="م", b=lam_alef, c="س")) == ["سلام"]
+
+
+@pytest.mark.parametrize(
+    ("names", "widths", "mapped", "expected"),
+    [
+        (b"/equal/parenleft/parenright/plus/minus", b"770 380 380 770 770", True, "=()+−"),
+        (b"/onequarter/eth/Thorn/thorn/C0", b"770 380 380 770 770", False, "=()+−"),
+        (b"/onequarter/eth/Thorn/thorn/C20", b"770 500 500 770 770", True, "=()+≤"),
+        (b"/onequarter/eth/Thorn/thorn/a", b"750 500 556 500 444", True, "¼ðÞþa"),
+        (b"/onequarter/eth/Thorn/thorn/a", b"600 600 600 600 600", False, "¼ðÞþa"),
+    ],
+)
+def test_maths_signs_are_told_from_icelandic_letters(names, widths, mapped, expected):
+    font = b"/BaseFont/F7/Encoding<</Differences[65%s]>>/FirstChar 65/Widths[%s]" % (names, widths)
+    letters = to_unicode(A="¼", B="ð", C="Þ", D="þ")
+    assert shown(b"(ABCDE) Tj", font=font + b"/ToUnicode 5 0 R" * mapped, extra=letters) == [expected]
+
+
 def test_right_to_left_lines_are_turned_round_but_not_their_numbers():
     seen = "םימ 120 רעש"
     assert merge([PdfLine([Run(seen)], 0, 60, 0, 10, False, 1, 0)]).text == "שער 120 מים"
@@ -285,6 +312,7 @@ def test_a_stamp_across_the_text_goes(degrees):
 @pytest.mark.parametrize(
     ("stated", "expected"),
     [(junk, "At the Lock") for junk in ["Microsoft Word - x.doc", "Untitled-1", "lock.dvi", "lock_v2", "Document1", ""]]
+    + [(job, "At the Lock") for job in ["OP-CBIO200154 3401..3408", "Lock News 1..9", "doi:10.1/x.2", "LK-D-20-00154"]]
     + [("At the lock", "At the lock")],
 )
 def test_the_title_is_believable_and_not_repeated(stated, expected):

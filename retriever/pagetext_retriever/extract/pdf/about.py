@@ -10,6 +10,8 @@ from pagetext_retriever.extract.properties import authors_in, is_junk_title
 
 _TOP = 10
 """The title is among this many blocks, after at most a masthead."""
+# What typesetters call a job: a name with its range of pages, or the article's identifier.
+_JOB_NAME = re.compile(r"\d ?\.\. ?\+?\d+$|^(?:doi|pii|arxiv): ?\S*\d", re.IGNORECASE)
 
 
 def describe(
@@ -18,8 +20,10 @@ def describe(
     """The metadata, and the blocks less the title."""
     top = [block for block in blocks[:_TOP] if block.page == blocks[0].page]
     title = info.get("Title", "")
-    if is_junk_title(title):
+    if is_junk_title(title) or _JOB_NAME.search(title):
         title = _big_line(top, blocks, body_size)
+    elif _is_code(title) and _letters(title) not in _letters("".join(block.text for block in top)):
+        title = _big_line(top, blocks, body_size) or title
     metadata = Metadata(
         url=url,
         kind="pdf",
@@ -28,6 +32,11 @@ def describe(
         published=_date(info.get("CreationDate", "")),
     )
     return metadata, _without(title, len(top), blocks) or blocks
+
+
+def _is_code(title: str) -> bool:
+    """Such as a manuscript's number: many digits, and hardly a word."""
+    return sum(map(str.isdigit, title)) > 2 and sum(word.isalpha() and len(word) > 1 for word in title.split()) < 2
 
 
 def _big_line(top: list[PdfBlock], blocks: list[PdfBlock], body_size: float) -> str:

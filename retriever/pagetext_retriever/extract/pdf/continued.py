@@ -3,12 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from pagetext_retriever.extract.pdf.cells import Grid, Lines, Row
 from pagetext_retriever.extract.pdf.lines import PdfLine, PdfPage, rows
-from pagetext_retriever.extract.pdf.records import NUMERIC, Lines
-
-Row = list[tuple[Lines, int]]
-"""Each cell's lines, and how many columns it spans."""
-Grid = list[Row]
+from pagetext_retriever.extract.pdf.records import NUMERIC
 
 _CONTINUED = re.compile(
     r"\b(?:continued|continues|contin[uú]a(?:ción|ção|zione)?|cont['’]?d|cont|suite|à suivre|fortsetzung|fortgesetzt"

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from pdfminer.encodingdb import name2unicode
-from pdfminer.pdffont import PDFFont, PDFSimpleFont, PDFType1Font, PDFType3Font
+from pdfminer.pdffont import PDFFont, PDFSimpleFont, PDFType1Font, PDFType3Font, PDFUnicodeNotDefined
 from pdfminer.pdfinterp import PDFResourceManager
 from pdfminer.pdftypes import dict_value, list_value, resolve1, stream_value
 from pdfminer.psparser import PSLiteral
 
 from pagetext_retriever.extract.pdf.cff import glyph_names
+from pagetext_retriever.extract.pdf.lines import right_to_left
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|(?:CM|SF|EC)(?:SS)?[BS]X", re.IGNORECASE)
 _FIXED_WIDTH = re.compile(r"courier|mono(?!type)|consol|menlo|typewriter|(?:CM|SF|EC)TT", re.IGNORECASE)
@@ -25,6 +26,11 @@ _TYPE_1_NAME = re.compile(rb"dup (\d{1,3}) ?/(\S+) put")
 # TeX has names of its own, and one for each size of a bracket or an operator.
 _TEX_SIZE = re.compile(r"(?<=.)(?:[bB]igg?|text|display)$")
 _TEX_NAMES = {"negationslash": "uni0338", "prime": "uni2032", "subsetnoteql": "uni228A", "bardbl": "uni2016"}
+_MISTAKEN = set("¼ðÞþ")
+_SIGNS = {"equal": "=", "parenleft": "(", "parenright": ")", "plus": "+", "bracketleft": "["}
+# The rest of such a font is laid out as TeX's symbols are, and its glyphs are named for their codes.
+_LETTERED = dict(zip("¼ðÞþ½!01289fghijkp", "=()+[→′∞∈∀∃{}⟨⟩|‖√", strict=True))
+_TEX_SYMBOLS = {f"C{code}": sign for code, sign in enumerate("−·×∗÷⋄±∓⊕⊖⊗⊘⊙◯∘•≍≡⊆⊇≤≥⪯⪰∼≈⊂⊃≪≫≺≻")} | {"C138": "]"}
 
 
 class Face(dict[int, tuple[str, float]]):
@@ -48,7 +54,9 @@ class Face(dict[int, tuple[str, float]]):
         with _ignoring_damage():
             width = abs(self.font.char_width(code))
             text = self.font.to_unichr(code)
-        text = _LIGATURE.sub(_letters, text).translate(_BULLETS)
+        text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text).translate(_BULLETS)
+        if right_to_left(text):
+            text = text[::-1]  # The letters of one glyph are in reading order, and its line is turned round later.
         if len(text) == 1 and "!" <= text <= "~" and width:
             self._measure(text, width / self.em)
         self[code] = " " if text.isspace() else _NOT_TEXT.sub("", text), width
@@ -73,12 +81,6 @@ def _ignoring_damage() -> Iterator[None]:
         raise
     except Exception:
         return
-
-
-def _letters(ligature: re.Match[str]) -> str:
-    letters = unicodedata.normalize("NFKC", ligature[0])
-    # Hebrew and Arabic lines are turned round later, as a whole.
-    return letters[::-1] if ligature[0] >= "\ufb1d" else letters
 
 
 class Fonts(PDFResourceManager):
@@ -107,8 +109,11 @@ class Fonts(PDFResourceManager):
         font = super().get_font(objid, spec)
         if font not in self._faces:
             if isinstance(font, PDFSimpleFont):
+                encoding = resolve1(spec.get("Encoding", {}))
                 with _ignoring_damage():
-                    _use_built_in_encoding(font, resolve1(spec.get("Encoding", {})))
+                    _use_built_in_encoding(font, encoding)
+                with _ignoring_damage():
+                    _use_maths_signs(font, encoding)
             self._faces[font] = Face(font)
         return font
 
@@ -120,17 +125,41 @@ def _use_built_in_encoding(font: PDFSimpleFont, encoding: object) -> None:
     names = _built_in_names(font.descriptor)
     if not names:
         return
-    code = 0
-    for item in list_value(encoding.get("Differences", [])):
+    font.cid2unicode = {}
+    for code, name in (names | _differences(encoding)).items():
+        with suppress(KeyError, ValueError):
+            font.cid2unicode[code] = name2unicode(_TEX_NAMES.get(name) or _TEX_SIZE.sub("", name))
+
+
+def _use_maths_signs(font: PDFSimpleFont, encoding: object) -> None:
+    """Some journals' symbol fonts have `=()+` where Latin-1 has `¼ðÞþ`, and say that they are those letters."""
+    stated = {}
+    for code in range(256):
+        with suppress(PDFUnicodeNotDefined):
+            stated[code] = font.to_unichr(code)
+    widths = {text: width for code, text in stated.items() if text in _MISTAKEN and (width := font.char_width(code))}
+    if not widths:
+        return
+    names = _built_in_names(font.descriptor) | _differences(encoding)
+    signs = {code: _SIGNS[name] for code, name in names.items() if name in _SIGNS and stated.get(code) in _MISTAKEN}
+    # Where even the names are the letters', no real eth and thorn are as narrow as a pair of brackets.
+    has_brackets = 0 < widths.get("ð", 0) == widths.get("Þ") and widths["ð"] < 0.45
+    numbered = {code: _TEX_SYMBOLS[name] for code, name in names.items() if name in _TEX_SYMBOLS}
+    if has_brackets or (numbered and not {"a", "e", "o"} & set(names.values())):
+        signs = {code: _LETTERED[text] for code, text in stated.items() if text in _LETTERED} | numbered | signs
+    if signs:
+        font.cid2unicode, font.unicode_map = stated | signs, None
+
+
+def _differences(encoding: object) -> dict[int, str]:
+    names, code = {}, 0
+    for item in list_value(encoding.get("Differences", [])) if isinstance(encoding, dict) else []:
         if isinstance(item, int):
             code = item
         elif isinstance(item, PSLiteral):
             names[code] = str(item.name)
             code += 1
-    font.cid2unicode = {}
-    for code, name in names.items():
-        with suppress(KeyError, ValueError):
-            font.cid2unicode[code] = name2unicode(_TEX_NAMES.get(name) or _TEX_SIZE.sub("", name))
+    return names
 
 
 def _built_in_names(descriptor: Mapping[str, object]) -> dict[int, str]:

@@ -28,6 +28,7 @@ class Cell(NamedTuple):
     runs: list[Run]
     span: int = 1
     bold: bool = False
+    rows: int = 1
 
 
 class Stroke(NamedTuple):

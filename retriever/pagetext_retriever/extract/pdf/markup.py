@@ -48,9 +48,13 @@ def _table(rows: list[list[Cell]]) -> str:
     html = []
     for row in rows:
         tag = "th" if headed and row is rows[0] else "td"
-        cells = (_element(tag, cell.runs, f' colspan="{cell.span}"' * (cell.span > 1)) for cell in row)
+        cells = (_element(tag, cell.runs, _spans(cell)) for cell in row)
         html.append(f"<tr>{''.join(cells)}</tr>")
     return f"<table>{''.join(html)}</table>"
+
+
+def _spans(cell: Cell) -> str:
+    return f' colspan="{cell.span}"' * (cell.span > 1) + f' rowspan="{cell.rows}"' * (cell.rows > 1)
 
 
 def _kind(block: PdfBlock) -> str:

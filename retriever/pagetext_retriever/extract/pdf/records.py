@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from pagetext_retriever.extract.pdf.cells import Lines
 from pagetext_retriever.extract.pdf.lines import PdfLine, same_size
 
-Lines = list[PdfLine]
 Record = list[Lines]
 """A row's cells from the left, each with its lines from the top."""
 

@@ -2,19 +2,22 @@
 
 import re
 from bisect import bisect
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import fmean, median
 
-from pagetext_retriever.extract.pdf.continued import Grid, PdfTable, join_continued
+from pagetext_retriever.extract.pdf.cells import SLACK, Grid, Lines, flows
+from pagetext_retriever.extract.pdf.continued import PdfTable, join_continued
 from pagetext_retriever.extract.pdf.hyphens import Spelling
-from pagetext_retriever.extract.pdf.lines import LEADER, Cell, PdfLine, PdfPage, Run, Stroke, merge, rows, slice_runs
+from pagetext_retriever.extract.pdf.lines import LEADER, Cell, PdfLine, PdfPage, Run, Stroke, merge, rows
 from pagetext_retriever.extract.pdf.listings import find_listings
-from pagetext_retriever.extract.pdf.records import NUMERIC, Lines, Record, runs_of_records
+from pagetext_retriever.extract.pdf.numeric import numeric_tables
+from pagetext_retriever.extract.pdf.records import Record, runs_of_records
+from pagetext_retriever.extract.pdf.ruled import frames, is_coarse, is_ruled_table, ruled_grid
 
 _MOST_STROKES = 3000
-_SLACK = 3
 _MARKER = re.compile(r"\W{1,2}|[(\[]?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)\]]|\[\w+\]")
 _VALUE = re.compile(r"\w{3}|^\W?\d|[\u3040-\ud7af]")
 
@@ -31,28 +34,38 @@ def find_tables_and_listings(pages: list[PdfPage], spelling: Spelling) -> None:
 
 
 def _search(page: PdfPage) -> list[PdfTable]:
-    """Rules are the best evidence, and then the font: the words of a listing often line up like cells."""
-    tables = []
-    ruled: set[int] = set()
-    for strokes in _frames(page.strokes[:_MOST_STROKES]):
-        left, right = min(s.left for s in strokes), max(s.right for s in strokes)
-        bottom, top = min(s.bottom for s in strokes), max(s.top for s in strokes)
-        inside = [
-            line
-            for line in page.lines
-            if left - _SLACK < line.left < right and bottom < line.baseline < top and id(line) not in ruled
-        ]
-        if len(inside) > 2 and _has_values(inside):
-            grid = _ruled(inside, strokes, (left, right), (bottom, top))
-            if _is_ruled_table(grid):
-                tables.append(PdfTable(grid, inside, certain=True))
-                ruled.update(map(id, inside))
-    find_listings(page, ruled)
-    for records in runs_of_records([line for line in page.lines if id(line) not in ruled]):
+    """Rules are the best evidence, then numbers, and then the font: the words of a listing often line up like cells."""
+    strokes = page.strokes[:_MOST_STROKES]
+    tables = list(_ruled_tables(page.lines, strokes))
+    tables += numeric_tables(_outside(tables, page.lines), strokes)
+    find_listings(page, {id(line) for table in tables for line in table.lines})
+    for records in runs_of_records(_outside(tables, page.lines)):
         lines = [line for record in records for cell in record for line in cell]
         if _has_values(lines) and (aligned := _aligned(records)):
             tables.append(PdfTable(aligned, lines, certain=len(records) > 2))
     return tables
+
+
+def _outside(tables: list[PdfTable], lines: Lines) -> Lines:
+    taken = {id(line) for table in tables for line in table.lines}
+    return [line for line in lines if id(line) not in taken]
+
+
+def _ruled_tables(lines: Lines, strokes: list[Stroke]) -> Iterator[PdfTable]:
+    for frame in frames(strokes):
+        left, right = min(s.left for s in frame), max(s.right for s in frame)
+        bottom, top = min(s.bottom for s in frame), max(s.top for s in frame)
+        inside = [line for line in lines if left - SLACK < line.left < right and bottom < line.baseline < top]
+        if len(inside) > 2 and _has_values(inside):
+            # Only drawn rules make it a table: a chart's bars and ticks would part its labels too.
+            grid = ruled_grid(inside, frame, (left, right), (bottom, top), extend_columns=False)
+            if is_ruled_table(grid) and not (is_coarse(grid) and any(numeric_tables(inside, frame))):
+                if any(span > 1 for row in grid for _, span in row):
+                    grid = ruled_grid(inside, frame, (left, right), (bottom, top), extend_columns=True)
+                drawn = {line.drawn for row in grid for cell, _ in row for line in cell}
+                table = PdfTable(grid, [line for line in inside if line.drawn in drawn], certain=True)
+                lines = _outside([table], lines)
+                yield table
 
 
 def _has_values(lines: Lines) -> bool:
@@ -61,102 +74,20 @@ def _has_values(lines: Lines) -> bool:
 
 
 def _as_line(table: PdfTable, first: PdfLine, spelling: Spelling) -> PdfLine:
-    cells = [[_cell(lines, span, spelling) for lines, span in row] for row in table.grid]
+    heights = Counter(id(lines) for row in table.grid for lines, _ in row)
+    cells = [
+        [_cell(lines, span, height, spelling) for lines, span in row if (height := heights.pop(id(lines), 0))]
+        for row in table.grid
+    ]
     text = " ".join(line.text for line in table.lines)
     here = [line for line in table.lines if line.page == first.page]
     left, right = min(line.left for line in here), max(line.right for line in here)
     return replace(first, runs=[Run(text)], left=left, right=right, bold=False, tabular=True, table=cells)
 
 
-def _cell(lines: Lines, span: int, spelling: Spelling) -> Cell:
+def _cell(lines: Lines, span: int, height: int, spelling: Spelling) -> Cell:
     by_row = [merge(row).runs for _, part in groupby(lines, lambda line: line.page) for row in rows(part)]
-    return Cell(spelling.join(by_row) if lines else [], span, bool(lines) and all(line.bold for line in lines))
-
-
-def _frames(strokes: list[Stroke]) -> Iterator[list[Stroke]]:
-    """Strokes that touch one another."""
-    groups: list[tuple[Stroke, list[Stroke]]] = []
-    for stroke in sorted(strokes, key=lambda stroke: -stroke.top):
-        bounds, members = stroke, [stroke]
-        for group in [group for group in groups[-100:] if _touch(group[0], stroke)]:
-            groups.remove(group)
-            bounds = Stroke(*map(min, bounds[:2], group[0][:2]), *map(max, bounds[2:], group[0][2:]))
-            members = group[1] + members
-        groups.append((bounds, members))
-    return (members for _, members in groups if len(members) > 2)
-
-
-def _touch(one: Stroke, other: Stroke) -> bool:
-    across = one.left - _SLACK < other.right and other.left - _SLACK < one.right
-    return across and one.bottom - _SLACK < other.top and other.bottom - _SLACK < one.top
-
-
-def _ruled(lines: Lines, strokes: list[Stroke], width: tuple[float, float], height: tuple[float, float]) -> Grid:
-    uprights = [stroke for stroke in strokes if stroke.right - stroke.left < _SLACK]
-    xs = _distinct([*width, *(stroke.left for stroke in uprights)])
-    ys = _distinct([*height, *(stroke.top for stroke in strokes if stroke.top - stroke.bottom < _SLACK)])
-    grid: Grid = []
-    for top, bottom in pairwise(reversed(ys)):
-        if band := [
-            line
-            for line in lines
-            if bottom - _SLACK * (bottom == ys[0]) < line.baseline <= top + _SLACK * (top == ys[-1])
-        ]:
-            crossing = {bisect(xs, s.left) - 1 for s in uprights if s.bottom < (top + bottom) / 2 < s.top}
-            edges = sorted({0, len(xs) - 1} | crossing)
-            walls = [xs[edge] for edge in edges[1:-1]]
-            cells: list[tuple[Lines, int]] = [([], end - start) for start, end in pairwise(edges)]
-            parts = [part for line in band for part in _split(line, walls)] if cells else []
-            most_of_table = 2 * len(band) > len(lines)
-            for row in _parted(parts) if most_of_table else [parts]:
-                cells = [([], span) for _, span in cells]
-                for part in row:
-                    cells[bisect(walls, part.left + _SLACK / 2)][0].append(part)
-                grid += _unstacked(cells, most_of_table and row is parts)
-    return grid
-
-
-def _distinct(places: list[float]) -> list[float]:
-    places.sort()
-    return places[:1] + [place for before, place in pairwise(places) if place - before > _SLACK]
-
-
-def _split(line: PdfLine, walls: list[float]) -> Iterator[PdfLine]:
-    """Cells that are set tightly were read as one line."""
-    cuts = [(x, at) for x, at in line.gaps if any(abs(x - wall) < line.size / 2 for wall in walls)]
-    if not cuts:
-        yield line
-        return
-    for (left, start), (right, end) in pairwise([(line.left, -1), *cuts, (line.right, len(line.text))]):
-        past_wall = left + line.size / 2 * (start >= 0)
-        yield replace(line, runs=slice_runs(line.runs, start + 1, end), left=past_wall, right=right)
-
-
-def _parted(lines: Lines) -> list[Lines]:
-    """The rows of a band that has rules only between its columns, or else the band as it is."""
-    records = [record for run in runs_of_records(lines) for record in run]
-    found = [[line for cell in record for line in cell] for record in records]
-    with_numbers = sum(any(NUMERIC.fullmatch(line.text) for line in row) for row in found)
-    whole = (len(found) > 2 or with_numbers == 2) and sum(map(len, found)) == len(lines)
-    return found if whole and not any(row[0].text[:1].islower() for row in found) else [lines]
-
-
-def _unstacked(cells: list[tuple[Lines, int]], most_of_table: bool) -> Grid:
-    """A band holds many rows if its cells all have as many lines, in whatever order they were drawn."""
-    stacks = [rows(lines) for lines, _ in cells]
-    if len({len(stack) for stack in stacks}) > 1 or len(stacks) < 2 or len(stacks[0]) < 3 or _flows(cells[0][0]):
-        return [cells]
-    if not most_of_table and any(_flows(lines) for lines, _ in cells):
-        return [cells]
-    return [[(row, span) for row, (_, span) in zip(level, cells, strict=True)] for level in zip(*stacks, strict=True)]
-
-
-def _is_ruled_table(grid: Grid) -> bool:
-    """A chart's grid is mostly empty, and a framed page has a few long cells."""
-    sizes = [[sum(len(line.text) for line in lines) for lines, _ in row] for row in grid]
-    full = [row for row in sizes if sum(map(bool, row)) > 1]
-    filled = sum(bool(size) for row in sizes for size in row) > 0.4 * sum(map(len, sizes))
-    return len(full) > 1 and filled and (len(full) > 3 or all(min(row) < 120 for row in full))
+    return Cell(spelling.join(by_row) if lines else [], span, bool(lines) and all(line.bold for line in lines), height)
 
 
 def _aligned(records: list[Record]) -> Grid | None:
@@ -171,10 +102,10 @@ def _aligned(records: list[Record]) -> Grid | None:
     contents = any(LEADER.search(line.text) for lines in columns for line in lines) or (
         most == 2 and len(pages) > 2 and pages == sorted(pages) and pages[0] > 0
     )
-    prose = sum(map(_flows, columns)) > most / 2 and _flows(columns[0])
+    prose = sum(map(flows, columns)) > most / 2 and flows(columns[0])
     if prose and 2 * sum(any(len(cell) > 1 for cell in record) for record in records) >= len(records) - 1 > 1:
         # Cells that wrap read as running text too. A head or a column of values tells them apart.
-        prose = all(map(_flows, columns)) and not all(cell[0].bold for cell in records[0])
+        prose = all(map(flows, columns)) and not all(cell[0].bold for cell in records[0])
     if listed or contents or prose or not all(map(_lines_up, columns)):
         return None
     walls = [(one[1] + other[0]) / 2 for one, other in pairwise(spans)]
@@ -183,15 +114,6 @@ def _aligned(records: list[Record]) -> Grid | None:
         for cell in record:
             row[bisect(walls, (cell[0].left + cell[0].right) / 2)][0].extend(cell)
     return grid
-
-
-def _flows(lines: Lines) -> bool:
-    """Whether the lines read as running text."""
-    texts = [line.text for line in lines]
-    lower = fmean(text[:1].islower() for text in texts)
-    return fmean(len(text.encode()) for text in texts) > 30 or (
-        fmean(t.count(" ") for t in texts) >= 1.5 and lower > 0.3
-    )
 
 
 def _lines_up(lines: Lines) -> bool:
