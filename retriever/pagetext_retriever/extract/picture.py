@@ -49,7 +49,7 @@ def read(reading: Reading) -> bytes:
         if media_type == _AVIF and b"avis" in body[8 : int.from_bytes(body[:4])]:
             return pack(*_avif_animation(body))
         return pack(*_renditions(Rendition(media_type, body)))
-    except (struct.error, _vips().Error):
+    except (struct.error, load_vips().Error):
         raise _damaged() from None
 
 
@@ -93,7 +93,7 @@ def _avif_animation(body: bytes) -> tuple[Rendition, Rendition | None]:
         raise _damaged()
     _check_size(*struct.unpack_from(">H2xH", body, track + int.from_bytes(body[track : track + 4]) - 8))
     original = Rendition(_AVIF, body)
-    with suppress(_vips().Error):
+    with suppress(load_vips().Error):
         still, for_book = _renditions(original)
         return original, for_book or still
     return original, None
@@ -102,7 +102,7 @@ def _avif_animation(body: bytes) -> tuple[Rendition, Rendition | None]:
 def _renditions(original: Rendition) -> tuple[Rendition, Rendition | None]:
     """The usual one and, if an e-reader could not show that, one for books."""
     media_type, body = original
-    header = _vips().Image.new_from_buffer(body, "", access="sequential")
+    header = load_vips().Image.new_from_buffer(body, "", access="sequential")
     _check_size(header.width, header.height)
     fields = header.get_fields()
     # libvips reads an animated PNG as a still one.
@@ -127,7 +127,7 @@ def _renditions(original: Rendition) -> tuple[Rendition, Rendition | None]:
 
 def _shrunk(body: bytes) -> Any:
     """Upright, in 8-bit sRGB or grey. Of an animation, the first frame."""
-    image = _vips().Image.thumbnail_buffer(
+    image = load_vips().Image.thumbnail_buffer(
         body,
         _WIDTH,
         height=_LONGEST_JPEG_SIDE,
@@ -151,7 +151,7 @@ def _damaged() -> PageError:
 
 
 @cache
-def _vips() -> Any:
+def load_vips() -> Any:
     # glibc would reserve 64 MB of the process's limited address space for each of libvips's threads.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)

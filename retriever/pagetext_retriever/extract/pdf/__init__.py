@@ -1,23 +1,30 @@
 """A PDF as an article."""
 
 import os
+from collections import defaultdict
+from collections.abc import Collection
 
 from pagetext_common.errors import Code, PageError
 from pagetext_retriever.extract.draft import Draft, Reading
 from pagetext_retriever.extract.pdf.about import describe
 from pagetext_retriever.extract.pdf.blocks import gather
 from pagetext_retriever.extract.pdf.columns import columns
+from pagetext_retriever.extract.pdf.figures import repeated_pictures, take_figures
 from pagetext_retriever.extract.pdf.file import File, read_file
+from pagetext_retriever.extract.pdf.formulas import take_formulas
 from pagetext_retriever.extract.pdf.hyphens import Spelling
 from pagetext_retriever.extract.pdf.lines import PdfPage, body_size
 from pagetext_retriever.extract.pdf.listings import unmark_typescript
 from pagetext_retriever.extract.pdf.margins import clear_margins, drop_line_numbers
 from pagetext_retriever.extract.pdf.markup import to_html
+from pagetext_retriever.extract.pdf.regions import Region
 from pagetext_retriever.extract.pdf.scans import FEW_CHARACTERS, Scan
 from pagetext_retriever.extract.pdf.tables import find_tables_and_listings
 from pagetext_retriever.model.reader_settings import ReaderSettings
 
 _DEFAULTS = ReaderSettings()
+_DRAWING_ENDS = 0.85
+"""The share of a file's CPU time after which nothing more is drawn."""
 
 
 def read(reading: Reading) -> Draft:
@@ -34,18 +41,45 @@ def read_pdf(body: bytes, url: str, settings: ReaderSettings = _DEFAULTS) -> Dra
     pages = [page for page in file.pages if page.lines and page.lines[0].page not in recognised]
     pages = sorted(pages + [page for new in recognised.values() for page in new], key=lambda page: page.lines[0].page)
     size = body_size(pages)
+    sheets: dict[int, list[PdfPage]] = defaultdict(list)
+    for page in pages:
+        sheets[page.lines[0].page].append(page)
     clear_margins(pages, size, file.has_images and not recognised)
     for page in pages:
         drop_line_numbers(page)
-    spelling = Spelling(line.text for page in pages for line in page.lines)
-    find_tables_and_listings(pages, spelling)
-    blocks = gather([column for page in pages for column in columns(page.lines)], size, spelling)
-    if not blocks:
+    if not any(page.lines for page in pages):
         raise _why_empty(file, settings)
+    spelling = Spelling(line.text for page in pages for line in page.lines)
+    regions = _take_regions(file, sheets, recognised, size, spelling)
+    filled = [number for number, found in sheets.items() if any(page.lines for page in found)]
+    find_tables_and_listings(pages, spelling)
+    for region in regions:
+        sheets[region.page][0].lines.append(region)
+    in_order = (page for number in sorted(sheets) for page in sheets[number])
+    blocks = gather([column for page in in_order for column in columns(page.lines)], size, spelling)
+    if regions:
+        from pagetext_retriever.extract.pdf.drawing import draw
+
+        draw(body, regions, file.artwork, started + _DRAWING_ENDS * settings.extract_pdf_seconds)
     metadata, blocks = describe(url, file.info, blocks, size)
     metadata.page_count = file.page_count
     metadata.ocr, metadata.incomplete = bool(recognised), any(scan.is_likely for scan in unread)
-    return Draft(metadata, to_html(blocks, size))
+    return Draft(metadata, to_html(blocks, size, filled))
+
+
+def _take_regions(
+    file: File, sheets: dict[int, list[PdfPage]], recognised: Collection[int], size: float, spelling: Spelling
+) -> list[Region]:
+    """The figures and formulas of the pages that cannot be scans. A page with only a figure joins `sheets`."""
+    scanned = {*recognised, *(scan.number for scan in file.scans if scan.is_likely or scan.own_lines)}
+    repeated = repeated_pictures(file.artwork)
+    regions = []
+    for number, artwork in enumerate(file.artwork, 1):
+        if number not in scanned and number not in file.text_layers:
+            found = sheets.setdefault(number, [PdfPage([], 0, 0, [])])
+            regions += take_figures(found, number, artwork, repeated, size, spelling)
+            regions += take_formulas(found[0], size)
+    return regions
 
 
 def _recognise(

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pagetext_retriever.extract.pdf.hyphens import Spelling
 from pagetext_retriever.extract.pdf.lines import LARGER, Cell, PdfLine, Run, right_to_left, same_size, text_of
 from pagetext_retriever.extract.pdf.listings import join_listings
+from pagetext_retriever.extract.pdf.regions import Region
 
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙►➢✓] ?(?=\S)|[-–*·] (?=\S)")
 NUMBER = re.compile(r"(\d{1,3})[.)] (?=\S)")
@@ -25,6 +26,7 @@ class PdfBlock:
     page: int
     table: list[list[Cell]] | None = None
     listing: bool = False
+    region: Region | None = None
 
     @property
     def text(self) -> str:
@@ -58,6 +60,8 @@ def gather(columns: list[list[PdfLine]], body_size: float, spelling: Spelling) -
 
 
 def _block(lines: list[PdfLine], spelling: Spelling) -> PdfBlock:
+    if isinstance(first := lines[0], Region):
+        return PdfBlock(first.runs, first.size, False, True, first.page, region=first)
     if lines[0].listing:
         return PdfBlock([Run(join_listings(lines))], lines[0].size, False, True, lines[0].page, listing=True)
     bold, tabular = all(line.bold for line in lines), any(line.tabular for line in lines)
@@ -72,7 +76,7 @@ def _pitches(columns: list[list[PdfLine]]) -> dict[float, float]:
     for column in columns:
         for upper, lower in pairwise(column):
             pitch = round((upper.baseline - lower.baseline) / upper.size, 1)
-            if upper.size == lower.size and 0.9 <= pitch <= 3:
+            if upper.size == lower.size and 0.9 <= pitch <= 3 and Region not in (type(upper), type(lower)):
                 # Only a sentence that runs on is sure to be within one paragraph.
                 runs_on = lower.text[0].islower() and not _STOP.search(upper.text)
                 seen[upper.size][pitch if runs_on else min(pitch, 1.6)] += 10 if runs_on else 1
@@ -139,6 +143,10 @@ def _interrupted(groups: list[list[_Placed]], this: _Placed, body_size: float) -
         return None
     for skipped, group in enumerate(reversed(groups[-12:])):
         last = group[-1]
+        if isinstance(last.line, Region):
+            if last.line.is_formula:
+                return None
+            continue
         if last.line.size < 0.94 * this.line.size or _CAPTION.match(group[0].text) or last.line.table:
             continue
         if last.line.listing:

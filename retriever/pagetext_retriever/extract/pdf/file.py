@@ -16,14 +16,16 @@ from pdfminer.utils import decode_text
 from pagetext_common.errors import Code, PageError
 from pagetext_common.urls import resolve
 from pagetext_retriever.extract.pdf.fonts import Fonts
-from pagetext_retriever.extract.pdf.glyphs import PdfLink, Typesetter
+from pagetext_retriever.extract.pdf.glyphs import PdfLink
 from pagetext_retriever.extract.pdf.lines import PdfPage
 from pagetext_retriever.extract.pdf.scans import Scan, find_scans
+from pagetext_retriever.extract.pdf.shapes import Area, Artwork, ShapeRecorder
 
 # pdfminer warns of every oddity, and a stranger's file must not be able to fill the log.
 logging.getLogger("pdfminer").setLevel(logging.ERROR)
 
 _DECLARED_LENGTH = re.compile(rb"/Linearized\b[^>]*?/L\s+(\d{1,12})")
+_EMPTY_FORM_BYTES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,9 @@ class File:
     has_images: bool
     mostly_unnamed_glyphs: bool
     scans: list[Scan]
+    artwork: list[Artwork]
+    text_layers: set[int]
+    """The pages that are scans with the text of an earlier OCR."""
 
 
 def read_file(body: bytes, url: str) -> File:
@@ -58,7 +63,7 @@ def _read(body: bytes, url: str) -> File:
     # Offsets count from the header, whatever a server has sent before it.
     document = PDFDocument(PDFParser(io.BytesIO(body[max(body.find(b"%PDF-", 0, 1024), 0) :])))
     fonts = Fonts()
-    typesetter = Typesetter(fonts)
+    typesetter = ShapeRecorder(fonts)
     interpreter = _Interpreter(fonts, typesetter)
     for page in PDFPage.create_pages(document):
         _check_contents(page)
@@ -69,7 +74,8 @@ def _read(body: bytes, url: str) -> File:
     info = {name: _string(value) for entries in document.info[:1] for name, value in entries.items()}
     unnamed = sum(page.unnamed for page in drawn) > 4 * sum(page.named for page in drawn)
     pages, has_images = [] if unnamed else typesetter.pages, any(page.images for page in drawn)
-    return File(pages, len(drawn), info, has_images, unnamed, find_scans(drawn, typesetter.pages))
+    layers = {number for number, page in enumerate(drawn, 1) if page.is_read_scan}
+    return File(pages, len(drawn), info, has_images, unnamed, find_scans(drawn, typesetter.pages), typesetter.artwork, layers)
 
 
 def _check_contents(page: PDFPage) -> None:
@@ -102,10 +108,31 @@ def _string(value: object) -> str:
 
 
 class _Interpreter(PDFPageInterpreter):
+    device: ShapeRecorder
+
     def execute(self, streams: Sequence[object]) -> None:
         # Parsing is most of the cost, and a drawing with no text, form or image in it need not be parsed.
         if any(mark in stream_value(stream).get_data() for stream in streams for mark in (b"BT", b"Do", b"BI")):
+            self._clips: list[Area] = []
             super().execute(streams)
+        elif any(len(stream_value(stream).get_data()) > _EMPTY_FORM_BYTES for stream in streams):
+            self.device.skip_drawing()
+
+    # pdfminer ignores clipping, without which a cropped picture or a chart's curve would cover the text around it.
+    def do_W(self) -> None:
+        self.device.clip_to(self.curpath)
+
+    def do_W_a(self) -> None:
+        self.device.clip_to(self.curpath)
+
+    def do_q(self) -> None:
+        super().do_q()
+        self._clips.append(self.device.clip)
+
+    def do_Q(self) -> None:
+        super().do_Q()
+        if self._clips:
+            self.device.clip = self._clips.pop()
 
     def do_Do(self, xobjid_arg: PDFStackT) -> None:
         super().do_Do(xobjid_arg)

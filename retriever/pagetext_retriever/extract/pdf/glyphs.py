@@ -150,7 +150,7 @@ class Typesetter(PDFDevice):
                 strokes = [Stroke(*apply_matrix_rect(_UPRIGHT[turn], box)) for box in self._strokes]
                 placed = enumerate(place_scripts(self._sheets[turn].lines))
                 lines = [_line(glyphs, main, len(self.drawn), drawn) for drawn, (glyphs, main) in placed]
-                self.pages.append(PdfPage(lines, self._boxes[turn][1], self._boxes[turn][3], strokes))
+                self.pages.append(PdfPage(lines, self._boxes[turn][1], self._boxes[turn][3], strokes, turn))
 
     def paint_path(
         self, graphicstate: PDFGraphicState, stroke: bool, fill: bool, evenodd: bool, path: Sequence[PathSegment]

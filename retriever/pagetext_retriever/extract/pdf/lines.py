@@ -80,6 +80,8 @@ class PdfPage:
     bottom: float
     top: float
     strokes: list[Stroke]
+    turn: int = 0
+    """The quarter turns, clockwise, that have set its text upright."""
 
 
 def text_of(runs: Iterable[Run]) -> str:

@@ -1,33 +1,70 @@
-"""Blocks as HTML: headings, lists, tables, listings and paragraphs."""
+"""Blocks as HTML: headings, lists, tables, listings, figures and paragraphs."""
 
 import re
+from bisect import bisect
+from collections.abc import Iterable
 from html import escape
 from itertools import groupby
 
 from pagetext_retriever.extract.pdf.blocks import BULLET, NUMBER, PdfBlock
 from pagetext_retriever.extract.pdf.lines import LARGER, LEADER, Cell, Run, same_size, slice_runs, text_of
+from pagetext_retriever.extract.pdf.regions import Region
+
+_OPENING = re.compile(r"<\w+")
+_BEFORE_TEXT = re.compile(r"(?:<(?:table|tr|t[dh]|pre|code|figure|li|p|h\d)\b[^>]*>)+")
 
 
-def to_html(blocks: list[PdfBlock], body_size: float) -> str:
+def to_html(blocks: list[PdfBlock], body_size: float, pages: Iterable[int]) -> str:
+    """`pages` are the numbers of those that have something on them."""
     following = [*blocks[1:], None]
     headings = [_is_heading(block, after, body_size) for block, after in zip(blocks, following, strict=True)]
     top = max((block.size for block, heading in zip(blocks, headings, strict=True) if heading), default=0)
+    anchors = iter(_anchors(blocks, pages))
     html = []
     for kind, pairs in groupby(zip(blocks, headings, strict=True), lambda pair: "h" if pair[1] else _kind(pair[0])):
         group = [block for block, _ in pairs]
-        if kind == "h":
-            html += [_element("h2" if same_size(block.size, top) else "h3", block.runs) for block in group]
-        elif kind == "table":
-            html += [_table(block.table) for block in group if block.table]
-        elif kind == "pre":
-            html += [f"<pre><code>{escape(block.text, quote=False)}</code></pre>" for block in group]
-        elif kind == "ul":
-            html.append(f"<ul>{_items(group, BULLET)}</ul>")
-        elif kind == "ol" and _counts_from_one(group):
-            html.append(f"<ol>{_items(group, NUMBER)}</ol>")
-        else:
-            html += [_element("p", block.runs) for block in group]
+        kind = "p" if kind == "ol" and not _counts_from_one(group) else kind
+        elements = "\n".join(_anchored(_block(block, kind, top), *next(anchors)) for block in group)
+        html.append(f"<{kind}>{elements}</{kind}>" if kind in ("ul", "ol") else elements)
     return "\n".join(html)
+
+
+def _block(block: PdfBlock, kind: str, top_size: float) -> str:
+    if block.region:
+        return _region(block.region)
+    if block.table:
+        return _table(block.table)
+    if block.listing:
+        return f"<pre><code>{escape(block.text, quote=False)}</code></pre>"
+    if kind in ("ul", "ol"):
+        skip = len(block.text) - len((BULLET if kind == "ul" else NUMBER).sub("", block.text, count=1))
+        return _element("li", slice_runs(block.runs, skip, len(block.text)))
+    return _element("p" if kind != "h" else "h2" if same_size(block.size, top_size) else "h3", block.runs)
+
+
+def _anchors(blocks: list[PdfBlock], pages: Iterable[int]) -> list[tuple[int | None, list[int]]]:
+    """For each block, the page on which it is the first, and the pages that only carry it on."""
+    numbers = [block.page for block in blocks]
+    firsts = {number: at for at, number in reversed(list(enumerate(numbers)))}
+    anchors: list[tuple[int | None, list[int]]] = [(n if firsts[n] == at else None, []) for at, n in enumerate(numbers)]
+    for number in sorted(set(pages) - firsts.keys()):
+        anchors[max(bisect(numbers, number) - 1, 0)][1].append(number)
+    return anchors
+
+
+def _anchored(element: str, page: int | None, others: list[int]) -> str:
+    if others:
+        spans = "".join(f'<span id="page-{number}"></span>' for number in others)
+        element = _BEFORE_TEXT.sub(lambda tags: tags[0] + spans, element, count=1)
+    return _OPENING.sub(rf'\g<0> id="page-{page}"', element, count=1) if page else element
+
+
+def _region(region: Region) -> str:
+    words = escape(region.words, quote=False)
+    if region.is_formula:
+        return f"<p>{' '.join([region.img or words, *(escape(run.text) for run in region.caption)])}</p>"
+    mark = f"<p>[Picture: {words}]</p>" if words else "<p>[Picture]</p>"
+    return f"<figure>{region.img or mark}{_element('figcaption', region.caption) if region.caption else ''}</figure>"
 
 
 def _is_heading(block: PdfBlock, after: PdfBlock | None, body_size: float) -> bool:
@@ -58,10 +95,8 @@ def _spans(cell: Cell) -> str:
 
 
 def _kind(block: PdfBlock) -> str:
-    if block.table:
-        return "table"
-    if block.listing:
-        return "pre"
+    if block.table or block.listing:
+        return "p"
     return "ul" if BULLET.match(block.text) else "ol" if NUMBER.match(block.text) else "p"
 
 
@@ -69,14 +104,6 @@ def _counts_from_one(blocks: list[PdfBlock]) -> bool:
     """Any other numbers stay in the text, where no renumbering can change them."""
     numbers = [int(match[1]) for block in blocks if (match := NUMBER.match(block.text))]
     return len(numbers) > 1 and numbers == list(range(1, len(numbers) + 1))
-
-
-def _items(blocks: list[PdfBlock], marker: re.Pattern[str]) -> str:
-    items = []
-    for block in blocks:
-        skip = len(block.text) - len(marker.sub("", block.text, count=1))
-        items.append(_element("li", slice_runs(block.runs, skip, len(block.text))))
-    return "\n".join(items)
 
 
 def _scripted(script: str, text: str) -> str:

@@ -31,6 +31,10 @@ class Drawn:
     """Invisible glyphs, which are the text layer of an earlier OCR."""
     content_bytes: int = 0
 
+    @property
+    def is_read_scan(self) -> bool:
+        return 2 * self.hidden > self.named
+
 
 class Scan(NamedTuple):
     number: int
