@@ -162,7 +162,7 @@ def test_headings_rank_by_size_below_the_title():
     sheet = Sheet().write(["A morning", "at the lock"], y=780, size=24).write("Gates", y=720, size=14).write(STORY)
     draft = sheet.write("Paddles", y=600, font="Helvetica-Bold").write(STORY, y=588).read()
     assert draft.metadata.title == "A morning at the lock"
-    assert draft.html == f"<h2>Gates</h2>\n<p>{WHOLE}</p>\n<h3>Paddles</h3>\n<p>{WHOLE}</p>"
+    assert draft.html == f'<h2 id="page-1">Gates</h2>\n<p>{WHOLE}</p>\n<h3>Paddles</h3>\n<p>{WHOLE}</p>'
 
 
 @pytest.mark.parametrize(("marks", "tag"), [(["•", "•"], "ul"), (["1.", "2."], "ol")])
@@ -172,7 +172,7 @@ def test_marked_lines_are_a_list(marks, tag):
         % tuple(mark.encode("cp1252") for mark in marks),
         font=b"/BaseFont/Helvetica/Encoding/WinAnsiEncoding",
     )
-    assert read_pdf(body, URL).html == f"<{tag}><li>Open the paddles</li>\n<li>Wait</li></{tag}>"
+    assert read_pdf(body, URL).html == f'<{tag}><li id="page-1">Open the paddles</li>\n<li>Wait</li></{tag}>'
 
 
 @pytest.mark.parametrize(
@@ -282,7 +282,7 @@ def test_a_web_link_covers_the_words_under_it(target, expected):
     sheet = Sheet().write("See the chart if depth < 2.")
     left, right = (50 + stringWidth(text, "Helvetica", 10) for text in ("See ", "See the chart"))
     sheet.linkURL(target, (left, 698, right, 710))
-    assert sheet.read().html == f"<p>See {expected} if depth &lt; 2.</p>"
+    assert sheet.read().html == f'<p id="page-1">See {expected} if depth &lt; 2.</p>'
 
 
 def test_text_in_a_form_takes_its_place_on_the_page():

@@ -64,7 +64,11 @@ def fraction(sheet):
 )
 def test_a_chart_comes_once_with_its_caption_and_its_labels_as_alt(caption, x, y):
     root = tree(chart(Sheet().write(STORY)).write(caption, x, y, 9).write(STORY, y=380).read())
-    assert [(each.tag, each.text_content().strip()) for each in root] == [("p", WHOLE), ("figure", caption), ("p", WHOLE)]
+    assert [(each.tag, each.text_content().strip()) for each in root] == [
+        ("p", WHOLE),
+        ("figure", caption),
+        ("p", WHOLE),
+    ]
     (img,) = root.iter("img")
     assert img.get("alt") == "May June Barges"
     assert 0.25 < share(img, RED) < 0.4
@@ -101,11 +105,18 @@ def test_a_paragraph_runs_on_past_a_figure_at_the_top_of_a_page():
 def test_a_large_picture_needs_no_caption_but_logos_and_backgrounds_are_left_out():
     sheet = Sheet()
     for page in range(3):
-        photo(photo(sheet, 0, 0, 595, 842, seed=1), 380, 600, 180, 150, seed=2).write(STORY)
+        photo(photo(sheet, 0, 0, 595, 842, seed=1), 380, 600, 180, 150, seed=2).write(STORY * 2)
         photo(sheet, 60 + page, 200, 30, 30, seed=3).line(50, 180, 500, 180)
         (photo(sheet, 60, 350, 300, 200) if page == 1 else sheet).turn()
     (img,) = tree(sheet.read()).iter("img")
     assert int(img.get("width")) / int(img.get("height")) == pytest.approx(1.5, abs=0.05)
+
+
+def test_different_pictures_in_one_place_on_every_page_are_no_logo():
+    sheet = Sheet()
+    for page in range(3):
+        photo(sheet.write(STORY * 2), 60, 300, 300, 200, seed=page).turn()
+    assert sheet.read().html.count("<img") == 3
 
 
 def test_a_ruled_table_stays_a_table_under_a_figures_caption():
@@ -144,7 +155,7 @@ def test_with_no_time_to_draw_a_figure_leaves_a_mark_and_a_formula_its_text():
 def test_figures_past_the_size_limit_leave_a_mark():
     sheet = Sheet()
     for page in range(12):
-        photo(sheet.write(STORY), 60 + page, 180, 420, 420, page, 500).write(f"Figure {page}: Spray.", y=160).turn()
+        photo(sheet.write(STORY * 2), 60, 155, 400, 400, page, 500).write(f"Figure {page}: Spray.", y=140).turn()
     root = tree(sheet.read())
     drawn, marks = len(root.findall("figure/img")), root.text_content().count("[Picture]")
     assert drawn > 0 < marks

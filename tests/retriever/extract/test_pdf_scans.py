@@ -24,7 +24,7 @@ def slip(text=WORDED):
 
 
 def paragraphs(draft):
-    return [words(paragraph) for paragraph in re.findall("<p>(.*?)</p>", draft.html)]
+    return [words(paragraph) for paragraph in re.findall(r"<p\b[^>]*>(.*?)</p>", draft.html)]
 
 
 def failure(body, settings):
@@ -106,7 +106,8 @@ def test_a_text_layer_is_not_read_again():
         canvas.drawText(text)
 
     draft = read_pdf(scan([slip()], stamp=layer), URL, ON)
-    assert (draft.html, draft.metadata.ocr, draft.metadata.incomplete) == ("<p>Read long ago</p>", False, False)
+    assert draft.html == '<p id="page-1">Read long ago</p>'
+    assert (draft.metadata.ocr, draft.metadata.incomplete) == (False, False)
 
 
 def test_with_ocr_off_an_unread_scan_is_missed_but_a_cover_a_background_or_an_empty_page_is_not():

@@ -69,7 +69,8 @@ def test_scripts_are_known_by_their_baseline(source, expected):
 def test_a_script_drawn_after_its_paragraph_goes_back_into_its_line():
     x = 50 + stringWidth("Some CO", "Helvetica", 10)
     sheet = Sheet().write("Some CO").write("is left over", x=x + 7).write("each day.", y=688)
-    assert sheet.write("2", x=x, y=697.5, size=7).read().html == "<p>Some CO<sub>2</sub> is left over each day.</p>"
+    html = sheet.write("2", x=x, y=697.5, size=7).read().html
+    assert html == '<p id="page-1">Some CO<sub>2</sub> is left over each day.</p>'
 
 
 def test_a_listing_keeps_its_spaces_and_blank_lines_over_pages():
@@ -95,7 +96,7 @@ def test_a_fixed_width_font_is_known_by_its_widths():
 
 def test_a_document_typed_in_courier_is_prose():
     draft = Sheet().write("Gates", y=730, size=14).write(STORY, font="Courier").read()
-    assert draft.html == f"<p>{WHOLE}</p>"
+    assert draft.html == f'<p id="page-1">{WHOLE}</p>'
 
 
 def test_a_fixed_width_line_within_a_paragraph_is_prose():

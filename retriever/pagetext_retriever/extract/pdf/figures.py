@@ -41,14 +41,14 @@ class _Figure:
     pieces: list[Area]
 
 
-def repeated_pictures(artwork: list[Artwork]) -> set[Area]:
-    """The places of logos and backgrounds, which most pages have, or most odd or even ones."""
-    uses = Counter(area for page in artwork for area in {area for area, kind in page.shapes if kind == "picture"})
-    return {area for area, count in uses.items() if count > max(1, 0.4 * len(artwork))}
+def repeated_pictures(artwork: list[Artwork]) -> set[Shape]:
+    """Logos and backgrounds, which have one place on most pages, or on most odd or even ones."""
+    uses = Counter(shape for page in artwork for shape in {each for each in page.shapes if each.kind == "picture"})
+    return {shape for shape, count in uses.items() if count > max(1, 0.4 * len(artwork))}
 
 
 def take_figures(
-    sheets: list[PdfPage], number: int, artwork: Artwork, repeated: Collection[Area], size: float, spelling: Spelling
+    sheets: list[PdfPage], number: int, artwork: Artwork, repeated: Collection[Shape], size: float, spelling: Spelling
 ) -> list[Region]:
     """Takes their lines out of `sheets`, which hold one page's text in each direction, the main one first."""
     page = sheets[0]
@@ -56,13 +56,13 @@ def take_figures(
         return []
     view = artwork.view.turned(page.turn)
     starts = [line for line in page.lines if _CAPTION.match(line.text)][:_MOST_CAPTIONS]
-    large = [area.turned(page.turn) for area, kind in artwork.shapes if kind == "picture" and area not in repeated]
+    large = [each.area.turned(page.turn) for each in artwork.shapes if each.kind == "picture" and each not in repeated]
     if not (starts or large):
         return []
     captions = [_caption(start, page.lines) for start in starts if not _is_mid_paragraph(start, page.lines)]
     text = running_text(page.lines, size)
     prose = [area_of(line) for line in page.lines if id(line) in text]
-    shapes = [Shape(area.turned(page.turn), kind) for area, kind in artwork.shapes]
+    shapes = [Shape(area.turned(page.turn), kind) for area, kind, _ in artwork.shapes]
     pieces = list(_pieces(_foreground(shapes, view, captions, prose), page, spelling))[:_MOST_PIECES]
     fixed = {id(line) for caption in captions for line in caption} | {
         id(line)
@@ -76,9 +76,9 @@ def take_figures(
     for piece in pieces:
         held = [area for area in large if piece.holds_middle(area)]
         is_large = sum(area.width * area.height for area in held) > _SIZEABLE * view.width * view.height
-        if is_large and min(piece.width, piece.height) > _LARGE:
-            if not any(around(figure.pieces).holds_middle(piece) for figure in figures):
-                figures.append(_Figure([], [piece]))
+        is_taken = any(around(figure.pieces).holds_middle(piece) for figure in figures)
+        if is_large and not is_taken and min(piece.width, piece.height) > _LARGE:
+            figures.append(_Figure([], [piece]))
     labels = [(area.turned(page.turn), words) for area, words in artwork.labels]
     regions = []
     for figure in figures:
@@ -167,7 +167,7 @@ def _foreground(shapes: list[Shape], view: Area, captions: list[list[PdfLine]], 
 
 def _pieces(shapes: Iterator[Shape], page: PdfPage, spelling: Spelling) -> Iterator[Area]:
     """Shapes that lie close together, unless they only rule or shade text."""
-    for grown, kinds in touching((area.grown(_APART / 2, _APART / 2), kind) for area, kind in shapes):
+    for grown, kinds in touching((area.grown(_APART / 2, _APART / 2), kind) for area, kind, _ in shapes):
         area = grown.grown(-_APART / 2, -_APART / 2)
         if set(kinds) == {"straight"}:
             lines = [replace(line) for line in page.lines if grown.holds_middle(area_of(line))]
@@ -202,7 +202,9 @@ def _assign(
         for at, figure in enumerate(figures):
             label = around(map(area_of, figure.caption))
             for piece in free if not figure.pieces else ():
-                lies = "below" if label.top < piece.bottom + size else "above" if label.bottom > piece.top - size else ""
+                lies = (
+                    "below" if label.top < piece.bottom + size else "above" if label.bottom > piece.top - size else ""
+                )
                 if (lies or "beside") == side:
                     pairs.append((label.gap_across(piece) > 0, label.gap(piece), at, piece, label))
         for _, gap, at, piece, label in sorted(pairs):

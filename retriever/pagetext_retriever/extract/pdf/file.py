@@ -75,7 +75,9 @@ def _read(body: bytes, url: str) -> File:
     unnamed = sum(page.unnamed for page in drawn) > 4 * sum(page.named for page in drawn)
     pages, has_images = [] if unnamed else typesetter.pages, any(page.images for page in drawn)
     layers = {number for number, page in enumerate(drawn, 1) if page.is_read_scan}
-    return File(pages, len(drawn), info, has_images, unnamed, find_scans(drawn, typesetter.pages), typesetter.artwork, layers)
+    return File(
+        pages, len(drawn), info, has_images, unnamed, find_scans(drawn, typesetter.pages), typesetter.artwork, layers
+    )
 
 
 def _check_contents(page: PDFPage) -> None:

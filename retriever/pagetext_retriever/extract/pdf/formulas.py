@@ -23,7 +23,9 @@ def take_formulas(page: PdfPage, size: float) -> list[Region]:
     strokes = [Area(*stroke[:4]) for stroke in page.strokes[:_MOST_STROKES]]
     bars = _fraction_bars(strokes, page.lines, size)
     text = running_text(page.lines, size)
-    text -= {id(line) for bar in bars for line in page.lines if bar.grown(1, 1.3 * size).within(at := area_of(line)) == at}
+    text -= {
+        id(line) for bar in bars for line in page.lines if bar.grown(1, 1.3 * size).within(at := area_of(line)) == at
+    }
     parts: list[tuple[Area, PdfLine | None]] = [(bar.grown(size, size / 2), None) for bar in bars]
     parts += [
         (area_of(line).grown(1.3 * size, (0.2 if line.size > 0.85 * size else 0.4) * size), line)
@@ -92,8 +94,10 @@ def _fraction_bars(strokes: list[Area], lines: list[PdfLine], size: float) -> li
     for bar in level:
         if alike[round(bar.left), round(bar.right)] > 1 or any(bar.gap(other) < 1 for other in uprights):
             continue
-        near = [x for x in lines if -1.25 * size < x.baseline - bar.top < size and x.left < bar.right and bar.left < x.right]
-        # A numerator is often read as the end of the line before the fraction, and a denominator as the next one's start.
+        near = [
+            x for x in lines if -1.25 * size < x.baseline - bar.top < size and x.left < bar.right and bar.left < x.right
+        ]
+        # A numerator often ends the line before the fraction, and a denominator starts the one after it.
         has_under = any(x.baseline < bar.top and x.left > bar.left - 1 for x in near)
         has_over = any(x.baseline > bar.top - 0.4 * size and x.right < bar.right + 1 for x in near)
         fits = any(min(abs(x.left - bar.left), abs(x.right - bar.right)) < 0.3 * size for x in near)

@@ -23,9 +23,9 @@ def to_html(blocks: list[PdfBlock], body_size: float, pages: Iterable[int]) -> s
     html = []
     for kind, pairs in groupby(zip(blocks, headings, strict=True), lambda pair: "h" if pair[1] else _kind(pair[0])):
         group = [block for block, _ in pairs]
-        kind = "p" if kind == "ol" and not _counts_from_one(group) else kind
-        elements = "\n".join(_anchored(_block(block, kind, top), *next(anchors)) for block in group)
-        html.append(f"<{kind}>{elements}</{kind}>" if kind in ("ul", "ol") else elements)
+        tag = "p" if kind == "ol" and not _counts_from_one(group) else kind
+        elements = "\n".join(_anchored(_block(block, tag, top), *next(anchors)) for block in group)
+        html.append(f"<{tag}>{elements}</{tag}>" if tag in ("ul", "ol") else elements)
     return "\n".join(html)
 
 

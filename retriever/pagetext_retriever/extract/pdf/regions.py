@@ -67,8 +67,8 @@ def running_text(lines: list[PdfLine], size: float) -> set[int]:
 def touching(parts: Iterable[tuple[Area, T]]) -> list[tuple[Area, list[T]]]:
     """Parts in groups whose boxes do not overlap."""
     groups: list[tuple[Area, list[T]]] = []
-    for area, part in parts:
-        members, (left, bottom, right, top) = [part], area
+    for own, part in parts:
+        members, area, (left, bottom, right, top) = [part], own, own
         while near := [
             at
             for at, (other, _) in enumerate(groups[-_MOST_GROUPS:], max(len(groups) - _MOST_GROUPS, 0))

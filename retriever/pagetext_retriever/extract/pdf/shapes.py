@@ -1,6 +1,7 @@
 """Where a page has pictures and drawing. Only their boxes are kept."""
 
 import math
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -68,6 +69,8 @@ class Shape(NamedTuple):
     area: Area
     kind: Literal["picture", "drawing", "straight"]
     """Rules and boxes are straight: they have only level and upright sides."""
+    checksum: int = 0
+    """Of a picture's data, since some writers store a logo anew for each page."""
 
 
 @dataclass(slots=True)
@@ -85,6 +88,7 @@ class ShapeRecorder(Typesetter):
     def __init__(self, fonts: Fonts):
         super().__init__(fonts)
         self.artwork: list[Artwork] = []
+        self._checksums: dict[int | None, int] = {}
 
     def begin_page(self, page: PDFPage, ctm: Matrix) -> None:
         super().begin_page(page, ctm)
@@ -128,7 +132,7 @@ class ShapeRecorder(Typesetter):
 
     def render_image(self, name: str, stream: PDFStream) -> None:
         super().render_image(name, stream)
-        self._add(Shape(self.clip, "picture"))
+        self._add(Shape(self.clip, "picture", self._checksum(stream)))
 
     def paint_path(
         self, graphicstate: PDFGraphicState, stroke: bool, fill: bool, evenodd: bool, path: Sequence[PathSegment]
@@ -136,6 +140,11 @@ class ShapeRecorder(Typesetter):
         super().paint_path(graphicstate, stroke, fill, evenodd, path)
         if (stroke or graphicstate.ncolor not in _WHITE) and (shape := self._outline(path)):
             self._add(Shape(shape.area.within(self.clip), shape.kind))
+
+    def _checksum(self, stream: PDFStream) -> int:
+        if stream.objid is None or stream.objid not in self._checksums:
+            self._checksums[stream.objid] = zlib.crc32(stream.rawdata or b"")
+        return self._checksums[stream.objid]
 
     def _add(self, shape: Shape) -> None:
         area, shapes = shape.area, self.artwork[-1].shapes
