@@ -60,6 +60,7 @@ def keyed(request, tmp_path_factory):
     settings = {
         "clients_file": CLIENTS,
         "trusted_proxies": "127.0.0.9",
+        "allowed_hosts": "Read.lan, *.svc.example",
         "cors_origins": "https://Reader.example/, moz-extension://0A-1b",
     }
     with Server(request.param, tmp_path_factory.mktemp("keyed"), **settings) as running:

@@ -16,7 +16,7 @@ from pagetext_common.logs import REQUEST_ID_HEADER
 from pagetext_common.tasks import spawn
 from pagetext_frontend import page
 from pagetext_frontend.access.authentication import Authenticator
-from pagetext_frontend.access.callers import refuse_foreign_host
+from pagetext_frontend.access.callers import refuse_all_but_localhost
 from pagetext_frontend.access.clients import Client
 from pagetext_frontend.api import openapi
 from pagetext_frontend.api.books import Books
@@ -81,7 +81,7 @@ def create_app(
         spawn(collect_wanted(picture_lookup, len(clients) > 1, member))
 
     app = App()
-    app.add_middleware([RequestLog(), _EveryRequest(ring, articles, collect, check_host=on_loopback and not clients)])
+    app.add_middleware([RequestLog(), _EveryRequest(settings, ring, articles, collect, on_loopback and not clients)])
     if origins := settings.cors_origins:
         app.add_middleware(
             falcon.CORSMiddleware(
@@ -115,8 +115,15 @@ def _add_routes(app: App[Request, Response], routes: list[Route], keyed: bool) -
 class _EveryRequest:
     """Middleware: starts the retrievers' probes, sets common headers and checks Host."""
 
-    def __init__(self, ring: Ring, articles: Articles, on_wanted: Callable[[Member], None], check_host: bool) -> None:
-        self._on_wanted = on_wanted
+    def __init__(
+        self,
+        settings: FrontendSettings,
+        ring: Ring,
+        articles: Articles,
+        on_wanted: Callable[[Member], None],
+        check_host: bool,
+    ) -> None:
+        self._settings, self._on_wanted = settings, on_wanted
         self._ring, self._articles, self._check_host = ring, articles, check_host
 
     async def process_startup(self, scope: Mapping[str, Any], event: Mapping[str, Any]) -> None:
@@ -128,7 +135,7 @@ class _EveryRequest:
         resp.set_header("Vary", "Origin")
         # A picture's address is signed, so a page that rebinds its name learns nothing there.
         if self._check_host and not req.path.startswith(PICTURE_PREFIX):
-            refuse_foreign_host(req)
+            refuse_all_but_localhost(req, self._settings)
 
 
 async def _refuse(

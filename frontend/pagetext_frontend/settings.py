@@ -8,7 +8,7 @@ from urllib.parse import quote
 from pydantic import AfterValidator, ByteSize, Field
 from pydantic_settings import NoDecode
 
-from pagetext_common.settings import MIB, CommaSeparated, Networks, Secret, SharedSettings, Size
+from pagetext_common.settings import MIB, CommaSeparated, Networks, Secret, SharedSettings, Size, host_name
 from pagetext_common.urls import resolve
 
 
@@ -21,6 +21,10 @@ def _origin(typed: str) -> str:
     return url.removesuffix("/") or typed
 
 
+def _allowed_host(typed: str) -> str:
+    return f"*.{host_name(typed)}" if typed.startswith(("*.", ".")) else host_name(typed)
+
+
 def _public_url(typed: str) -> str:
     """Spelled so that it needs no escaping in HTML or Markdown."""
     parts = re.fullmatch(r"(https?://[\w.:\[\]-]+)(/[^?#]*)", resolve("about:blank", typed) or "")
@@ -29,10 +33,14 @@ def _public_url(typed: str) -> str:
     return parts[1] + quote(parts[2].rstrip("/"), safe="/%")
 
 
+_AllowedHost = Annotated[str, AfterValidator(_allowed_host)]
+
+
 class FrontendSettings(SharedSettings):
     clients_file: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     trusted_proxies: Networks = ()
     cors_origins: Annotated[frozenset[Annotated[str, AfterValidator(_origin)]], NoDecode, CommaSeparated] = frozenset()
+    allowed_hosts: Annotated[frozenset[_AllowedHost], NoDecode, CommaSeparated] = frozenset()
     memory_cache_bytes: Size = Field(ByteSize(64 * MIB), ge=16 * MIB)
     signing_secret: Secret | None = None
     public_url: Annotated[str, AfterValidator(_public_url)] | None = None

@@ -65,6 +65,16 @@ def test_a_trusted_network_excuses_neither_a_wrong_key_nor_another_sites_page(ke
     assert keyed.get_from("127.0.0.2", "/parser?url=x", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
 
 
+def test_a_trusted_network_needs_a_known_host_name_and_a_key_does_not(keyed):
+    rebound = {"Host": "rebound.example:8000"}
+    for path in ("/parser?url=x", "/1.0/articles?url=x", "/1.0/revisions?url=x", "/1.0/feeds?url=x", "/metrics"):
+        for headers in (rebound, rebound | {"Origin": "http://rebound.example:8000"}):
+            refused = keyed.get_from("127.0.0.2", path, headers=headers)
+            assert (refused.status_code, "PAGETEXT_ALLOWED_HOSTS" in refused.text) == (403, True)
+    for headers in ({"Host": "read.lan:8000"}, {"Host": "pagetext"}, rebound | {"x-api-key": "secret"}):
+        assert keyed.get_from("127.0.0.2", "/parser?url=x", headers=headers).status_code == 200
+
+
 @pytest.mark.parametrize(
     "headers",
     [

@@ -11,7 +11,7 @@ from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
 from pagetext_common.exchange import client_name, has_several_clients
-from pagetext_frontend.access.callers import address_of, refuse_cross_site
+from pagetext_frontend.access.callers import address_of, refuse_cross_site, refuse_foreign_host
 from pagetext_frontend.access.clients import Client
 from pagetext_frontend.model.refusals import Refusal
 from pagetext_frontend.settings import FrontendSettings
@@ -51,10 +51,12 @@ class Authenticator:
         # Against CSRF: with no key needed, any web page could send requests through a browser at a trusted address.
         refuse_cross_site(req, self._settings.cors_origins)
         if not self.clients:
+            refuse_foreign_host(req, self._settings)
             return None
         address = address_of(req, self._settings.trusted_proxies)
         for network, name in self._narrowest_first:
             if address and address in network:
+                refuse_foreign_host(req, self._settings)
                 return self.count(req, name)
         raise unauthorized(f"This server needs a key. Get one from its operator, and send it in {header}.")
 

@@ -7,7 +7,9 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from falcon.asgi import Request
 
 from pagetext_common.settings import Network
+from pagetext_common.urls import host_of
 from pagetext_frontend.model.refusals import Refusal
+from pagetext_frontend.settings import FrontendSettings
 
 Address = IPv4Address | IPv6Address
 
@@ -24,13 +26,25 @@ def address_of(req: Request, trusted_proxies: Collection[Network]) -> Address | 
     return address
 
 
-def refuse_foreign_host(req: Request) -> None:
-    """Against DNS rebinding: a page whose name now resolves to 127.0.0.1 still sends that name as Host."""
-    name = req.get_header("Host", default="localhost").lower()
-    name = (name if name.endswith("]") else name.rsplit(":", 1)[0]).strip("[]").removesuffix(".")
-    address = _parse(name)
-    if not (address.is_loopback if address else name.rpartition(".")[2] == "localhost"):
-        raise Refusal(403, "Host: an open server answers only to localhost. Set PAGETEXT_CLIENTS_FILE to use any name.")
+def refuse_foreign_host(req: Request, settings: FrontendSettings) -> None:
+    """Against DNS rebinding: a page whose name now resolves to this server still sends that name as Host."""
+    name = _host(req)
+    is_public_url = settings.public_url and name.removesuffix(".") == host_of(f"{settings.public_url}/")
+    if not ("." not in name or _parse(name) or is_public_url or _is_allowed(name, settings)):
+        raise Refusal(
+            403, "Host: a caller with no key may not use this name. List it in PAGETEXT_ALLOWED_HOSTS, or use a key."
+        )
+
+
+def refuse_all_but_localhost(req: Request, settings: FrontendSettings) -> None:
+    """Stricter, for an open server on loopback: whoever reaches it, through a proxy too, is an operator."""
+    address = _parse(name := _host(req))
+    if not ((address and address.is_loopback) or _is_allowed(name, settings)):
+        raise Refusal(
+            403,
+            "Host: an open server answers only to localhost and the names in PAGETEXT_ALLOWED_HOSTS. "
+            "Set PAGETEXT_CLIENTS_FILE to use any name with a key.",
+        )
 
 
 def refuse_cross_site(req: Request, allowed: Collection[str]) -> None:
@@ -43,6 +57,19 @@ def refuse_cross_site(req: Request, allowed: Collection[str]) -> None:
         raise Refusal(
             403, "Origin: another site's page is refused. Send a key, or list that site in PAGETEXT_CORS_ORIGINS."
         )
+
+
+def _host(req: Request) -> str:
+    name = req.get_header("Host", default="localhost").lower()
+    return (name if name.endswith("]") else name.rsplit(":", 1)[0]).strip("[]")
+
+
+def _is_allowed(name: str, settings: FrontendSettings) -> bool:
+    name = name.removesuffix(".")
+    return any(
+        name.endswith(allowed[1:]) if allowed.startswith("*.") else name == allowed.strip("[]")
+        for allowed in ("localhost", "*.localhost", *settings.allowed_hosts)
+    )
 
 
 def _parse(text: str) -> Address | None:
