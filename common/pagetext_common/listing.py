@@ -1,5 +1,6 @@
 """An article's pictures, and where each stands. Entries hold this: add a field with a default, but change none."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from enum import IntFlag
@@ -16,6 +17,7 @@ from pagetext_common.urls import normalise
 MOST_PICTURES = 100
 # The key travels in a signed address, which must fit in a request line.
 _LONGEST_URL = 4000
+_DATA_ADDRESS = re.compile(r'(?:\]\(| src="| poster=")data:')
 
 Edit = tuple[int, int, str]
 """A start, an end, and what is to stand there."""
@@ -74,6 +76,13 @@ class Listing(NamedTuple):
     def without_pictures(self, article: Mapping[str, Any]) -> dict[str, Any]:
         bodies = {name: _spliced(article[name], edits) for name, edits in self.removals.items() if name in article}
         return {**article, **bodies, "image": None}
+
+    def without_data_pictures(self, article: Mapping[str, Any]) -> dict[str, Any]:
+        changed = dict(article)
+        for name in self.removals.keys() & article.keys():
+            edits = (edit for edit in self.removals[name] if _DATA_ADDRESS.search(article[name], edit[0], edit[1]))
+            changed[name] = _spliced(article[name], edits)
+        return changed
 
 
 def with_flags(packed: bytes, flags: int) -> bytes:

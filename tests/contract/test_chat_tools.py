@@ -10,7 +10,7 @@ import requests
 import trustme
 
 from tests.support.origin import Origin, Page
-from tests.support.pages import page, story
+from tests.support.pages import PARAGRAPHS, page, paragraphs, story
 from tests.support.server import key
 
 with warnings.catch_warnings(action="ignore"):  # Its models raise warnings as they are defined.
@@ -71,6 +71,36 @@ def test_only_the_article_s_formats_are_given(server, origin, formats, given):
     assert data["metadata"]["url"] == data["metadata"]["sourceURL"] == url
     assert ("rawHtml" in data.get("warning", "")) == ("warning" in given)
     assert "towpath. All rights" not in answer.text
+
+
+def test_a_data_picture_leaves_its_alt_text_on_every_route(server, origin):
+    data = f"data:image/png;base64,{'iVBORw0K' * 300}"
+    pictures = f'<p><img alt="The form" src="{data}"></p><p><img alt="The quay" src="/quay.jpg" width="600"></p>'
+    url = origin.add("/a", page("Vans", paragraphs(PARAGRAPHS[:2]) + pictures + paragraphs(PARAGRAPHS[2:])))
+    call = {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": "read_article", "arguments": {"url": url}},
+    }
+    for answer in (
+        scrape(server, url),
+        scrape(server, url, formats=["html"], removeBase64Images=None),
+        server.http.post(LOAD, json={"urls": [url]}),
+        server.http.post("/mcp", json=call),
+    ):
+        assert [part in answer.text for part in ("base64", "The form", "/quay.jpg")] == [False, True, True]
+    kept = sdk(server).scrape(url, formats=["markdown", "html"], remove_base64_images=False)
+    assert data in kept.markdown
+    assert data in kept.html
+
+
+def test_links_are_the_article_s_own_each_once(server, origin):
+    links = '<a href="./b?x=1&amp;y=2">one</a>, <a href="https://other.example/#c">two</a>, <a href="b?x=1&y=2">one</a>'
+    body = f'<p id="n">{PARAGRAPHS[0]} See {links} and <a href="#n">this</a>.</p>{paragraphs(PARAGRAPHS[1:])}'
+    scraped = sdk(server).scrape(origin.add("/a", page("Links", body)), formats=["links"])
+    assert scraped.links == [origin.url("/b?x=1&y=2"), "https://other.example/#c"]
+    assert (scraped.markdown, scraped.html, scraped.warning) == (None, None, None)
 
 
 def test_of_the_other_fields_only_max_age_0_is_obeyed(server, origin):

@@ -146,20 +146,65 @@ def test_a_ping_a_notification_and_other_http_methods(server):
 
 
 @pytest.mark.parametrize(
-    ("body", "code"),
+    ("body", "code", "echoed"),
     [
-        (b"", -32700),
-        (b'{"jsonrpc": ', -32700),
-        (b"\xff", -32700),
-        (b'[{"jsonrpc": "2.0", "id": 1, "method": "ping"}]', -32600),
-        (b'{"id": 1, "method": "ping"}', -32600),
-        (b'{"jsonrpc": "2.0", "id": null, "method": "ping"}', -32600),
-        (b'{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": []}', -32600),
+        (b"", -32700, {}),
+        (b'{"jsonrpc": ', -32700, {}),
+        (b"\xff", -32700, {}),
+        (b"[]", -32600, {}),
+        (b"[%b1]" % (b"1," * 20), -32600, {}),
+        (b'{"id": 1, "method": "ping"}', -32600, {"id": 1}),
+        (b'{"jsonrpc": "2.0", "id": null, "method": "ping"}', -32600, {}),
+        (b'{"jsonrpc": "2.0", "id": true, "method": "ping"}', -32600, {}),
+        (b'{"jsonrpc": "2.0", "id": 0, "method": "ping", "params": []}', -32600, {"id": 0}),
     ],
 )
-def test_what_is_not_one_message_is_refused(server, body, code):
+def test_what_is_no_message_is_refused_with_its_id_or_none(server, body, code, echoed):
     answer = server.http.post("/mcp", content=body)
-    assert (answer.status_code, answer.json()["id"], answer.json()["error"]["code"]) == (400, None, code)
+    rest = answer.json()
+    assert (answer.status_code, rest.pop("error")["code"], rest) == (400, code, {"jsonrpc": "2.0", **echoed})
+
+
+def test_only_2025_03_26_has_batches(server):
+    ping, notice = {"jsonrpc": "2.0", "id": 1, "method": "ping"}, {"jsonrpc": "2.0", "method": "notifications/x"}
+    batch = [ping, notice, ping | {"id": "b", "method": "other"}, ping | {"id": 3, "method": "initialize"}, 4]
+    answers = server.http.post("/mcp", json=batch).json()
+    outcomes = [(each.get("id", "none"), each.get("error", {}).get("code")) for each in answers]
+    assert outcomes == [(1, None), ("b", -32601), (3, -32600), ("none", -32600)]
+    assert server.http.post("/mcp", json=[notice, notice]).status_code == 202
+    for version, status in (("2025-03-26", 200), ("2025-06-18", 400), (NEWEST, 400)):
+        assert server.http.post("/mcp", json=[ping], headers={"MCP-Protocol-Version": version}).status_code == status
+
+
+def test_each_message_of_a_batch_counts_towards_the_rate(keyed):
+    pings = [{"jsonrpc": "2.0", "id": number, "method": "ping"} for number in range(3)]
+    first, *others = keyed.http.post("/mcp", json=pings, headers=key("batch-secret")).json()
+    assert first["result"] == {}
+    assert [(each["id"], each["error"]["data"]["code"]) for each in others] == [
+        (1, "rate_limited"),
+        (2, "rate_limited"),
+    ]
+    spent = send(keyed, "ping", headers=key("batch-secret"))
+    assert (spent.status_code, spent.json()["id"], "Retry-After" in spent.headers) == (429, 7, True)
+
+
+def test_the_real_client_reaches_one_function_of_a_manual_in_one_call(server, origin):
+    names = [f"gate{number}" for number in range(30)]
+    entries = "".join(
+        f'<dt class="sig" id="Lock.{name}">Lock.{name}(level)</dt><dd><p>Opens {name}. {PARAGRAPHS[0]}</p></dd>'
+        for name in names
+    )
+    url = origin.add("/manual", page("Locks", f"{paragraphs(PARAGRAPHS)}<h2>Gates</h2><dl>{entries}</dl>"))
+
+    async def conversation(client):
+        asks = [{"url": f"{url}#Lock.gate21"}, {"url": url, "find": "lock.gate21()"}, {"url": f"{url}#Lock.weir"}]
+        return [(await client.call_tool("read_article", ask | {"max_length": 150})).content for ask in asks]
+
+    by_fragment, by_find, unknown = talk(server, "auto", conversation)
+    assert by_fragment[0].text.startswith("`Lock.gate21(level)`\n\nOpens gate21.")
+    assert by_find[0].text.endswith(f"under: Gates]\n{by_fragment[0].text}")
+    assert "#Lock.weir was not found" in unknown[1].text
+    assert unknown[1].text.endswith(": ## Gates")
 
 
 @pytest.mark.parametrize(

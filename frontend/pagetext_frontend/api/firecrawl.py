@@ -1,6 +1,8 @@
 """Firecrawl's scrape routes, v1 and v2."""
 
 import asyncio
+import re
+from html import unescape
 from typing import Literal, Self
 
 from falcon.asgi import Request, Response
@@ -9,7 +11,7 @@ from pydantic import BaseModel, Field
 from pagetext_common.article import Format, Metadata
 from pagetext_common.errors import Failure
 from pagetext_frontend.access.authentication import Authenticator, bearer
-from pagetext_frontend.api.parsed_article import caveats, fields_of
+from pagetext_frontend.api.parsed_article import caveats, chat_fields, fields_of
 from pagetext_frontend.api.requests import from_json
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.lookup.articles import Articles
@@ -17,7 +19,10 @@ from pagetext_frontend.model.options import Options
 from pagetext_frontend.model.outcomes import Found, Outcome, Pending
 from pagetext_frontend.model.refusals import ErrorShape, Refusal
 
-_FORMATS: tuple[Format, ...] = ("markdown", "html")
+# Each of Firecrawl's formats, and the article's that it is made from.
+_FORMATS: dict[str, Format] = {"markdown": "markdown", "html": "html", "links": "html"}
+# The sanitiser quotes every value.
+_LINK = re.compile(r'<a(?:\s[\w-]+="[^"]*")*?\shref="([^"#][^"]*)"')
 _USUAL_SECONDS, _MOST_SECONDS, _RETRY_SECONDS = 30, 60, 5
 
 
@@ -29,13 +34,18 @@ class ScrapeRequest(BaseModel):
     """Other fields are ignored. The cache is shared, so no caller may choose a fetch's headers or its TLS checks."""
 
     url: str
-    formats: list[str | ScrapeFormat] | None = Field(None, description="`markdown`, the default, and `html` are given.")
+    formats: list[str | ScrapeFormat] | None = Field(None, description="`markdown`, the default, `html` or `links`.")
     timeout: float | None = Field(None, ge=0, description="Milliseconds, within which the answer comes.")
     maxAge: float | None = Field(None, description="With 0, the page is fetched again.")
+    removeBase64Images: bool | None = Field(None, description="Unless false, a `data:` picture leaves its alt text.")
 
     @property
     def format_names(self) -> list[str]:
         return [(it if isinstance(it, str) else it.type).strip() for it in self.formats or ()]
+
+    @property
+    def given(self) -> list[str]:
+        return [name for name in _FORMATS if name in map(str.lower, self.format_names)] or ["markdown"]
 
 
 class ScrapeMetadata(BaseModel):
@@ -55,6 +65,7 @@ class ScrapeMetadata(BaseModel):
 class ScrapeDocument(BaseModel):
     markdown: str | None = None
     html: str | None = None
+    links: list[str] | None = None
     metadata: ScrapeMetadata
     warning: str | None = None
 
@@ -117,7 +128,7 @@ class Firecrawl:
         """LibreChat hangs up at the timeout that it sends, so the answer leaves earlier, even if a retriever hangs."""
         seconds = min(asked.timeout / 1000, _MOST_SECONDS) if asked.timeout else _USUAL_SECONDS
         margin = min(seconds / 4, 1)
-        formats = [name for name in _FORMATS if name in map(str.lower, asked.format_names)] or [_FORMATS[0]]
+        formats = [_FORMATS[name] for name in asked.given]
         options = Options(formats=formats, wait=seconds - margin, refresh=asked.maxAge == 0)
         try:
             async with asyncio.timeout(seconds - margin / 2):
@@ -127,11 +138,11 @@ class Firecrawl:
 
 
 def _document(asked: ScrapeRequest, found: Found) -> ScrapeDocument:
-    fields = fields_of(found)
+    fields = fields_of(found) if asked.removeBase64Images is False else chat_fields(found)
     about = Metadata.of(fields)
     warnings = caveats(about)
     if others := [name for name in asked.format_names if name.lower() not in _FORMATS]:
-        warnings.append(f"Left out: {', '.join(others)}. The formats are markdown and html.")
+        warnings.append(f"Left out: {', '.join(others)}. The formats are markdown, html and links.")
     metadata = ScrapeMetadata(
         url=asked.url,
         sourceURL=asked.url,
@@ -144,6 +155,7 @@ def _document(asked: ScrapeRequest, found: Found) -> ScrapeDocument:
         ogSiteName=about.site_name,
         favicon=about.favicon,
     )
-    return ScrapeDocument(
-        markdown=fields.get("markdown"), html=fields.get("html"), metadata=metadata, warning=" ".join(warnings) or None
-    )
+    if "links" in asked.given:
+        fields["links"] = list(dict.fromkeys(map(unescape, _LINK.findall(fields["html"]))))
+    bodies = {name: fields[name] for name in asked.given}
+    return ScrapeDocument(**bodies, metadata=metadata, warning=" ".join(warnings) or None)

@@ -1,46 +1,48 @@
 """The Model Context Protocol over HTTP: stateless, in plain JSON, with one tool."""
 
+import asyncio
 import base64
 import codecs
+from contextlib import suppress
 from enum import IntEnum
 from importlib.metadata import version
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from falcon.asgi import Request, Response
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, RootModel, SerializerFunctionWrapHandler, ValidationError, model_serializer
+from pydantic_core import from_json
 
 from pagetext_frontend.access.authentication import Authenticator, bearer
 from pagetext_frontend.api.bodies import read_body
-from pagetext_frontend.api.parsed_article import NoArticle, ParsedArticle, caveats, read
+from pagetext_frontend.api.parsed_article import NoArticle, found_in
+from pagetext_frontend.api.read_article import ReadArticle, text_and_note
 from pagetext_frontend.api.requests import MOST_JSON_BYTES
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.lookup.articles import Articles
+from pagetext_frontend.model.options import Options
 from pagetext_frontend.model.refusals import ErrorShape, Refusal
 
 Json = dict[str, Any]
+Id = int | str | None
 
 # Clients of the older versions open with `initialize`. In the newest, each request states its version in `_meta`.
 _NEWEST, _HANDSHAKE_VERSIONS = "2026-07-28", ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _VERSIONS = [_NEWEST, *_HANDSHAKE_VERSIONS]
+# The only version with batches, and the last whose requests do not state it.
+_WITH_BATCHES, _MOST_IN_BATCH = "2025-03-26", 20
+_MOST_REFUSED_BYTES = 64 << 10
 _META = "io.modelcontextprotocol/"
 _SERVER = {"name": "pagetext", "version": version("pagetext")}
 _CAPABILITIES: Json = {"tools": {}}
 _CACHING = {"cacheScope": "public", "ttlMs": 3_600_000}
 
 
-class ReadArticle(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    url: str = Field(description="The address of the page or document.")
-    start: int = Field(0, ge=0, description="The character at which to start, to go on with a long article.")
-    max_length: int = Field(20_000, ge=1, description="The most characters to return.")
-
-
 _TOOL = {
     "name": "read_article",
     "title": "Read an article",
     "description": "Returns the article of a web page, PDF, Word file or book as Markdown, without menus or adverts. "
-    "A note after it gives the title and source and, if there is more, the start for the next call.",
+    "A note after it gives the title and source and, if there is more, the headings and the start for the next call. "
+    "In a long document, go straight to what you need with find, or with a #fragment such as #installing or #page=7.",
     "inputSchema": ReadArticle.model_json_schema(),
     "annotations": {"readOnlyHint": True, "openWorldHint": True},
 }
@@ -63,6 +65,10 @@ class RpcRequest(BaseModel):
     params: Json | None = None
 
 
+class RpcBody(RootModel[RpcRequest | Annotated[list[Any], Field(min_length=1, max_length=_MOST_IN_BATCH)]]):
+    """One message, or in 2025-03-26 a batch. Each of a batch's is answered or refused by itself."""
+
+
 class RpcResult(BaseModel):
     jsonrpc: Literal["2.0"] = "2.0"
     id: int | str
@@ -77,7 +83,7 @@ class RpcReason(BaseModel):
 
 class RpcError(ErrorShape):
     jsonrpc: Literal["2.0"] = "2.0"
-    id: int | str | None = None
+    id: int | str | None = Field(None, description="Left out if the request has none that can be read.")
     error: RpcReason
 
     @classmethod
@@ -87,11 +93,21 @@ class RpcError(ErrorShape):
         code = RpcCode.INTERNAL_ERROR if refusal.status >= 500 else RpcCode.INVALID_REQUEST
         return cls(error=RpcReason(code=code, message=refusal.message, data={"code": refusal.code}))
 
+    @model_serializer(mode="wrap")
+    def _without_null_id(self, serialise: SerializerFunctionWrapHandler) -> Json:
+        return {name: value for name, value in serialise(self).items() if value is not None}
+
 
 class RpcRefusal(Refusal):
-    def __init__(self, asked: RpcRequest | None, code: RpcCode, message: str, status: int = 400, **data: Any) -> None:
+    def __init__(self, request_id: Id, code: RpcCode, message: str, status: int = 400, **data: Any) -> None:
         super().__init__(status, message)
-        self.request_id, self.reason = asked.id if asked else None, RpcReason(code=code, message=message, data=data)
+        self.request_id, self.reason = request_id, RpcReason(code=code, message=message, data=data)
+
+    @classmethod
+    def answering(cls, message: object, refusal: Refusal) -> Self:
+        answer = cls(_id_of(message), RpcCode.INVALID_REQUEST, refusal.message, refusal.status)
+        answer.reason, answer.headers = RpcError.of(refusal).error, refusal.headers
+        return answer
 
 
 class Mcp:
@@ -99,21 +115,58 @@ class Mcp:
         self._access, self._articles = access, articles
 
     def routes(self) -> list[Route]:
-        answers: dict[int, object] = {200: RpcResult | RpcError, 202: {}, 404: RpcError}
-        return [Route("POST", "/mcp", self.message, answers, body=RpcRequest, errors=RpcError)]
+        answers: dict[int, object] = {200: RpcResult | RpcError | list[RpcResult | RpcError], 202: {}, 404: RpcError}
+        return [Route("POST", "/mcp", self.message, answers, body=RpcBody, errors=RpcError)]
 
     async def message(self, req: Request, resp: Response) -> None:
         """One message of the Model Context Protocol. Its tool `read_article` gives a page's article in Markdown."""
-        self._access.admit(req, bearer(req))
-        asked = _parse((await read_body(req, MOST_JSON_BYTES)).read())
+        await self._admit(req)
+        body = await _read_json(req, MOST_JSON_BYTES)
+        if isinstance(body, list):
+            answers = await self._batch(req, body)
+            resp.text = f"[{','.join(answers)}]" if answers else None
+        else:
+            resp.text = await self._answer(req, _parse(body))
+        resp.status = 200 if resp.text else 202
+
+    async def _admit(self, req: Request) -> None:
+        """A refusal carries the request's id, since the Python client shows no error that lacks one."""
+        try:
+            self._access.admit(req, bearer(req))
+        except Refusal as refusal:
+            body = None
+            with suppress(Refusal):
+                body = await _read_json(req, _MOST_REFUSED_BYTES)
+            raise RpcRefusal.answering(body, refusal) from None
+
+    async def _batch(self, req: Request, messages: list[object]) -> list[str]:
+        if _version_of(req) != _WITH_BATCHES or not 0 < len(messages) <= _MOST_IN_BATCH:
+            message = f"body: send one JSON-RPC message. Only {_WITH_BATCHES} has batches, of 1 to {_MOST_IN_BATCH}."
+            raise RpcRefusal(None, RpcCode.INVALID_REQUEST, message)
+
+        async def answer(index: int, message: object) -> str | None:
+            try:
+                if index:  # Each message counts towards the rate.
+                    self._access.admit(req, bearer(req))
+                if (asked := _parse(message)).method == "initialize":
+                    raise Refusal(400, "method: initialize may not be part of a batch.")
+                return await self._answer(req, asked)
+            except Refusal as refusal:
+                is_notification = isinstance(message, dict) and "method" in message and "id" not in message
+                return (
+                    None if is_notification else RpcError.of(RpcRefusal.answering(message, refusal)).model_dump_json()
+                )
+
+        return list(filter(None, await asyncio.gather(*map(answer, range(len(messages)), messages))))
+
+    async def _answer(self, req: Request, asked: RpcRequest) -> str | None:
         if "id" not in asked.model_fields_set:
-            resp.status = 202
-            return
+            return None
         is_newest = asked.method != "initialize" and _check_version(req, asked) == _NEWEST
         result = await self._result(asked, is_newest)
         if is_newest:
             result |= {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}}
-        resp.text = RpcResult(id=asked.id, result=result).model_dump_json()
+        return RpcResult(id=asked.id, result=result).model_dump_json()
 
     async def _result(self, asked: RpcRequest, is_newest: bool) -> Json:
         params = asked.params or {}
@@ -131,10 +184,10 @@ class Mcp:
             case "tools/call" if params.get("name") == _TOOL["name"]:
                 return await self._read_article(params.get("arguments") or {})
             case "tools/call":
-                raise RpcRefusal(asked, RpcCode.INVALID_PARAMS, "name: unknown tool. Call read_article.", 200)
+                raise RpcRefusal(asked.id, RpcCode.INVALID_PARAMS, "name: unknown tool. Call read_article.", 200)
         # To a client of the handshake, a 404 says that its session has ended.
         message = "method: unknown. This server has tools/list and tools/call."
-        raise RpcRefusal(asked, RpcCode.METHOD_NOT_FOUND, message, 404 if is_newest else 200)
+        raise RpcRefusal(asked.id, RpcCode.METHOD_NOT_FOUND, message, 404 if is_newest else 200)
 
     async def _read_article(self, arguments: object) -> Json:
         """A mistake is the tool's result, not the protocol's error, so that the model sees it and can correct it."""
@@ -142,7 +195,9 @@ class Mcp:
             arguments = {name: value for name, value in arguments.items() if value is not None}
         try:
             asked = ReadArticle.model_validate(arguments)
-            return _part(await read(self._articles, asked.url, "markdown"), asked)
+            options = Options(formats=["markdown", "html"] if asked.fragment else ["markdown"])
+            found = found_in(await self._articles.one(asked.url, options), options)
+            return _texts(*await asyncio.to_thread(text_and_note, found, asked))
         except ValidationError as error:
             mistakes = _describe(error, "arguments")
             return _texts(f"{mistakes} The arguments are {', '.join(ReadArticle.model_fields)}.", is_error=True)
@@ -150,12 +205,28 @@ class Mcp:
             return _texts(str(error), is_error=True)
 
 
-def _parse(body: bytes) -> RpcRequest:
+async def _read_json(req: Request, limit: int) -> object:
     try:
-        return RpcRequest.model_validate_json(body.removeprefix(codecs.BOM_UTF8), strict=True)
+        return from_json((await read_body(req, limit)).read().removeprefix(codecs.BOM_UTF8))
+    except ValueError as error:
+        raise RpcRefusal(None, RpcCode.PARSE_ERROR, f"body: not JSON: {error}. Send a JSON-RPC message.") from None
+
+
+def _parse(message: object) -> RpcRequest:
+    try:
+        return RpcRequest.model_validate(message, strict=True)
     except ValidationError as error:
-        code = RpcCode.PARSE_ERROR if error.errors()[0]["type"] == "json_invalid" else RpcCode.INVALID_REQUEST
-        raise RpcRefusal(None, code, f"{_describe(error, 'body')} Send one JSON-RPC message, not a batch.") from None
+        mistakes = f"{_describe(error, 'body')} Send a JSON-RPC message."
+        raise RpcRefusal(_id_of(message), RpcCode.INVALID_REQUEST, mistakes) from None
+
+
+def _id_of(message: object) -> Id:
+    given = message.get("id") if isinstance(message, dict) else None
+    return given if type(given) in (int, str) else None
+
+
+def _version_of(req: Request) -> str:
+    return req.get_header("MCP-Protocol-Version") or _WITH_BATCHES
 
 
 def _describe(error: ValidationError, whole: str) -> str:
@@ -168,13 +239,13 @@ def _check_version(req: Request, asked: RpcRequest) -> str:
     meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
     if f"{_META}protocolVersion" in meta:
         _check_header(req, asked, "MCP-Protocol-Version", meta[f"{_META}protocolVersion"])
-    stated = req.get_header("MCP-Protocol-Version") or "2025-03-26"  # The last version without that header.
+    stated = _version_of(req)
     if stated not in _VERSIONS:
         message = f"MCP-Protocol-Version: not supported. Use one of {', '.join(_VERSIONS)}."
-        raise RpcRefusal(asked, RpcCode.UNSUPPORTED_VERSION, message, supported=_VERSIONS, requested=stated)
+        raise RpcRefusal(asked.id, RpcCode.UNSUPPORTED_VERSION, message, supported=_VERSIONS, requested=stated)
     if stated == _NEWEST:
         if missing := [_META + name for name in ("protocolVersion", "clientCapabilities") if _META + name not in meta]:
-            raise RpcRefusal(asked, RpcCode.INVALID_PARAMS, f"params._meta: must hold {' and '.join(missing)}.")
+            raise RpcRefusal(asked.id, RpcCode.INVALID_PARAMS, f"params._meta: must hold {' and '.join(missing)}.")
         _check_header(req, asked, "Mcp-Method", asked.method)
         if asked.method == "tools/call" and "name" in params:
             _check_header(req, asked, "Mcp-Name", params["name"])
@@ -184,23 +255,7 @@ def _check_version(req: Request, asked: RpcRequest) -> str:
 def _check_header(req: Request, asked: RpcRequest, header: str, in_body: object) -> None:
     encoded = f"=?base64?{base64.b64encode(str(in_body).encode()).decode()}?="
     if req.get_header(header, default="") not in (in_body, encoded):
-        raise RpcRefusal(asked, RpcCode.HEADER_MISMATCH, f"{header}: missing, or not the same as in the body.")
-
-
-def _part(article: ParsedArticle, asked: ReadArticle) -> Json:
-    """The note is a block of its own, so the parts' first blocks add up to the article exactly."""
-    about, length = article.about, len(article.content)
-    if asked.start and asked.start >= length:
-        return _texts(f"start: past the end. The article has {length} characters.", is_error=True)
-    end = min(asked.start + asked.max_length, length)
-    facts = {"Title": about.title, "Source": about.url, "By": article.author, "Published": about.published}
-    onward = f"For more, call read_article with start={end}." if end < length else "This is the end."
-    note = [
-        *(f"{name}: {value}" for name, value in facts.items() if value),
-        *caveats(about),
-        f"Characters {asked.start} to {end} of {length}. {onward}",
-    ]
-    return _texts(article.content[asked.start : end], "\n".join(note))
+        raise RpcRefusal(asked.id, RpcCode.HEADER_MISMATCH, f"{header}: missing, or not the same as in the body.")
 
 
 def _texts(*texts: str, is_error: bool = False) -> Json:

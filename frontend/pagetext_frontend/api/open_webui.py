@@ -6,7 +6,7 @@ from falcon.asgi import Request, Response
 from pydantic import BaseModel, Field
 
 from pagetext_frontend.access.authentication import Authenticator, bearer
-from pagetext_frontend.api.parsed_article import fields_of
+from pagetext_frontend.api.parsed_article import chat_fields
 from pagetext_frontend.api.requests import MOST_URLS, from_json
 from pagetext_frontend.api.routes import Route
 from pagetext_frontend.api.sending import stream
@@ -48,7 +48,7 @@ async def _pages(articles: list[tuple[str, Found]]) -> AsyncIterator[list[bytes]
     """A JSON array, for which one article at a time is unpacked."""
     yield [b"["]
     for index, (url, found) in enumerate(articles):
-        fields = fields_of(found)
+        fields = chat_fields(found)
         metadata = LoadedMetadata(source=url, title=fields["title"] or url)
         page = LoadedPage(page_content=fields["markdown"], metadata=metadata)
         yield [b"," if index else b"", page.model_dump_json().encode()]

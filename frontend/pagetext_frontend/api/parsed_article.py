@@ -8,6 +8,7 @@ import orjson
 from pagetext_common.article import Format, Metadata
 from pagetext_common.async_spool import AsyncSpool
 from pagetext_common.errors import Failure, PageError
+from pagetext_common.listing import Listing
 from pagetext_common.segments import as_plain
 from pagetext_common.spool import Spool
 from pagetext_common.tasks import spawn
@@ -32,6 +33,11 @@ class ParsedArticle(NamedTuple):
 
 def fields_of(found: Found) -> dict[str, Any]:
     return dict(orjson.loads(as_plain([found.article])))
+
+
+def chat_fields(found: Found) -> dict[str, Any]:
+    """A `data:` picture leaves its alt text, since its base64 would fill a model's context."""
+    return Listing.unpack(found.pictures).without_data_pictures(fields_of(found))
 
 
 def caveats(about: Metadata) -> list[str]:
@@ -62,9 +68,13 @@ async def read(articles: Articles, url: str, form: Format = "html", html: Spool 
         work = spawn(articles.extract(url, "text/html; charset=utf-8", html, options.wanted))
         await asyncio.wait([work], timeout=options.wait)
         outcome = work.result() if work.done() else Pending()
+    fields = fields_of(found_in(outcome, options))
+    return ParsedArticle(Metadata.of(fields), fields[form])
+
+
+def found_in(outcome: Outcome, options: Options) -> Found:
     if isinstance(outcome, Found):
-        fields = fields_of(outcome)
-        return ParsedArticle(Metadata.of(fields), fields[form])
+        return outcome
     if isinstance(outcome, Failure):
         raise NoArticle(f"{outcome.message} ({outcome.code})")
     cause = f" Its last try failed: {outcome.last_error.message}" if outcome.last_error else ""
