@@ -256,6 +256,8 @@ def test_the_letters_of_an_arabic_ligature_keep_their_order(lam_alef):
         (b"/onequarter/eth/Thorn/thorn/C0", b"770 380 380 770 770", False, "=()+−"),
         (b"/onequarter/eth/Thorn/thorn/C20", b"770 500 500 770 770", True, "=()+≤"),
         (b"/onequarter/eth/Thorn/thorn/a", b"750 500 556 500 444", True, "¼ðÞþa"),
+        (b"/onequarter/eth/Thorn/thorn/f", b"770 380 380 770 500", False, "=()+{"),
+        (b"/onequarter/eth/Thorn/thorn/a", b"250 250 250 250 444", False, "¼ðÞþa"),
         (b"/onequarter/eth/Thorn/thorn/a", b"600 600 600 600 600", False, "¼ðÞþa"),
     ],
 )

@@ -115,3 +115,29 @@ def test_contents_and_the_axes_of_a_chart_are_no_tables():
     for x in (50, 400):
         sheet.write(["40", "30", "20", "10"], x=x, y=500, pitch=2.5)
     assert tables(write(sheet, [["2021", "2022", "2023"]], (100, 200, 300), y=405).read()) == []
+
+
+def test_a_chart_with_grid_lines_and_a_legend_is_no_table():
+    sheet = write(Sheet(), [["80", "Barges"], ["60"], ["40", "Yachts"], ["20"], ["0", "Rafts"]], (60, 200), pitch=30)
+    sheet.grid([50, 90, 300], list(range(570, 721, 30)))
+    assert tables(sheet.read()) == []
+
+
+def test_a_blank_line_across_a_ruled_band_parts_its_rows():
+    rows = [
+        ["Lock", "State"],
+        ["Mill", "Leaks at\nthe sill"],
+        ["Weir", "Sound"],
+        *[["Town", "New\nin 2020\nand dry"]] * 2,
+    ]
+    rules = [(x, *GRID[1:]) for x in ("BOX", "LINEAFTER")] + [
+        ("LINEBELOW", (0, y), (-1, y), 0.5, "black") for y in (0, 2, 3)
+    ]
+    draft = built(Table(rows, style=[*rules, ("VALIGN", (0, 0), (-1, -1), "TOP"), ("TOPPADDING", (0, 0), (-1, -1), 8)]))
+    assert tables(draft) == [[[text.replace("\n", " ") for text in row] for row in rows]]
+
+
+def test_a_long_name_of_a_section_is_not_part_of_the_indented_label_below():
+    sheet = write(Sheet(), [TOLLS[0], ["Locks on the northern river"]])
+    found = tables(write(sheet, TOLLS[1:], (60, 200, 280), y=672).read())
+    assert found == [[TOLLS[0], ["Locks on the northern river", "", ""], *TOLLS[1:]]]

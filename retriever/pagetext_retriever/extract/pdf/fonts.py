@@ -137,16 +137,18 @@ def _use_maths_signs(font: PDFSimpleFont, encoding: object) -> None:
     for code in range(256):
         with suppress(PDFUnicodeNotDefined):
             stated[code] = font.to_unichr(code)
-    widths = {text: width for code, text in stated.items() if text in _MISTAKEN and (width := font.char_width(code))}
-    if not widths:
+    widths = {text: width for code, text in stated.items() if (width := font.char_width(code))}
+    if _MISTAKEN.isdisjoint(widths) or widths.get("m", 0) > widths.get("e", 1):  # The latter is a font for text.
         return
     names = _built_in_names(font.descriptor) | _differences(encoding)
     signs = {code: _SIGNS[name] for code, name in names.items() if name in _SIGNS and stated.get(code) in _MISTAKEN}
-    # Where even the names are the letters', no real eth and thorn are as narrow as a pair of brackets.
-    has_brackets = 0 < widths.get("ð", 0) == widths.get("Þ") and widths["ð"] < 0.45
-    numbered = {code: _TEX_SYMBOLS[name] for code, name in names.items() if name in _TEX_SYMBOLS}
-    if has_brackets or (numbered and not {"a", "e", "o"} & set(names.values())):
-        signs = {code: _LETTERED[text] for code, text in stated.items() if text in _LETTERED} | numbered | signs
+    listed = resolve1(font.descriptor.get("CharSet"))
+    glyphs = {*names.values(), *(listed.decode("latin-1").split("/") if isinstance(listed, bytes) else ())}
+    if glyphs & {"onequarter", "eth", "Thorn", "thorn"} and not glyphs & {"a", "e", "o"}:
+        # Even the names are the letters'. But no real eth and thorn are as narrow as a pair of brackets.
+        numbered = {code: _TEX_SYMBOLS[name] for code, name in names.items() if name in _TEX_SYMBOLS}
+        if numbered or ("eth" in glyphs and widths.get("ð", 1) == widths.get("Þ") and widths["ð"] < 0.45):
+            signs |= {code: _LETTERED[text] for code, text in stated.items() if text in _LETTERED} | numbered
     if signs:
         font.cid2unicode, font.unicode_map = stated | signs, None
 

@@ -240,7 +240,8 @@ def _records(body: list[Lines], columns: list[Extent], rules: list[Stroke]) -> l
         after = body[at + 1][0].left if at + 1 < len(body) else one.left
         hangs = is_full and other.left > max(one.left, after) + 1
         is_long = one.right > columns[0][1] - 0.25 * (columns[0][1] - columns[0][0]) and not one.text.endswith(":")
-        runs_on = other.text[0].islower() or hangs or drop < 0.85 * pitch or (is_long and not is_full and not one.bold)
+        is_section = one.bold or (other.left > one.left + 1 and after > other.left - 1)
+        runs_on = other.text[0].islower() or hangs or drop < 0.85 * pitch or (is_long and not (is_full or is_section))
         joins = (
             not (is_full and has_values[at])
             and drop < 1.6 * other.size

@@ -1,5 +1,6 @@
 """Tables whose cells lie in a grid of rules."""
 
+import re
 from bisect import bisect
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,6 +8,8 @@ from itertools import pairwise
 from pagetext_retriever.extract.pdf.cells import CAPTION, NUMBER, SLACK, Extent, Grid, Lines, Row, covered, cut, flows
 from pagetext_retriever.extract.pdf.lines import Stroke, rows
 from pagetext_retriever.extract.pdf.records import NUMERIC, runs_of_records
+
+_TICK = re.compile(r"\$?-?\d[\d,. ]{0,12}%?")
 
 
 def frames(strokes: list[Stroke]) -> Iterator[list[Stroke]]:
@@ -54,7 +57,7 @@ def ruled_grid(lines: Lines, strokes: list[Stroke], width: Extent, height: Exten
         ]
         most_of_table = 2 * len(band) > len(lines)
         found: Grid = []
-        for row in _parted(parts) if most_of_table else [parts]:
+        for row in _parted(parts, walls, most_of_table):
             cells: Row = [([], end - start) for start, end in spans]
             for part in row:
                 cells[bisect(walls, min(part.left + part.size / 2, (part.left + part.right) / 2))][0].append(part)
@@ -115,13 +118,23 @@ def _distinct(places: list[float]) -> list[float]:
     return places[:1] + [place for before, place in pairwise(places) if place - before > SLACK]
 
 
-def _parted(lines: Lines) -> list[Lines]:
-    """The rows of a band that has rules only between its columns, or else the band as it is."""
-    records = [record for run in runs_of_records(lines) for record in run]
-    found = [[line for cell in record for line in cell] for record in records]
-    with_numbers = sum(any(NUMERIC.fullmatch(line.text) for line in row) for row in found)
-    whole = (len(found) > 2 or with_numbers == 2) and sum(map(len, found)) == len(lines)
-    return found if whole and not any(row[0].text[:1].islower() for row in found) else [lines]
+def _parted(lines: Lines, walls: list[float], most_of_table: bool) -> list[Lines]:
+    """The rows of a band that has no rules between them, or else the band as it is."""
+    if most_of_table:
+        found = [[line for cell in record for line in cell] for run in runs_of_records(lines) for record in run]
+        with_numbers = sum(any(NUMERIC.fullmatch(line.text) for line in row) for row in found)
+        whole = (len(found) > 2 or with_numbers == 2) and sum(map(len, found)) == len(lines)
+        if whole and not any(row[0].text[:1].islower() for row in found):
+            return found
+    # After a blank line across all cells, the first cell and another begin anew.
+    by_row = rows(lines)
+    found = by_row[:1]
+    for upper, lower in pairwise(by_row if walls else []):
+        is_apart = upper[0].baseline - lower[0].baseline > 1.8 * lower[0].size
+        if is_apart and lower[0].right < walls[0] < lower[-1].left + SLACK and not lower[0].text[0].islower():
+            found.append([])
+        found[-1] = found[-1] + lower
+    return found if len(found) > 1 else [lines]
 
 
 def _unstacked(cells: Row, most_of_table: bool) -> Grid:
@@ -152,9 +165,23 @@ def is_coarse(grid: Grid) -> bool:
     return sum(count for count in counts if count > 1) > 0.4 * sum(counts)
 
 
+def is_chart(lines: Lines) -> bool:
+    """Whether there is an axis: numbers that fall in equal steps, with little else on their lines."""
+    by_row = [row for row in rows(lines) if _TICK.fullmatch(row[0].text)]
+    for at in range(len(by_row) - 3):
+        ticks = by_row[at : at + 4]
+        values = [int(re.sub(r"[^-\d]", "", row[0].text)) for row in ticks]
+        steps = {upper - lower for upper, lower in pairwise(values)}
+        if len(steps) == 1 and min(steps) > 1 and sum(len(row) == 1 for row in ticks) > 1:
+            return True
+    return False
+
+
 def is_ruled_table(grid: Grid) -> bool:
     """A chart's grid is mostly empty, and a framed page has a few long cells."""
     sizes = [[sum(len(line.text) for line in lines) for lines, _ in row] for row in grid]
     full = [row for row in sizes if sum(map(bool, row)) > 1]
     filled = sum(bool(size) for row in sizes for size in row) > 0.4 * sum(map(len, sizes))
+    has_words = any(any(map(str.isalpha, line.text)) for row in grid for lines, _ in row for line in lines)
+    filled &= 3 * len(full) > len(sizes) and (has_words or all(map(all, sizes)))
     return len(full) > 1 and filled and (len(full) > 3 or all(min(row) < 120 for row in full))

@@ -15,7 +15,7 @@ from pagetext_retriever.extract.pdf.lines import LEADER, Cell, PdfLine, PdfPage,
 from pagetext_retriever.extract.pdf.listings import find_listings
 from pagetext_retriever.extract.pdf.numeric import numeric_tables
 from pagetext_retriever.extract.pdf.records import Record, runs_of_records
-from pagetext_retriever.extract.pdf.ruled import frames, is_coarse, is_ruled_table, ruled_grid
+from pagetext_retriever.extract.pdf.ruled import frames, is_chart, is_coarse, is_ruled_table, ruled_grid
 
 _MOST_STROKES = 3000
 _MARKER = re.compile(r"\W{1,2}|[(\[]?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)\]]|\[\w+\]")
@@ -59,7 +59,11 @@ def _ruled_tables(lines: Lines, strokes: list[Stroke]) -> Iterator[PdfTable]:
         if len(inside) > 2 and _has_values(inside):
             # Only drawn rules make it a table: a chart's bars and ticks would part its labels too.
             grid = ruled_grid(inside, frame, (left, right), (bottom, top), extend_columns=False)
-            if is_ruled_table(grid) and not (is_coarse(grid) and any(numeric_tables(inside, frame))):
+            if (
+                is_ruled_table(grid)
+                and not is_chart(inside)
+                and not (is_coarse(grid) and any(numeric_tables(inside, frame)))
+            ):
                 if any(span > 1 for row in grid for _, span in row):
                     grid = ruled_grid(inside, frame, (left, right), (bottom, top), extend_columns=True)
                 drawn = {line.drawn for row in grid for cell, _ in row for line in cell}
