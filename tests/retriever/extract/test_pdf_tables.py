@@ -141,3 +141,21 @@ def test_a_long_name_of_a_section_is_not_part_of_the_indented_label_below():
     sheet = write(Sheet(), [TOLLS[0], ["Locks on the northern river"]])
     found = tables(write(sheet, TOLLS[1:], (60, 200, 280), y=672).read())
     assert found == [[TOLLS[0], ["Locks on the northern river", "", ""], *TOLLS[1:]]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Lock", "Keeper"], ["North", ""], ["Mill", "Anna"], ["Weir", "Piet"], ["South", ""], ["Town", "Jan"]],
+        [*TOLLS, ["Quay", "closed", "closed"], *TOLLS[1:], ["Dock", "12", "none"]],
+        TOLLS[:2],
+    ],
+    ids=["sections", "words among numbers", "one row"],
+)
+def test_an_unruled_table_is_whole(rows):
+    assert tables(write(Sheet(), rows).read()) == [rows]
+
+
+def test_leaders_to_amounts_are_no_contents():
+    rows = [[name + " ." * 18, amount] for name, amount in [("Tolls", "1,200"), ("Rent", "300"), ("Fees", "4,500")]]
+    assert [row[1] for row in tables(write(Sheet(), rows).read())[0]] == ["1,200", "300", "4,500"]

@@ -120,14 +120,16 @@ def _without_years(page: list[Lines], run: list[int]) -> list[int]:
 
 def _parted(stretch: list[Lines]) -> bool:
     """Whether space, prose, a caption or another head lies between two rows of values."""
-    if len(stretch) > 8 or any(a[0].baseline - b[0].baseline > 3.2 * b[0].size for a, b in pairwise(stretch)):
+    drops = [(upper[0].baseline - lower[0].baseline) / lower[0].size for upper, lower in pairwise(stretch)]
+    if len(stretch) > 8 or max(drops) > 3.2:
         return True
     left, right = extent([part for part in stretch[0][1:] if is_value(part.text)])
     for row in stretch[1:-1]:
         over = [part for part in row if part.right > left and part.left < right and not is_value(part.text)]
-        if CAPTION.match(row[0].text) or len(over) > 1 or any(len(part.text) > 60 for part in over):
+        is_head = len(over) > 1 and (over[0].bold or len(stretch) > 3 or drops[0] > 1.25 * drops[-1])
+        if CAPTION.match(row[0].text) or is_head or any(len(part.text) > 60 for part in over):
             return True
-        if over and stretch[0][0].baseline - stretch[-1][0].baseline > 3.2 * row[0].size and over[0].left > left:
+        if over and sum(drops) > 3.2 and over[0].left > left:
             return True
     return False
 
@@ -214,10 +216,13 @@ def _opens_body(head: list[Lines], below: Lines, columns: list[Extent], rules: l
 
 
 def _closes_body(last: Lines, row: Lines, columns: list[Extent], rules: list[Stroke]) -> bool:
-    """Whether a row is the rest of the last label, or has a few values."""
+    """Whether a row is the rest of the last label, or of a cell, or is a row with few values."""
     drop = (last[0].baseline - row[0].baseline) / row[0].size
     if not _is_label(row, columns):
-        return drop < 2.5 and len(row) > 1 and _is_label(row[:1], columns) and all(is_value(x.text) for x in row[1:])
+        if not _is_label(row[:1], columns):
+            return drop < 1.5 and all(x.text[0].islower() and len(columns_under(x, columns)) == 1 for x in row)
+        is_full = [columns_under(x, columns) for x in row] == [range(at, at + 1) for at in range(len(columns))]
+        return drop < 2.5 and (all(is_value(x.text) for x in row[1:]) or (is_full and drop < 2 and not row[-1].bold))
     is_ruled_off = covered(rules_between(rules, last[0], row[0]), *columns[0]) > 0.5
     in_type = (row[0].size, row[0].bold) == (last[0].size, last[0].bold)
     return (
@@ -227,7 +232,9 @@ def _closes_body(last: Lines, row: Lines, columns: list[Extent], rules: list[Str
 
 def _records(body: list[Lines], columns: list[Extent], rules: list[Stroke]) -> list[Lines]:
     """Joins each line of a wrapped label to the row that has its values."""
-    has_values = [any(is_value(x.text) and x.left > columns[0][1] for x in row) for row in body]
+    has_values = [
+        len(row) == len(columns) or any(is_value(x.text) and x.left > columns[0][1] for x in row) for row in body
+    ]
     drops = [upper[0].baseline - lower[0].baseline for upper, lower in pairwise(body)]
     plain = [drop for drop, pair in zip(drops, pairwise(has_values), strict=True) if all(pair)]
     pitch = median(plain) if plain else max(drops)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
-from pagetext_retriever.extract.pdf.cells import Lines
+from pagetext_retriever.extract.pdf.cells import CAPTION, Lines
 from pagetext_retriever.extract.pdf.lines import PdfLine, same_size
 
 Record = list[Lines]
@@ -20,7 +20,11 @@ _BREAKABLE = re.compile(r"[ \-\u3040-\u9fff]")
 def runs_of_records(lines: Lines) -> Iterator[list[Record]]:
     """Rows that follow one another closely, and so may be a table."""
     run: list[Record] = []
-    for record in _records(lines):
+    records = list(_records(lines))
+    for record, after in zip_longest(records, records[1:]):
+        if run and after and _is_section(run[-1], record, after):
+            run.append(record)
+            continue
         if run and not (len(record) > 1 and 0 < _gap(run[-1], record) < _ROW_GAP):
             yield run
             run = []
@@ -28,6 +32,18 @@ def runs_of_records(lines: Lines) -> Iterator[list[Record]]:
             run.append(record)
     if run:
         yield run
+
+
+def _is_section(before: Record, record: Record, after: Record) -> bool:
+    """A name on its own in the first column, between rows that have the same columns."""
+    if len(record) > 1 or len(before) != len(after) or len(after) < 2:
+        return False
+    name = record[0][0]
+    fits = after[0][0].left - 3 * name.size < name.left and name.right < min(before[1][0].left, after[1][0].left)
+    close = 0 < _gap(before, record) < 2.6 and 0 < _gap(record, after) < 2.6
+    plain = same_size(name.size, after[0][0].size) and not (CAPTION.match(name.text) or name.listing)
+    is_head = all(cell[0].bold for cell in after)
+    return fits and close and plain and not is_head and all(map(_overlap, before[1:], after[1:]))
 
 
 def _records(lines: Lines) -> Iterator[Record]:

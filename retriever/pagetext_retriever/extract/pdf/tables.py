@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import fmean, median
 
-from pagetext_retriever.extract.pdf.cells import SLACK, Grid, Lines, flows
+from pagetext_retriever.extract.pdf.cells import SLACK, Grid, Lines, flows, is_value
 from pagetext_retriever.extract.pdf.continued import PdfTable, join_continued
 from pagetext_retriever.extract.pdf.hyphens import Spelling
 from pagetext_retriever.extract.pdf.lines import LEADER, Cell, PdfLine, PdfPage, Run, Stroke, merge, rows
@@ -19,6 +19,7 @@ from pagetext_retriever.extract.pdf.ruled import frames, is_chart, is_coarse, is
 
 _MOST_STROKES = 3000
 _MARKER = re.compile(r"\W{1,2}|[(\[]?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)\]]|\[\w+\]")
+_AMOUNT = re.compile(r"\d[.,]\d|[$€£%]")
 _VALUE = re.compile(r"\w{3}|^\W?\d|[\u3040-\ud7af]")
 
 
@@ -42,8 +43,15 @@ def _search(page: PdfPage) -> list[PdfTable]:
     for records in runs_of_records(_outside(tables, page.lines)):
         lines = [line for record in records for cell in record for line in cell]
         if _has_values(lines) and (aligned := _aligned(records)):
-            tables.append(PdfTable(aligned, lines, certain=len(records) > 2))
+            tables.append(PdfTable(aligned, lines, certain=len(records) > 2 or _heads_values(records)))
     return tables
+
+
+def _heads_values(records: list[Record]) -> bool:
+    """Two rows are enough where words head several numbers."""
+    pairs = [(upper[0].text, lower[0].text) for upper, lower in zip(records[0], records[-1], strict=False)]
+    headed = sum(upper[:3].isalpha() and is_value(lower) for upper, lower in pairs)
+    return len(records[0]) == len(records[-1]) > 2 and headed >= len(pairs) - 1
 
 
 def _outside(tables: list[PdfTable], lines: Lines) -> Lines:
@@ -103,7 +111,8 @@ def _aligned(records: list[Record]) -> Grid | None:
         return None
     listed = most == 2 and all(_MARKER.fullmatch(line.text) for line in columns[0])
     pages = [int(line.text[:5]) if line.text.isdecimal() else -1 for line in columns[-1]]
-    contents = any(LEADER.search(line.text) for lines in columns for line in lines) or (
+    amounts = fmean(_AMOUNT.search(line.text) is not None for line in columns[-1]) >= 0.5
+    contents = (not amounts and any(LEADER.search(line.text) for lines in columns for line in lines)) or (
         most == 2 and len(pages) > 2 and pages == sorted(pages) and pages[0] > 0
     )
     prose = sum(map(flows, columns)) > most / 2 and flows(columns[0])
