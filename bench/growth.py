@@ -18,6 +18,7 @@ from pagetext_retriever.workers.task import Task
 from tests.support.books import PNG
 from tests.support.drafts import URL
 from tests.support.mail import file, html, mail, multi, part, saved
+from tests.support.office import ods, ods_row, pptx, shape, text_row, xlsx
 from tests.support.pages import page, paragraphs, pdf
 from tests.support.zips import cell, chapter, docx, epub, item, numbering, para, run
 
@@ -94,6 +95,10 @@ SHAPES = {
     "DOCX table": lambda n: word_table(300 * n),
     "DOCX list": lambda n: word_list(1000 * n),
     "DOCX footnotes": lambda n: word_notes(300 * n),
+    "PPTX slides": lambda n: pptx(*(shape(prose(random.Random(at))) * 5 for at in range(50 * n))),
+    "XLSX cells": lambda n: xlsx(repeat(lambda chance: text_row(*words(chance, 10).split()), 1000 * n)),
+    "ODS cells": lambda n: ods(repeat(lambda chance: ods_row(*words(chance, 10).split()), 1000 * n)),
+    "CSV cells": lambda n: ("csv", repeat(lambda chance: words(chance, 10).replace(" ", ",") + "\n", 1000 * n)),
     "EPUB chapters": lambda n: book(20 * n, 20),
     "EPUB notes": lambda n: book(2, 200 * n),
     "mail parts": lambda n: mail_of_parts(50 * n),
@@ -104,7 +109,11 @@ SHAPES = {
 
 
 def read(source):
-    kind, body = (sniff("", source).name, source) if isinstance(source, bytes) else ("html", source.encode())
+    if isinstance(source, bytes):
+        kind, body = sniff("", source).name, source
+    else:
+        kind, text = source if isinstance(source, tuple) else ("html", source)
+        body = text.encode()
     return Task(URL, Document(URL, "", body, kind=kind), Rule())()
 
 
@@ -115,7 +124,7 @@ def kilobytes(name):
 def cost(source):
     """In a new process: the least CPU ms of five tries, the peak memory that the first added, the entry's size."""
     importlib.import_module("pagetext_retriever.workers.preload")
-    for small in (pdf(), mail(), saved(), word_notes(1), book(2, 1), page()):
+    for small in (pdf(), mail(), saved(), word_notes(1), book(2, 1), pptx(shape("a")), xlsx(text_row("a")), page()):
         read(small)
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self, get_args
 
 Format = Literal["html", "text", "markdown"]
-ArticleKind = Literal["html", "pdf", "text", "post", "docx", "epub", "email"]
+ArticleKind = Literal["html", "pdf", "text", "post", "docx", "epub", "email", "slides", "table"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 
 

@@ -14,7 +14,8 @@ from pagetext_common.files import decode, read_bytes
 
 ASSUMED_SITE = "http://localhost/"
 _LOOKS_LIKE_A_FILE = re.compile(
-    r"[./~].*|[^/]*\.(?:x?html?|pdf|txt|md|docx|epub|eml|mht(?:ml)?)|[^.:/]+/.*", re.IGNORECASE
+    r"[./~].*|[^/]*\.(?:x?html?|pdf|txt|md|docx|pptx|xlsx|ods|[ct]sv|json|xml|epub|eml|mht(?:ml)?)|[^.:/]+/.*",
+    re.IGNORECASE,
 )
 # The page's links.js has the same rules for a link that stands alone on its line.
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e]")

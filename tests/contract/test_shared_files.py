@@ -4,6 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 from tests.support.articles import purge
+from tests.support.office import pptx, shape, text_row, xlsx
 from tests.support.origin import Page, redirect
 from tests.support.pages import story
 from tests.support.platforms import as_json
@@ -16,6 +17,14 @@ ROWS = {
     "docs": (
         "https://docs.google.com/document/u/0/d/{}/edit?usp=sharing",
         "https://docs.google.com/document/d/{}/export?format=docx",
+    ),
+    "sheets": (
+        "https://docs.google.com/spreadsheets/d/{}/edit?gid=0",
+        "https://docs.google.com/spreadsheets/d/{}/export?format=xlsx",
+    ),
+    "slides": (
+        "https://docs.google.com/presentation/d/{}/edit?slide=id.p",
+        "https://docs.google.com/presentation/d/{}/export?format=pptx",
     ),
     "drive": (
         "https://drive.google.com/file/d/{}/view?resourcekey=0-k",
@@ -71,6 +80,21 @@ def test_shared_source_code_is_one_listing(platforms, row, answer):
     assert (article["url"], article["kind"], article["title"]) == (shared.link, "text", "tide.py")
     assert article["markdown"].strip() == f"```python\n{SOURCE}```"
     assert shared.link not in platforms.seen
+
+
+@pytest.mark.parametrize(
+    ("row", "answer", "kind", "piece"),
+    [
+        ("sheets", file(xlsx(text_row("Tide", "Ebb"))), "table", "<th>Ebb</th>"),
+        ("slides", file(pptx(shape("Ebb"))), "slides", "<p>Ebb</p>"),
+        ("github", file("Tide,Ebb\n1,2\n"), "table", "<th>Ebb</th>"),
+        ("drive", file("Tide;Ebb\n", "application/octet-stream", 'filename="a.csv"'), "table", "<th>Ebb</th>"),
+    ],
+)
+def test_shared_sheets_and_slides_are_read(platforms, row, answer, kind, piece):
+    platforms.add((shared := Shared.on(row, "tides.csv")).other, answer)
+    article = platforms.server.one(shared.link)["article"]
+    assert (article["url"], article["kind"], piece in article["html"]) == (shared.link, kind, True)
 
 
 def test_markdown_on_github_links_to_pages_and_shows_pictures(platforms):

@@ -1,8 +1,9 @@
-"""Word files and books, by link, by upload and from the command line."""
+"""Office files and books, by link, by upload and from the command line."""
 
 import json
 
 from tests.support.articles import long_story
+from tests.support.office import pptx, shape, text_row, xlsx
 from tests.support.origin import Page
 from tests.support.server import code, run
 from tests.support.zips import DOT, chapter, docx, epub, para, zipped
@@ -30,6 +31,19 @@ def test_get_reads_a_file(tmp_path):
         (tmp_path / kind).write_bytes(file)
     printed = run("get", *(str(tmp_path / kind) for kind in FILES), "--format", "json").stdout
     assert [json.loads(line)["article"]["kind"] for line in printed.splitlines()] == list(FILES)
+
+
+def test_get_reads_slides_sheets_and_data(tmp_path):
+    files = {"a.pptx": pptx(shape("Ebb")), "a.xlsx": xlsx(text_row("Ebb")), "a.tsv": b"Ebb\t1", "a.json": b'["Ebb"]'}
+    for name, file in files.items():
+        (tmp_path / name).write_bytes(file)
+    printed = run("get", *(str(tmp_path / name) for name in files), "--format", "json").stdout
+    assert [json.loads(line)["article"]["kind"] for line in printed.splitlines()] == [
+        "slides",
+        "table",
+        "table",
+        "text",
+    ]
 
 
 def test_a_book_of_our_own_reads_back(server, origin):

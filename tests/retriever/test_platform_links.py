@@ -45,6 +45,8 @@ def test_other_pages_are_not_posts(url):
         "https://docs.google.com/document/d/e/2PACX-1/pub",
         "https://docs.google.com/document/d/abc/pub",
         "https://docs.google.com/document/d/abc/export?format=pdf",
+        "https://docs.google.com/spreadsheets/d/e/2PACX-1/pubhtml",
+        "https://docs.google.com/spreadsheets/d/abc/export?format=csv",
         "https://docs.google.com/forms/d/abc/edit",
         "https://drive.google.com/drive/folders/abc",
         "https://www.dropbox.com/scl/fo/abc/h?dl=0",

@@ -3,7 +3,7 @@
 const HOST = String.raw`(?:(?:[\p{L}\p{M}\d-]+\.)+(?:\p{L}[\p{L}\p{M}]+|xn--[\w-]+)|localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\])(?::\d+)?`;
 const BARE_ADDRESS = new RegExp(`^${HOST}(?:[/?#]|$)`, "iu");
 // No top-level domain is spelled like these.
-const FILE_NAME = /^[^/]*\.(?:[jt]sx?|json|txt|pdf|x?html?|css|csv|php|exe|docx?|png|jpe?g)(?:[/?#]|$)/i;
+const FILE_NAME = /^[^/]*\.(?:[jt]sx?|json|txt|pdf|x?html?|css|[ct]sv|xml|php|exe|docx?|pptx?|xlsx?|ods|png|jpe?g)(?:[/?#]|$)/i;
 const LIST_MARKER = /^(?:[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?/i;
 const SECOND_LINK = /[\s,;|，；、]\W?(?:https?:\/\/|www\.|[\w-]+\.[a-z.]{2,}\/)|\t/i;
 const NOTE_AFTER_LINK = /^\S*(?:[,;:/]|\.(?:x?html?|php|pdf|txt))\s|^\S+\s+[-–—|#]\s|^\S*\?\S*\s+[(\[]|^(?:\w+:\/\/)?[^/\s]+\s/i;

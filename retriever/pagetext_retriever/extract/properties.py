@@ -11,6 +11,7 @@ _JUNK_TITLE = re.compile(
 )
 _JUNK_AUTHOR = re.compile(
     r"""^\W*(?:anonymous|unknown|unspecified|none|author|owner|default|guest|admin\w*|root|pc|hp|dell|lenovo|python-docx
+        |openpyxl|apache\ poi
         |(?:[\w ]+\ )?(?:user|customer)|benutzer|usuario|utilisateur)\W*$ | [\d_@\\] | ^\W*$""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -1,8 +1,10 @@
 """The XML and the pictures inside a zip file."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from html.entities import name2codepoint
+from io import BytesIO
 from urllib.parse import quote
 
 from lxml import etree
@@ -23,10 +25,32 @@ def parse_xml(source: bytes) -> Element:
     try:
         root = etree.fromstring(_ENTITY.sub(_numbered, source).lstrip(), parser)
     except etree.XMLSyntaxError as error:
-        raise MemoryError if error.code == etree.ErrorTypes.ERR_NO_MEMORY else damaged() from None
-    if next(root.iter(etree.Entity), None) is not None:
-        raise PageError(Code.UNREADABLE, "The file's XML uses entities, which are never loaded. Save it again.")
+        raise _failure(error) from None
+    _refuse_entities(root)
     return root
+
+
+def stream_xml(source: bytes, tag: str) -> Iterator[Element]:
+    """Each element of this tag, emptied after its turn. A large sheet's whole tree would not fit in memory."""
+    events = etree.iterparse(
+        BytesIO(source.lstrip()), tag=tag, resolve_entities=False, remove_comments=True, remove_pis=True
+    )
+    try:
+        for _, element in events:
+            _refuse_entities(element)
+            yield element
+            element.clear()
+    except etree.XMLSyntaxError as error:
+        raise _failure(error) from None
+
+
+def _failure(error: etree.XMLSyntaxError) -> Exception:
+    return MemoryError() if error.code == etree.ErrorTypes.ERR_NO_MEMORY else damaged()
+
+
+def _refuse_entities(element: Element) -> None:
+    if next(element.iter(etree.Entity), None) is not None:
+        raise PageError(Code.UNREADABLE, "The file's XML uses entities, which are never loaded. Save it again.")
 
 
 def _numbered(entity: re.Match[bytes]) -> bytes:

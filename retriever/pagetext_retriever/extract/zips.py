@@ -28,15 +28,19 @@ def damaged() -> PageError:
     return PageError(Code.UNREADABLE, "The file is damaged or cut short. Download or save it again.")
 
 
+def unsupported_zip(reading: Reading) -> PageError:
+    return unsupported(reading.document.content_type, reading.document.body)
+
+
 def identify(reading: Reading) -> Kind:
     """Reads only the list of members."""
     document, limit = reading.document, reading.settings.max_pdf_bytes
     if document.body.startswith(OLE_START):
-        raise encrypted() if _ENCRYPTED_STREAM in document.body else unsupported(document.content_type, document.body)
+        raise encrypted() if _ENCRYPTED_STREAM in document.body else unsupported_zip(reading)
     members = _opened(document.body).infolist()
     names = set(map(_name, members))
     if not (kind := next((kind for kind in KINDS.values() if kind.has_members and kind.has_members(names)), None)):
-        raise unsupported(document.content_type, document.body)
+        raise unsupported_zip(reading)
     if sum(member.file_size for member in members) > limit:
         raise kind.too_large(limit)
     if any(member.flag_bits & 1 for member in members):
@@ -63,7 +67,7 @@ class Archive:
 
     def read(self, name: str) -> bytes:
         member = copy(self.members.get(name))
-        # Both formats allow only these methods, and zipfile puts no bound on the others.
+        # These formats allow only these methods, and zipfile puts no bound on the others.
         if member is None or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise damaged()
         member.file_size = self._room + (1 << 20)  # Or zipfile would stop at the declared size.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pagetext_common.errors import PageError
 from pagetext_common.settings import SharedSettings
 from pagetext_retriever.model.document import SNIFF_BYTES, Document, media_type
-from pagetext_retriever.model.kinds import HTML, KINDS, Kind, unsupported
+from pagetext_retriever.model.kinds import HTML, KINDS, TEXT, Kind, unsupported
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
@@ -34,6 +34,8 @@ def too_large(kind: Kind | None, settings: SharedSettings) -> PageError:
 def admit(document: Document, settings: SharedSettings) -> Document:
     """The document with its kind. Raises PageError if it has none, or is too large."""
     kind = KINDS[document.kind] if document.kind else sniff(document.content_type, document.body)
+    if kind is TEXT and not document.kind:
+        kind = next((each for each in KINDS.values() if document.name.lower().endswith(each.endings)), kind)
     if document.size > size_limit(kind, settings):
         raise too_large(kind, settings)
     if kind is None:

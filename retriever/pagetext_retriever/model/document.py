@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
+from urllib.parse import unquote, urlsplit
 
 from pagetext_common.spool import Spool
 
@@ -40,6 +41,11 @@ class Document:
     @property
     def size(self) -> int:
         return len(self.spool or self.body)
+
+    @property
+    def name(self) -> str:
+        """What a platform calls it, or else the end of its address."""
+        return self.file_name or unquote(urlsplit(self.url).path.rpartition("/")[2])
 
     def loaded(self) -> Self:
         return self if self.spool is None else replace(self, body=self.spool.read(), spool=None)

@@ -23,6 +23,7 @@ _HTML_TAG = re.compile(rb"\s*<(?:!--|meta|title|script|div|p|h1|article|table|a)
 _FEED_START = re.compile(
     rb"""(?:\xef\xbb\xbf)?\s*+(?:(?:<[?!][^>]*+>\s*+)*+<(?:rss|feed|rdf:RDF)\s|\{\s*"version"\s*:\s*"[^"]*jsonfeed\.org)"""
 )
+_FEED_TYPE = re.compile(r"(?:rss|atom|rdf)\+xml$|feed\+json$")
 _PDF_START = re.compile(rb"%PDF-\d\.\d\s*(?:%|\d+ \d+ obj)")
 ZIP_START = b"PK\x03\x04"
 OLE_START = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -30,11 +31,16 @@ OLE_START = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _EMPTY = re.compile(rb"\s{0,100}")
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _TEXT_TYPES = {"text/plain", "text/markdown", "text/x-markdown", "text/x-rst"}
+# Windows labels a CSV file as Excel's.
+_CSV_TYPE = re.compile(r"\w+/(?:x-)?(?:[ct]sv|(?:comma|tab)-separated-values|vnd\.ms-excel)")
 # Media types that say nothing, or that the bytes have disproved. The last is what `curl --data-binary` sends.
 _VAGUE_TYPES = {
     "",
     "application/octet-stream",
     "application/binary",
+    "binary/octet-stream",
+    "application/force-download",
+    "application/x-download",
     "application/pdf",
     "application/x-www-form-urlencoded",
 }
@@ -58,6 +64,8 @@ class Kind:
     has_members: Callable[[Collection[str]], object] | None = None
     """For a kind that is a zip file: whether these names, in lower case, prove it. They stand at the file's end, so
     until an extractor has read them the document's kind is ZIP."""
+    endings: tuple[str, ...] = ()
+    """Of a file's name. They name the kind of what would otherwise be plain text."""
     size_setting: str = "max_html_bytes"
     cpu_setting: str = "extract_html_seconds"
     output_settings: tuple[str, ...] = ()
@@ -115,6 +123,14 @@ PICTURE = Kind(
 # Files that may be large and slow to read share the limits of a PDF.
 _large_file = partial(Kind, size_setting="max_pdf_bytes", cpu_setting="extract_pdf_seconds", is_slow=True)
 ZIP = _large_file(name="zip", reader="zips", has_signature=lambda head, _: head.startswith((ZIP_START, OLE_START)))
+TEXT = Kind(
+    name="text",
+    reader="text",
+    title="plain text",
+    is_labelled=lambda _, media: (
+        media in _TEXT_TYPES or media in _VAGUE_TYPES or (language_of_type(media) and not _FEED_TYPE.search(media))
+    ),
+)
 _ROWS = (
     HTML,
     ZIP,
@@ -145,12 +161,27 @@ _ROWS = (
             and any(name.endswith((".opf", ".xhtml")) for name in names)
         ),
     ),
-    Kind(
-        name="text",
-        reader="text",
-        title="plain text",
-        is_labelled=lambda _, media: media in _TEXT_TYPES or media in _VAGUE_TYPES or language_of_type(media),
+    _large_file(name="pptx", reader="slides", title="PPTX", has_members=lambda names: "ppt/presentation.xml" in names),
+    _large_file(
+        name="xlsx",
+        reader="sheets.xlsx",
+        title="XLSX",
+        has_members=lambda names: "xl/workbook.xml" in names or ("workbook.xml" in names and "_rels/.rels" in names),
     ),
+    _large_file(
+        name="ods",
+        reader="sheets.ods",
+        title="ODS",
+        has_members=lambda names: "mimetype" in names and "content.xml" in names,
+    ),
+    _large_file(
+        name="csv",
+        reader="sheets.delimited",
+        title="CSV",
+        is_labelled=lambda head, media: _CSV_TYPE.fullmatch(media) and not _HTML_TAG.match(head),
+        endings=(".csv", ".tsv"),
+    ),
+    TEXT,
     *(Kind(name=row.reader, reader=row.reader) for row in PLATFORMS if row.reader),
     PICTURE,
     FEED,
@@ -171,10 +202,10 @@ def kind_of_key(key: str) -> Kind:
     return next((kind for kind in _ROWS if kind.key_prefix and key.startswith(kind.key_prefix)), HTML)
 
 
-def unsupported(content_type: str, head: bytes) -> PageError:
+def unsupported(content_type: str, head: bytes, is_feed: bool = False) -> PageError:
     media = media_type(content_type)
     named = f" (it is labelled {media})" if re.fullmatch(r"[\w.+-]{1,40}/[\w.+-]{1,80}", media) else ""
-    if FEED.has_signature(head, media) or re.search(r"(?:/|rss\+|atom\+|rdf\+)xml$|feed\+json$", media):
+    if is_feed or FEED.has_signature(head, media) or _FEED_TYPE.search(media):
         advice = "If it is a feed, subscribe to /1.0/feeds?url= with its address."
     else:
         advice = "Open it in your browser, or send the address of a page about it."

@@ -17,7 +17,7 @@ _ENDINGS = {
     "hcl": "tf hcl",
     "ini": "ini cfg conf properties",
     "javascript": "js mjs cjs",
-    "json": "json jsonc",
+    "json": "json jsonc jsonl ndjson geojson",
     "julia": "jl",
     "kotlin": "kt kts",
     "latex": "tex sty",
@@ -46,16 +46,16 @@ _BY_ENDING = {ending: ending for ending in _OWN_ENDINGS.split()} | {
 }
 _BY_NAME = {"makefile": "makefile", "dockerfile": "dockerfile", "cmakelists.txt": "cmake", "gemfile": "ruby"}
 _SUBTYPES = {"shellscript": "bash", "csrc": "c", "chdr": "c", "c++src": "cpp", "c++hdr": "cpp", "c++": "cpp"}
-# Under these types come feeds and the answers of APIs, which are no articles.
-_NO_SUBTYPES = {"json", "xml", "svg"}
 
 
 def language_of_type(media: str) -> str | None:
-    """Such as text/x-python, text/x-java-source or application/javascript."""
+    """Such as text/x-python, text/x-java-source or application/ld+json."""
     family, _, subtype = media.partition("/")
     name = subtype.removeprefix("x-").removeprefix("script.").removeprefix("httpd-").removesuffix("-source")
-    if family not in ("text", "application") or name in _NO_SUBTYPES:
+    if family not in ("text", "application"):
         return None
+    if name.endswith(("+json", "+xml")):
+        return name.rpartition("+")[2]
     return name if name in _ENDINGS else _SUBTYPES.get(name) or _BY_ENDING.get(name)
 
 

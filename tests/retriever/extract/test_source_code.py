@@ -1,5 +1,6 @@
 import pytest
 
+from pagetext_common.errors import PageError
 from pagetext_retriever.extract import pipeline
 from pagetext_retriever.extract.finish.article import finish
 from pagetext_retriever.model.admission import sniff
@@ -34,3 +35,34 @@ def test_source_code_is_one_listing_with_its_language(path, media, language):
 @pytest.mark.parametrize("path", ["", "/", "/go", "/tide.md", "/notes.txt?from=a.py", "/download.php", "/a.py/notes"])
 def test_other_text_is_no_listing(path):
     assert "<strong>low</strong>" in article(path, source="# Tides\n\nBoth `high` and **low** water.\n").html
+
+
+SAILINGS = '{"data": [{"id": "sailing_1", "stops": ["**steps**", "`island`"]}]}'
+STOPS = '<?xml version="1.0"?>\n<stops><stop>Weir</stop></stops>'
+
+
+@pytest.mark.parametrize(
+    ("path", "media", "source", "language"),
+    [
+        ("/sailings", "application/json", SAILINGS, "json"),
+        ("/README.md", "application/vnd.api+json", SAILINGS, "json"),
+        ("/sailings", "", SAILINGS, "json"),
+        ("/stops", "text/xml", STOPS, "xml"),
+        ("/stops", "application/octet-stream", STOPS, "xml"),
+    ],
+)
+def test_json_and_xml_are_one_listing(path, media, source, language):
+    assert article(path, media, source).markdown.strip() == f"```{language}\n{source}\n```"
+
+
+@pytest.mark.parametrize(
+    ("media", "source"),
+    [
+        ("application/json", '{"title": "Tides", "items": [], "version": "https://jsonfeed.org/version/1.1"}'),
+        ("application/xml", f'<?xml version="1.0"?><!-- {"a > b " * 300} --><rss version="2.0"></rss>'),
+        ("text/xml", '<a:feed xmlns:a="http://www.w3.org/2005/Atom"/>'),
+    ],
+)
+def test_a_feed_is_no_listing(media, source):
+    with pytest.raises(PageError, match=r"/1\.0/feeds"):
+        article("/feed", media, source)

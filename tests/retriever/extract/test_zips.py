@@ -55,7 +55,7 @@ CASES = {
     "unlisted DRM": (epub({"a.xhtml": random.Random(1).randbytes(2000)}), "unreadable"),
     "obfuscated font": (encrypting("a.otf"), "Words"),
     "old Word file": (OLE_START + "WordDocument".encode("utf-16-le"), "unsupported_type"),
-    "spreadsheet": (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "unsupported_type"),
+    "binary workbook": (zipped({"[Content_Types].xml": "", "xl/workbook.bin": ""}), "unsupported_type"),
     "OpenDocument": (zipped({"mimetype": "", "META-INF/manifest.xml": "", "content.xml": ""}), "unsupported_type"),
 }
 

@@ -14,9 +14,9 @@ from pagetext_retriever.extract.own_pictures import INSIDE
 from pagetext_retriever.extract.zipped import Element, address_of, text_of
 
 
-def drawn(drawing: Element, part: WordPart) -> Iterator[tuple[str, str]]:
+def drawn(drawing: Element, part: WordPart, alt: str = "") -> Iterator[tuple[str, str]]:
     """All of a drawing but its text boxes: each piece's HTML, and the target of its link."""
-    alt = whole = target = ""
+    whole = target = ""
     sorts = ("docPr", "cNvPr", "blip", "imagedata", "chart", "relIds", "textpath", "OLEObject", "control")
     for element in within(drawing, *sorts, "contentPart", "txbxContent"):
         match local(element):

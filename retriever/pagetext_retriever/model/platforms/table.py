@@ -14,6 +14,21 @@ _GOOGLE_SIGN_IN = r"https://accounts\.google\.com/"
 # Links that were shared before 2021 open only with it.
 _RESOURCE_KEY = r"(?:.*?[?&](resourcekey=[\w-]+))?"
 
+
+def _google_editor(name: str, noun: str, path: str, export: str) -> Platform:
+    return Platform(
+        name=name,
+        noun=noun,
+        link=rf"https?://docs\.google\.com/(?:a/[^/]+/)?{path}/(?:u/\d+/)?d/([\w-]+)"
+        r"(?:/(?:edit|view|preview|htmlview|present)?)?(?=[?#]|$)" + _RESOURCE_KEY,
+        requests=rf"https://docs.google.com/{path}/d/\1/export?format={export}&\2",
+        deleted=(404, 410),
+        # A 403 may only mean that its owner allows no downloads.
+        private=(401,),
+        sign_in=_GOOGLE_SIGN_IN,
+    )
+
+
 PLATFORMS: tuple[Platform, ...] = (
     X,
     BLUESKY,
@@ -22,23 +37,15 @@ PLATFORMS: tuple[Platform, ...] = (
     GIST,
     Platform(
         name="GitHub",
-        # A notebook's or a table's page shows more than its source would.
-        link=r"https?://(?:www\.)?github\.com/([^/?#]+/[^/?#]+)/blob/([^?#]++)(?<!/)(?<!\.ipynb)(?<!\.[ct]sv)",
+        # A notebook's page shows more than its source would.
+        link=r"https?://(?:www\.)?github\.com/([^/?#]+/[^/?#]+)/blob/([^?#]++)(?<!/)(?<!\.ipynb)",
         # Its 404 does not say "deleted": a folder gives one too.
         requests=r"https://raw.githubusercontent.com/\1/\2",
         placeholder=b"version https://git-lfs.github.com/spec/",
     ),
-    Platform(
-        name="Google Docs",
-        noun="document",
-        link=r"https?://docs\.google\.com/(?:a/[^/]+/)?document/(?:u/\d+/)?d/([\w-]+)"
-        r"(?:/(?:edit|view|preview)?)?(?=[?#]|$)" + _RESOURCE_KEY,
-        requests=r"https://docs.google.com/document/d/\1/export?format=docx&\2",
-        deleted=(404, 410),
-        # A 403 may only mean that its owner allows no downloads.
-        private=(401,),
-        sign_in=_GOOGLE_SIGN_IN,
-    ),
+    _google_editor("Google Docs", "document", "document", "docx"),
+    _google_editor("Google Sheets", "spreadsheet", "spreadsheets", "xlsx"),
+    _google_editor("Google Slides", "presentation", "presentation", "pptx"),
     Platform(
         name="Google Drive",
         noun="file",

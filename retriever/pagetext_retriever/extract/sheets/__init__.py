@@ -1,0 +1,1 @@
+"""Spreadsheets. Each format's reader gives rows of text, and `tables.py` makes the article."""
