@@ -18,7 +18,7 @@ from pagetext_retriever.extract.picture import load_vips
 
 # Pixels to a point: as drawn, and as shown, where 10-point type is about as large as the article's.
 _DRAWN, _SHOWN = 2.5, 1.6
-_LONGEST_SIDE, _BORDER = 1200, 4
+_LONGEST_SIDE, _BORDER, _SLIVER = 1200, 4, 16
 # In characters: what the sanitiser may add to a tag, and the least share of the room that a figure may take.
 _SLACK, _LEAST_SHARE = 100, 8 << 10
 _MOST_MISFITS, _AT_ONCE = 5, 12
@@ -75,6 +75,10 @@ def _render(body: bytes, regions: list[Region], view: Area) -> bytes:
 
 def _trimmed(pixels: Pixels) -> Pixels:
     ink = (pixels[:, :, 0] & pixels[:, :, 1] & pixels[:, :, 2]) < 248
+    # A sliver that the top or bottom edge cuts off belongs to a neighbour.
+    for inward in (ink, ink[::-1]):
+        if (blank := np.flatnonzero(~inward[:_SLIVER].any(1))).size:
+            inward[: blank[0]] = False
     rows, columns = np.flatnonzero(ink.any(1)), np.flatnonzero(ink.any(0))
     if not rows.size:
         return pixels[:0]

@@ -22,7 +22,8 @@ def take_formulas(page: PdfPage, size: float) -> list[Region]:
         return []
     strokes = [Area(*stroke[:4]) for stroke in page.strokes[:_MOST_STROKES]]
     bars = _fraction_bars(strokes, page.lines, size)
-    text = running_text(page.lines, size)
+    text = running_text(page.lines, 0)  # Footnotes are running text too.
+    everything = page.lines
     text -= {
         id(line) for bar in bars for line in page.lines if bar.grown(1, 1.3 * size).within(at := area_of(line)) == at
     }
@@ -41,7 +42,7 @@ def take_formulas(page: PdfPage, size: float) -> list[Region]:
         has_bar = len(lines) < len(members)
         if area.height > _TALLEST * size or not (has_bar or (_is_stacked(lines) and _is_symbolic(lines))):
             continue
-        others = [line for line in page.lines if id(line) not in taken]
+        others = [line for line in everything if id(line) not in taken]
         beside = [line for line in others if area.gap_down(area_of(line)) < -0.4 * size]
         if any(area.gap_across(area_of(line)) < 0.8 * size and id(line) in text for line in beside):
             continue  # It is part of a sentence.
