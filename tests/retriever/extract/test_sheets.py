@@ -143,6 +143,12 @@ def test_odd_tables_keep_their_cells(source, expected):
     assert cells(served(source, media="text/csv")) == expected
 
 
+def test_labels_above_the_header_become_paragraphs():
+    article = served("Account;007\nFrom;1 May\n\nDay;Stop;Fare;Left\n2;Weir;1,50;8,50\n", "a.csv")
+    assert article.html.startswith("<p>Account 007</p><p>From 1 May</p><table>")
+    assert cells(article) == [["Day", "Stop", "Fare", "Left"], ["2", "Weir", "1,50", "8,50"]]
+
+
 def test_only_its_media_type_or_its_name_makes_text_a_table():
     assert served(COMMAS, media="application/vnd.ms-excel").metadata.kind == "table"
     assert served(COMMAS, "fares.txt?from=a.csv", "text/plain").metadata.kind == "text"

@@ -53,13 +53,15 @@ def _sheet_html(rows: list[Row]) -> str:
     def written(row: Row, tag: str = "td") -> str:
         return "<tr>" + "".join(f"<{tag}>{_lines(row.get(column, ''))}</{tag}>" for column in columns) + "</tr>"
 
-    above = "".join(f"<p>{_lines(text)}</p>" for row in titles for text in row.values())
+    above = "".join(f"<p>{_lines(' '.join(row.values()))}</p>" for row in titles)
     return f"{above}<table><thead>{written(header, 'th')}</thead><tbody>{''.join(map(written, body))}</tbody></table>"
 
 
 def _titles(rows: list[Row]) -> list[Row]:
-    """The rows of one cell that stand above a wider table."""
-    titles = list(takewhile(lambda row: len(row) == 1, rows[:_MOST_TITLE_ROWS]))
+    """The rows that stand above a wider table: one cell, or a label and its value."""
+    opening = rows[:_MOST_TITLE_ROWS]
+    first, is_wide = min(map(min, opening)), max(map(len, opening)) > 3
+    titles = list(takewhile(lambda row: len(row) == 1 or (is_wide and row.keys() == {first, first + 1}), opening))
     rest = rows[len(titles) :]
     if not titles or not rest or 2 * sum(len(row) > 1 for row in rest) < len(rest):
         return []
