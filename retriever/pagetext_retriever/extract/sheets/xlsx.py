@@ -14,7 +14,7 @@ from pagetext_retriever.extract.zips import Archive, damaged
 
 # Formatting a whole column can write a million of these. A cell with no address holds a place, and stays.
 _EMPTY_CELL = re.compile(rb'<c r="[^<>]*+(?<=/)>')
-_EMPTY_ROW = re.compile(rb"<row\b[^<>]*+(?:(?<=/)>|></row>)")
+_EMPTY_ROW = re.compile(rb"<row\b[^<>]*+(?:(?<=/)>|>(?:<c [^<>]*+(?<=/)>)*+</row>)")
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F)_", re.IGNORECASE)
 
 
@@ -44,7 +44,7 @@ class _Workbook:
             yield sheet.get("name", ""), self._rows(self._part.inside(sheet.get(R + "id"))) if is_shown else None
 
     def _rows(self, sheet: WordPart) -> Iterator[Row]:
-        source = _EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", sheet.archive.read(sheet.name)))
+        source = _EMPTY_CELL.sub(b"", _EMPTY_ROW.sub(b"", sheet.archive.read(sheet.name)))
         for row in stream_xml(source, "{*}row"):
             cells, column = {}, 0
             for cell in row.iterchildren("{*}c"):
