@@ -40,7 +40,7 @@ _CACHING = {"cacheScope": "public", "ttlMs": 3_600_000}
 _TOOL = {
     "name": "read_article",
     "title": "Read an article",
-    "description": "Returns the article of a web page, PDF, Word file or book as Markdown, without menus or adverts. "
+    "description": "Returns the article of a web page, PDF, Office file or book as Markdown, without menus or adverts. "
     "A note after it gives the title and source and, if there is more, the headings and the start for the next call. "
     "In a long document, go straight to what you need with find, or with a #fragment such as #installing or #page=7.",
     "inputSchema": ReadArticle.model_json_schema(),

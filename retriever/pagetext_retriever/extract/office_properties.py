@@ -1,4 +1,4 @@
-"""What the properties of a workbook or a presentation say about it."""
+"""What the properties of a Word file, a workbook or a presentation say about it."""
 
 from pagetext_common.article import ArticleKind, Metadata
 from pagetext_retriever.extract.docx.parts import WordPart

@@ -75,7 +75,10 @@ def test_each_sheet_that_is_shown_has_a_heading_and_a_table(book, row):
 def test_empty_rows_and_columns_are_left_out():
     far = '<row r="1048576"><c r="A1048576"><v>1</v></c><c r="B1048576" s="0"/><c r="XFD1048576"><v>2</v></c></row>'
     claimed = ods_row("a", "b") + ods_row("", rows=1_048_000, columns=16_384) + ods_row("1", rows=2, columns=2)
-    assert cells(served(xlsx(text_row("a", "b") + '<row r="2"/><row r="3"><c r="C3" s="0"/></row>' + far))) == [["a", "b", ""], ["1", "", "2"]]
+    assert cells(served(xlsx(text_row("a", "b") + '<row r="2"/><row r="3"><c r="C3" s="0"/></row>' + far))) == [
+        ["a", "b", ""],
+        ["1", "", "2"],
+    ]
     assert cells(served(ods(claimed))) == [["a", "b"], ["1", "1"], ["1", "1"]]
 
 

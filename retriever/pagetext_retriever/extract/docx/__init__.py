@@ -2,13 +2,11 @@
 
 import re
 
-from pagetext_common.article import Metadata
 from pagetext_retriever.extract.docx.body import WordBody
 from pagetext_retriever.extract.docx.parts import WordPart
 from pagetext_retriever.extract.draft import Draft, Reading
-from pagetext_retriever.extract.html.metadata.dates import parse_date
 from pagetext_retriever.extract.html.metadata.language import language_tag
-from pagetext_retriever.extract.properties import authors_in, is_junk_title
+from pagetext_retriever.extract.office_properties import described
 from pagetext_retriever.extract.zipped import with_pictures
 from pagetext_retriever.extract.zips import Archive
 
@@ -21,16 +19,9 @@ def read(reading: Reading) -> Draft:
     package = WordPart(archive := Archive(reading), "")
     body = WordBody(package.related("officeDocument", "word/document.xml"))
     html = _without_loose_ends(body.written())
-    said = package.related("core-properties", "docprops/core.xml").fields()
-    title = said.get("title", "")
-    metadata = Metadata(
-        url=reading.document.url,
-        kind="docx",
-        title=body.title or (None if is_junk_title(title) else title) or body.opening_heading or None,
-        authors=authors_in(said.get("creator", "")),
-        published=parse_date(said.get("created", "")),
-        language=language_tag(said.get("language", "")) or language_tag(body.styles.language),
-    )
+    metadata = described(package, reading.document.url, "docx")
+    metadata.title = body.title or metadata.title or body.opening_heading or None
+    metadata.language = metadata.language or language_tag(body.styles.language)
     return Draft(metadata, with_pictures(html, archive))
 
 
