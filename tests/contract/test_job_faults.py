@@ -49,7 +49,9 @@ def test_a_store_that_cannot_be_read_answers_from_the_site_and_replaces_nothing(
         a, b = server.batch(urls)
         assert (a["article"]["title"], code(b)) == ("Story other", "unavailable")
         database.execute("ALTER TABLE pages RENAME COLUMN hidden TO value")
-    assert [result["article"]["title"] for result in server.batch(urls)] == ["Story a", "Story b"]
+    assert [result["article"]["title"] for result in server.batch(urls)] == ["Story other", "Story b"]
+    listed = server.http.get("/1.0/revisions", params={"url": urls[0]}).json()["revisions"]
+    assert [each["title"] for each in listed] == ["Story other", "Story a"]
 
 
 def test_one_client_with_many_feeds_leaves_half_the_queue_to_the_others(launch, mode, origin):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from pagetext_common.exchange import PROTOCOL, PROTOCOL_HEADER
 from tests.support.load import FROZEN, KILLED, Load, all_back, assert_own_stories, frozen, kill, stories
 from tests.support.origin import Page
 from tests.support.pages import story
@@ -63,7 +64,7 @@ def test_sigterm_finishes_the_requests_in_flight(launch, origin, role):
             return True
 
     with ThreadPoolExecutor() as pool:
-        answer = pool.submit(server.http.get, "/1.0/articles", params={"url": url})
+        answer = pool.submit(server.http.get, "/1.0/articles", params={"url": url}, headers={PROTOCOL_HEADER: PROTOCOL})
         until(lambda: origin.seen)
         stopped = pool.submit(server.stop, signal.SIGTERM)
         until(refuses_new_ones)

@@ -19,7 +19,7 @@ export interface Article {
   auto_tags: string[];
   word_count: number;
   page_count: number;
-  /** From 0 to 1: how well the body is expected to match the page's article. Null where nothing was chosen. */
+  /** How well the body is expected to match the page's article, from 0 to 1. Null where nothing was chosen. */
   confidence: number | null;
   paywalled: boolean;
   incomplete: boolean;
