@@ -139,6 +139,11 @@ def test_a_displayed_fraction_is_drawn_and_its_number_stays_text():
     assert [img.get("alt") for img in root.iter("img")] == ["v = a + b 2c"]
 
 
+def test_the_numbers_of_aligned_formulas_stay_in_order():
+    sheet = fraction(Sheet().write(STORY)).write("w = 3v", 200, 579).write("(5)", 399.9, 579)
+    assert texts(sheet.read()) == [WHOLE, " (4) (5)"]
+
+
 def test_the_same_file_gives_the_same_html():
     body = photo(chart(fraction(Sheet().write(STORY))).write(CAPTION, 60, 415, 9), 60, 100, 300, 150).getpdfdata()
     first, second = (read_pdf(body, URL).html for _ in range(2))

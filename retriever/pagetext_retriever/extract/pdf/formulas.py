@@ -131,5 +131,6 @@ def _rules(stroke: Area, area: Area, size: float) -> bool:
 
 def _numbers(area: Area, beside: list[PdfLine]) -> list[PdfLine]:
     """They stay text: with them a picture would be as wide as the page, and too small on a phone."""
-    after = sorted((line for line in beside if line.left > area.right), key=lambda line: line.left)
-    return [line for line in after if line.right < after[0].right + 2 and _NUMBER.fullmatch(line.text)]
+    after = [line for line in beside if line.left > area.right]
+    edge = min(after, key=lambda line: line.left).right if after else 0
+    return [line for line in after if line.right < edge + 2 and _NUMBER.fullmatch(line.text)]
