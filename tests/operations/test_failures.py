@@ -64,7 +64,9 @@ def test_sigterm_finishes_the_requests_in_flight(launch, origin, role):
             return True
 
     with ThreadPoolExecutor() as pool:
-        answer = pool.submit(server.http.get, "/1.0/articles", params={"url": url}, headers={PROTOCOL_HEADER: PROTOCOL})
+        answer = pool.submit(
+            server.http.get, "/1.0/articles", params={"url": url}, headers={PROTOCOL_HEADER: str(PROTOCOL)}
+        )
         until(lambda: origin.seen)
         stopped = pool.submit(server.stop, signal.SIGTERM)
         until(refuses_new_ones)
