@@ -43,7 +43,7 @@ def test_a_dead_picture_is_visited_once_however_often_it_is_asked_for_and_again_
     url = illustrated(origin, [origin.add("/a.svg", drawing()), origin.add("/dead.svg", Page(status=404))])
     good, dead = sources(stored(server, url))
     with ThreadPoolExecutor(8) as pool:
-        assert {answer.status_code for answer in pool.map(server.http.get, [dead] * 40)} == {404}
+        assert {answer.status_code for answer in pool.map(server.http.get, [dead] * 1000)} == {404}
     assert (server.http.get(good).status_code, origin.hits("/dead.svg")) == (200, 1)
     origin.add("/dead.svg", drawing())
     stored(server, url, refresh=True)

@@ -12,6 +12,7 @@ from pagetext_common.errors import Code, Failure, PageError
 from pagetext_common.exchange import Ask, Mode, Purge
 from pagetext_common.listing import Listing, with_flags
 from pagetext_common.picture import Referrer
+from pagetext_frontend.lookup.articles import Articles
 from pagetext_frontend.lookup.pictures import Pictures
 from pagetext_frontend.lookup.replies import outcome_of
 from pagetext_frontend.lookup.ring import Ring
@@ -35,11 +36,9 @@ def picture_key(url, found):
 
 
 class Tiers:
-    def __init__(self, retriever):
-        self.retriever, self.pictures = (
-            retriever,
-            Pictures(FrontendSettings(), Ring({"one": retriever}), lambda _: None),
-        )
+    def __init__(self, retriever, deny_hosts=()):
+        settings, ring = FrontendSettings(deny_hosts=deny_hosts), Ring({"one": retriever})
+        self.retriever, self.pictures = retriever, Pictures(settings, ring, Articles(settings, ring, None).denial)
 
     async def article(self, url):
         return outcome_of(url, await self.retriever.article(Ask(url, 60)), ("html",))
@@ -61,7 +60,7 @@ async def running(folder, **options):
     retriever = LocalRetriever(settings, folder, 64 << 20)
     await retriever.process_startup({}, {})
     try:
-        yield Tiers(retriever)
+        yield Tiers(retriever, settings.deny_hosts)
     finally:
         await retriever.process_shutdown({}, {})
         retriever.close()
@@ -217,3 +216,19 @@ def test_a_public_pages_address_heals_from_no_private_network(origin, tmp_path):
 
     asyncio.run(scenes())
     assert origin.connections == 0
+
+
+def test_no_address_heals_from_a_denied_host_nor_for_one(origin, tmp_path):
+    allowed, denied = origin.add("/p", JPEG, "cdn.localhost"), origin.url("/p", "no.localhost")
+    hop = origin.add("/hop", redirect(denied), "cdn.localhost")
+    keys = [Referrer(origin.url("/", "a.localhost"), is_private=True).key_for(url) for url in (denied, hop)]
+    keys.append(Referrer(origin.url("/", "no.localhost"), is_private=True).key_for(allowed))
+
+    async def scenes():
+        async with running(tmp_path, deny_hosts="no.localhost") as tiers:
+            for key in keys:
+                await tiers.pictures.heal(key)
+                assert (await tiers.pictures.get(key, 60)).code is Code.FORBIDDEN_ADDRESS
+
+    asyncio.run(scenes())
+    assert (origin.hits("/hop"), origin.hits("/p")) == (1, 0)
