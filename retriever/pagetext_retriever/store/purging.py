@@ -4,8 +4,9 @@ from contextlib import suppress
 
 from pagetext_common.picture import KEY_PREFIX, Referrer, address_page
 from pagetext_common.urls import digest, host_of
+from pagetext_retriever.model.kinds import PICTURE
 from pagetext_retriever.store.purges import Mark
-from pagetext_retriever.store.rows import BAD_ROW, page_of, peek_record
+from pagetext_retriever.store.rows import BAD_ROW, page_of, peek_record, unseal
 from pagetext_retriever.store.tables import PurgeProgress, Tables
 
 _SLICE_ROWS = 100
@@ -53,8 +54,11 @@ class Purging:
             for value, snapshot_size in self._database.run(query, key := last[1]):
                 url, is_covered = None, True
                 with suppress(*BAD_ROW):
-                    url, record = peek_record(key, value)
-                    is_covered = self._tables.purges.covers(page_of(key), record)
+                    header = unseal(key, value)[0]
+                    url = header.get("url")
+                    # Decoding is half of the work, and the mark plainly covers most rows that it names.
+                    if mark.date or mark.token in header.get("purges", ()) or header.get("kind") == PICTURE.name:
+                        is_covered = self._tables.purges.covers(page_of(key), peek_record(key, value)[1])
                 covered += [key] * is_covered
                 size += len(value or b"") + (snapshot_size or 0)
                 if is_covered and url and url.startswith(KEY_PREFIX):
