@@ -83,6 +83,9 @@ def _convert(trees: list[dict[str, Any]], names: Sequence[str]) -> Forest:
 
     for number, root in enumerate(trees):
         walk(number, root, 0)
+    if not tests:  # The first forest left nothing to learn. A forest needs a test, so this one decides nothing.
+        leaves[0, 1] = leaves[0, 0]
+        tests.append((0, 0, np.float32(0), 0xFFFFFFFE))
     tree, feature, threshold, survivors = zip(*tests, strict=True)
     return Forest(
         np.array(tree, np.uint16),
