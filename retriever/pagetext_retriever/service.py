@@ -17,7 +17,7 @@ from cachetools import LRUCache, TTLCache
 
 from pagetext_common import entry
 from pagetext_common.entry import DamagedEntry
-from pagetext_common.errors import Code, Failure, PageError
+from pagetext_common.errors import Failure, PageError
 from pagetext_common.exchange import (
     Ask,
     CacheName,
@@ -54,6 +54,7 @@ from pagetext_retriever.model.kinds import KINDS, PICTURE, kind_of_key
 from pagetext_retriever.model.records import Claim, Page, Record
 from pagetext_retriever.objects.bucket import ObjectFault
 from pagetext_retriever.objects.object_store import ObjectStore
+from pagetext_retriever.policy.decision import unreadable_store
 from pagetext_retriever.policy.freshness import Freshness, has_usable_copy
 from pagetext_retriever.policy.keeping import best, is_doubtful
 from pagetext_retriever.reading.failures import failure_of
@@ -74,7 +75,6 @@ _SECOND_EPOCH_SECONDS = 0.5
 _EDIT_VISIT_SECONDS = 3600
 _MOST_TRACKED = 50_000
 _RESUME_EVERY_SECONDS = 2
-_NO_STORE = "The server cannot read its store, which may hold this page. Ask again shortly."
 
 
 class LocalRetriever:
@@ -157,8 +157,6 @@ class LocalRetriever:
 
     async def revisions(self, url: str) -> list[RevisionSummary]:
         copies, listed = await self._copies(url), dict[str, tuple[float, RevisionSummary]]()
-        if not copies and self._objects and self._objects.is_unseen(url):
-            raise PageError(Code.UNAVAILABLE, _NO_STORE, retry_after=self._settings.retry_seconds)
         for copy in copies:
             about = entry.unpack(copy.payload).metadata
             fields = (about.fetched_at, about.title, about.word_count, copy is copies[0], copy.hosts)
@@ -166,12 +164,8 @@ class LocalRetriever:
         return [summary for _, summary in sorted(listed.values(), key=lambda each: -each[0])]
 
     async def revision(self, url: str, revision: str) -> bytes | None:
-        for copy in await self._copies(url, revision):
-            if copy.revision == revision:
-                return (await self._entries.updated(url, copy)).payload
-        if self._objects and self._objects.is_unseen(url):
-            raise PageError(Code.UNAVAILABLE, _NO_STORE, retry_after=self._settings.retry_seconds)
-        return None
+        copies = await self._copies(url, revision)
+        return (await self._entries.updated(url, copies[0])).payload if copies else None
 
     async def choose(self, candidates: Sequence[Sequence[bytes]]) -> list[int]:
         return list(map(best, candidates))
@@ -267,16 +261,21 @@ class LocalRetriever:
         while not await self._resume():
             await asyncio.sleep(_RESUME_EVERY_SECONDS)
 
-    async def _copies(self, url: str, wanted: str = "") -> Page:
-        """With those in the object store, unless the store has the wanted revision."""
-        try:
-            page = await self._store.page(url)
-            if self._objects and not any(record.revision == wanted for record in page if record.payload):
+    async def _copies(self, url: str, revision: str | None = None) -> Page:
+        """All, or those of one revision. Raises PageError if a store that may hold them cannot be read."""
+
+        async def stored() -> Page:
+            return [each for each in await self._store.page(url) if each.payload and revision in (None, each.revision)]
+
+        with suppress(StoreFault):
+            copies = await stored()
+            if self._objects and (revision is None or not copies):
                 await self._objects.restore(url)
-                page = await self._store.page(url)
-        except StoreFault:
-            raise PageError(Code.UNAVAILABLE, _NO_STORE, retry_after=self._settings.retry_seconds) from None
-        return [record for record in page if record.payload]
+                copies = await stored()
+            if copies or not (self._objects and self._objects.is_unseen(url)):
+                return copies
+        failure = unreadable_store(self._settings)
+        raise PageError(failure.code, failure.message, retry_after=failure.retry_after)
 
     def _job_ended(self, key: str) -> None:
         self._pictures.job_ended(key)

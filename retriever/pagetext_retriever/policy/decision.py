@@ -64,9 +64,7 @@ def decide(old: Page, result: Result, attempt: Attempt) -> Decision:
         case NewCopy():
             return _add(copies, result, attempt)
         case Failed() | Unchanged() if attempt.store_failed and not current:
-            message = "The server cannot read its store, which may hold this page. Ask again shortly."
-            failure = Failure(Code.UNAVAILABLE, message, retry_after=attempt.settings.retry_seconds)
-            return replace(_note_failure([Record()], failure, attempt), page=())
+            return replace(_note_failure([Record()], unreadable_store(attempt.settings), attempt), page=())
         case Failed():
             claim = attempt.claim
             if result.loss is Loss.REFUSED and attempt.settings.web_archive and not current:
@@ -85,6 +83,11 @@ def decide(old: Page, result: Result, attempt: Attempt) -> Decision:
             is_done = not attempt.is_promised and visit_due(page[0], attempt.settings) > attempt.now
             return Decision("extracted_again" if is_done else None, page)
     return Decision(None)  # The copy was evicted, purged or replaced meanwhile.
+
+
+def unreadable_store(settings: RetrieverSettings) -> Failure:
+    message = "The server cannot read its store, which may hold this page. Ask again shortly."
+    return Failure(Code.UNAVAILABLE, message, retry_after=settings.retry_seconds)
 
 
 def _add(copies: Page, new: NewCopy, attempt: Attempt) -> Decision:
