@@ -2,6 +2,8 @@
 
 import re
 
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+"""The scripts that set no spaces between words, for a character class."""
 # Without spaces, a word is one character of Chinese or Japanese, and about five of Thai, Lao, Burmese or Khmer.
 _UNSPACED_WORD = re.compile("[\u3040-\u30ff\u3400-\u9fff]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{1,5}")
 # The first bytes of those in UTF-8. Looking for them is far quicker than the pattern.

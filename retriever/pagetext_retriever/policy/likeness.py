@@ -7,15 +7,15 @@ from zlib import crc32
 from pagetext_common.article import Metadata
 from pagetext_common.entry import Opened
 from pagetext_common.urls import host_of
+from pagetext_retriever.extract.word_count import UNSPACED
 
 _SAMPLE_CHARACTERS, _SKETCH_SIZE = 10_000, 24
 _LEAST_SHARED = 0.2
 # In a script with no spaces, each character is a token.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 # One more item renumbers a list, and older copies have no numbers.
 _LIST_LABELS = re.compile(r"^(?:(?:\d+|[a-z]|[ivxlc]+)\. )+", re.MULTILINE)
-_TITLE_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([\uac00-\ud7af]{{2,}}|[^\W\d{_UNSPACED}]{{4,}})")
+_TITLE_WORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|([\uac00-\ud7af]{{2,}}|[^\W\d{UNSPACED}]{{4,}})")
 _COMMON_WORDS = frozenset(
     """about after also and been before best could does every first free from guide have here home into just last latest
     like make more most much need news next only online over page said says should site some than that their them there

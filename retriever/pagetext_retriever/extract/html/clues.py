@@ -7,10 +7,11 @@ from typing import Self
 from pagetext_common.article import Metadata
 from pagetext_common.urls import host_of
 from pagetext_retriever.extract.html.declared import Declared
+from pagetext_retriever.extract.word_count import UNSPACED
 
 _PREFIX = re.compile(r"(\w{3,5})\w*")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-_TERM = re.compile(f"{_UNSPACED.pattern}|\\d+|[^\\W\\d_{_UNSPACED.pattern[1:-1]}]+")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_TERM = re.compile(rf"[{UNSPACED}]|\d+|[^\W\d_{UNSPACED}]+")
 _PAIR = re.compile(r"(?=(\w\w))")
 
 

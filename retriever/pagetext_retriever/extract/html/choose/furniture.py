@@ -50,15 +50,15 @@ def drop_boxes(choice: BodyChoice) -> None:
     is_sure = max(choice.scores, default=0) > _SURE
     for box in choice.layout.boxes:
         if (box.groups or box.fields) and 0 < (held := choice.held(box.start, box.end)) < choice.total:
-            blocks, linked = choice.texts[box.start : box.end], choice.linked(box.start, box.end)
-            is_menu = box.groups & _MENU and linked > 0.5 and len(blocks) > 2 and (is_sure or choice.is_long)
+            linked = choice.linked(box.start, box.end)
+            is_menu = box.groups & _MENU and linked > 0.5 and box.end - box.start > 2 and (is_sure or choice.is_long)
             is_small = held < 0.45 * choice.total and (
                 is_menu or (is_sure and held < 500 and _is_furniture(choice, box))
             )
             # Beside a very short text, the model is apt to take the rest of the page too.
             is_frame = choice.total < 300 and box.groups & _FRAME and linked and box.start > choice.first
             if is_small or is_frame:
-                choice.kept.difference_update(blocks)
+                choice.kept.difference_update(choice.texts[box.start : box.end])
 
 
 def _is_furniture(choice: BodyChoice, box: Box) -> bool:

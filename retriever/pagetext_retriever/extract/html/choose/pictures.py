@@ -16,7 +16,7 @@ _EMBLEM = re.compile(r"(?<![a-z])(?:logo|icons?|avatars?|gravatar|badge|button|s
 _EMBLEM_CLASS = bits("logo", "author", "advert", "share")
 _FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
 # A large picture's box is often named for its own buttons: zoom, share.
-_CONTROLS = bits("dialog", "share", "logo")
+CONTROLS = bits("dialog", "share", "logo")
 _NEVER = bits("nav_tag", "footer_tag", "comments", "related", "advert", "newsletter", "author", "popular")
 _POSTER = re.compile("video|player", re.IGNORECASE)
 _LINK_LABEL = 25
@@ -39,7 +39,7 @@ def keep_pictures(choice: BodyChoice) -> None:
         start, end = (box.start, box.end) if figure else (block.position, block.position + bool(block.text))
         home, groups = choice.home(box)
         large = figure is not None or max(sides(block.media[0]), default=0) >= _LARGE
-        if (groups | block.groups) & _APART & ~(_CONTROLS if large else 0) or (
+        if (groups | block.groups) & _APART & ~(CONTROLS if large else 0) or (
             block.text and not figure and block.linked
         ):
             continue
@@ -92,7 +92,7 @@ def _is_illustration(choice: BodyChoice, block: Block, figure: Box | None) -> bo
         text.linked > _LINK_LABEL for text in texts if not is_caption(text)
     ):
         return False
-    if groups & _APART & ~_CONTROLS and not captions:
+    if groups & _APART & ~CONTROLS and not captions:
         return False
     return sum(len(text.text) for text in texts if not is_caption(text)) < 100 * outer.images
 

@@ -5,14 +5,14 @@ import re
 from pagetext_retriever.extract.html.blocks import PART, Block, Box
 from pagetext_retriever.extract.html.choose.choice import BodyChoice
 from pagetext_retriever.extract.html.choose.furniture import APART, FURNITURE, HEADINGS
-from pagetext_retriever.extract.html.choose.pictures import is_picture, upward
+from pagetext_retriever.extract.html.choose.pictures import CONTROLS, is_picture, upward
 from pagetext_retriever.extract.html.class_words import bits
 
 # The least scores at the text's edges and in its gaps: for a short text, and for a long one.
 _AT_EDGE, _IN_GAP = (0.45, 0.25), (0.2, 0.08)
 _WHOLES = frozenset(("table", "pre", "blockquote", "ul", "ol", "dl"))
 _CONTENTS, _ASIDE, _CAPTIONED = bits("contents"), bits("aside_tag"), bits("figure_tag", "caption", "media")
-_SUMMARY, _CONTROLS = bits("lead"), bits("dialog", "share", "logo")
+_SUMMARY = bits("lead")
 # A quoted post's box is named like the share buttons, and all its text may be a link.
 _AROUND_POST = bits("share") | _ASIDE
 _POST = re.compile(r"tweet|embed|-media\b|xfbml")
@@ -81,7 +81,8 @@ def keep_wholes(choice: BodyChoice) -> None:
         if box.parent in wanted and not box.groups & FURNITURE:
             wanted.add(box)
         elif PART in box.element.attrib:
-            wanted.update([box] * _is_part(choice, box))
+            if _is_part(choice, box):
+                wanted.add(box)
         elif box.end > box.start and choice.first <= box.end and box.start <= choice.last + 2:
             if box.tag in _WHOLES:
                 held, size = choice.held(box.start, box.end), choice.size(box.start, box.end)
@@ -102,7 +103,7 @@ def keep_wholes(choice: BodyChoice) -> None:
 def _is_numbered_figure(choice: BodyChoice, box: Box) -> bool:
     edges = choice.texts[box.start : min(box.end, box.start + 3)] + choice.texts[max(box.start, box.end - 2) : box.end]
     is_small = box.start > choice.first and choice.size(box.start, box.end) < 0.3 * choice.total
-    return is_small and any(_NUMBERED.match(b.text) for b in edges) and not choice.home(box)[1] & FURNITURE & ~_CONTROLS
+    return is_small and any(_NUMBERED.match(b.text) for b in edges) and not choice.home(box)[1] & FURNITURE & ~CONTROLS
 
 
 def _is_part(choice: BodyChoice, box: Box) -> bool:
