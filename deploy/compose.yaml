@@ -23,13 +23,16 @@ services:
     <<: *pagetext
     command: [frontend, --host, 0.0.0.0]
     ports: ["127.0.0.1:8000:8000"]
-    secrets: [ca.pem, clients.toml]
-    # Waiting documents spill into /tmp, so it is a volume on disk and not a tmpfs.
-    volumes: [/tmp]
+    secrets: [ca.pem]
+    volumes:
+      # Waiting documents spill into /tmp, so it is a volume on disk and not a tmpfs.
+      - /tmp
+      # A folder, since a mount of one file keeps the old text when an editor replaces that file.
+      - {type: bind, source: ./secrets/clients, target: /etc/pagetext, read_only: true, bind: {create_host_path: false}}
     environment:
       PAGETEXT_RETRIEVERS: r1=https://retriever-1:8100,r2=https://retriever-2:8100
       PAGETEXT_TIER_CA_FILE: /run/secrets/ca.pem
-      PAGETEXT_CLIENTS_FILE: /run/secrets/clients.toml
+      PAGETEXT_CLIENTS_FILE: /etc/pagetext/clients.toml
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
       interval: 10s
@@ -46,6 +49,5 @@ volumes:
 
 secrets:
   ca.pem: {file: secrets/ca.pem}
-  clients.toml: {file: secrets/clients.toml}
   retriever.pem: {file: secrets/retriever.pem}
   retriever.key: {file: secrets/retriever.key}

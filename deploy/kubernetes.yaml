@@ -114,6 +114,7 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /var/lib/pagetext}
             - {name: tmp, mountPath: /tmp}
+            # With a subPath, a changed clients.toml would never arrive.
             - {name: files, mountPath: /etc/pagetext, readOnly: true}
       volumes:
         - {name: data, emptyDir: {}}

@@ -9,6 +9,7 @@ from falcon.asgi import App, Request, Response
 from pagetext.launch.custodian import CustodianRetriever
 from pagetext.launch.data_dir import FIRST_RETRIEVER, retired_folders
 from pagetext_frontend.access.clients import Client
+from pagetext_frontend.access.reloading import ClientsFile
 from pagetext_frontend.app import create_app
 from pagetext_frontend.lookup.memory import InProcess
 from pagetext_frontend.lookup.ring import Ring
@@ -20,7 +21,7 @@ from pagetext_retriever.settings import RetrieverSettings
 def embedded_app(
     frontend: FrontendSettings,
     retriever: RetrieverSettings,
-    clients: Mapping[str, Client],
+    clients: ClientsFile | Mapping[str, Client],
     data_dir: Path,
     *,
     on_loopback: bool,

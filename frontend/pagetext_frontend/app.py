@@ -1,6 +1,8 @@
 """Builds the frontend's ASGI app."""
 
+import asyncio
 import logging
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cache, partial
@@ -18,6 +20,7 @@ from pagetext_frontend import page
 from pagetext_frontend.access.authentication import Authenticator
 from pagetext_frontend.access.callers import refuse_all_but_localhost
 from pagetext_frontend.access.clients import Client
+from pagetext_frontend.access.reloading import ClientsFile
 from pagetext_frontend.api import openapi
 from pagetext_frontend.api.books import Books
 from pagetext_frontend.api.feedbin import Feedbin
@@ -50,15 +53,16 @@ log = logging.getLogger(__name__)
 
 def create_app(
     settings: FrontendSettings,
-    clients: Mapping[str, Client],
+    clients: ClientsFile | Mapping[str, Client],
     ring: Ring,
     memory: Memory,
     *,
     on_loopback: bool,
     programs: Mapping[str, str] | None = None,
 ) -> App[Request, Response]:
-    """`programs` are the metrics sockets of this host."""
-    access, articles = Authenticator(settings, clients), Articles(settings, ring, memory)
+    """With no `clients` the server is open. `programs` are the metrics sockets of this host."""
+    access = Authenticator(settings, clients.load() if isinstance(clients, ClientsFile) else clients)
+    articles = Articles(settings, ring, memory)
     secret = settings.signing_secret.get_secret_value() if settings.signing_secret else ""
     picture_lookup = Pictures(settings, ring, articles.denial)
     pictures = StoredPictures(secret, picture_lookup)
@@ -78,10 +82,12 @@ def create_app(
     routes = [route for part in (*protocols, *for_operators) for route in part.routes()]
 
     def collect(member: Member) -> None:
-        spawn(collect_wanted(picture_lookup, len(clients) > 1, member))
+        spawn(collect_wanted(picture_lookup, len(access.clients) > 1, member))
 
     app = App()
     app.add_middleware([RequestLog(), _EveryRequest(settings, ring, articles, collect, on_loopback and not clients)])
+    if isinstance(clients, ClientsFile):
+        app.add_middleware(_ReloadClients(clients, access))
     if origins := settings.cors_origins:
         app.add_middleware(
             falcon.CORSMiddleware(
@@ -136,6 +142,21 @@ class _EveryRequest:
         # A picture's address is signed, so a page that rebinds its name learns nothing there.
         if self._check_host and not req.path.startswith(PICTURE_PREFIX):
             refuse_all_but_localhost(req, self._settings)
+
+
+class _ReloadClients:
+    """Middleware: watches the clients file from start-up on. It has no part in a request."""
+
+    def __init__(self, file: ClientsFile, access: Authenticator) -> None:
+        self._file, self._access = file, access
+
+    async def process_startup(self, scope: Mapping[str, Any], event: Mapping[str, Any]) -> None:
+        loop = asyncio.get_running_loop()
+
+        def on_change(clients: Mapping[str, Client]) -> None:
+            loop.call_soon_threadsafe(self._access.set_clients, clients)
+
+        threading.Thread(target=self._file.watch, args=(on_change,), daemon=True).start()
 
 
 async def _refuse(

@@ -10,6 +10,7 @@ from falcon.asgi import Request, Response
 from prometheus_client import Counter, Histogram
 
 from pagetext_common.errors import Code, Failure
+from pagetext_common.exchange import client_name
 from pagetext_common.logs import REQUEST_ID_HEADER, fields, request_id
 from pagetext_common.metrics import SECONDS
 from pagetext_frontend.model.outcomes import Found, Outcome
@@ -17,11 +18,17 @@ from pagetext_frontend.model.outcomes import Found, Outcome
 log = logging.getLogger(__name__)
 
 _RESULTS = Counter("pagetext_results", "Results given to clients.", ["status", "cache", "code"])
+_CLIENT_URLS = Counter("pagetext_client_urls", "URLs that each client asked for.", ["client"])
 _REQUESTS = Counter("pagetext_requests", "Requests answered.", ["route", "status"])
 _SECONDS = Histogram("pagetext_request_seconds", "Time until an answer begins.", ["route"], buckets=SECONDS)
 
 _PLAIN_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _POLLED = {"/healthz", "/readyz", "/metrics"}
+
+
+def count_urls(number: int) -> None:
+    """Counts them for the client whose request is being served. On an open server its name is empty."""
+    _CLIENT_URLS.labels(client_name.get()).inc(number)
 
 
 def count_results(outcomes: Iterable[Outcome]) -> None:

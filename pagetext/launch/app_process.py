@@ -17,13 +17,14 @@ def frontend(
     retrievers: dict[str, str],
     on_loopback: bool,
     signing_file: str | None,
+    last_good_clients: str,
 ) -> object:
     from pagetext.launch.settings import HostSettings
     from pagetext.launch.signing_secret import with_secret
     from pagetext_common.connections import Address
     from pagetext_common.remote import RemoteRetriever
     from pagetext_common.settings import load
-    from pagetext_frontend.access.clients import load_clients
+    from pagetext_frontend.access.reloading import ClientsFile, LastGood
     from pagetext_frontend.app import create_app
     from pagetext_frontend.lookup.memory import Memcached
     from pagetext_frontend.lookup.ring import Ring
@@ -33,9 +34,9 @@ def frontend(
     local = {name: RemoteRetriever(Address(socket)) for name, socket in retrievers.items()}
     ring = Ring(local or load(HostSettings).remote_retrievers())
     memory = Memcached(memcached, peers, settings.memory_cache_bytes, settings.memory_cache_seconds)
-    return create_app(
-        settings, load_clients(settings.clients_file), ring, memory, on_loopback=on_loopback, programs=programs
-    )
+    last_good = LastGood(Path(last_good_clients).open("r+b"))  # noqa: SIM115 (it is used until the process ends)
+    clients = ClientsFile(settings.clients_file, last_good) if settings.clients_file else None
+    return create_app(settings, clients or {}, ring, memory, on_loopback=on_loopback, programs=programs)
 
 
 def retriever(

@@ -82,6 +82,8 @@ class Host:
         programs = [self._gateway(names, listen)]
         # A secret of this host alone would not be shared with the frontends of other hosts.
         signing_file = secret_file(settings, self.data_dir) if ring else None
+        last_good_clients = self.run_dir / "last-good-clients"
+        last_good_clients.touch(0o600)
         for name, cache in caches.items():
             app = self._app(
                 name,
@@ -91,6 +93,7 @@ class Host:
                 retrievers={member: self.socket(f"{member}-nginx") for member in ring},
                 on_loopback=listen.on_loopback,
                 signing_file=signing_file,
+                last_good_clients=str(last_good_clients),
             )
             memcached = [find("memcached"), "-s", self.socket(cache), "-t", "1"]
             memcached += ["-m", str(settings.memory_cache_bytes // MIB), *(["-u", "root"] if os.geteuid() == 0 else [])]

@@ -3,6 +3,8 @@
 import ctypes
 import logging
 import platform
+import tempfile
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from pagetext.launch.resizing import resize
 from pagetext.launch.settings import HostSettings
 from pagetext.launch.signing_secret import secret_file, with_secret
 from pagetext_common.settings import load
+from pagetext_frontend.access.clients import Client
+from pagetext_frontend.access.reloading import ClientsFile, LastGood
 from pagetext_frontend.settings import FrontendSettings
 from pagetext_retriever.settings import RetrieverSettings
 
@@ -23,7 +27,7 @@ _M_MMAP_THRESHOLD = -3
 
 def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
     frontend, retriever = load(FrontendSettings), load(RetrieverSettings)
-    clients = admit_clients(listen, frontend.clients_file)
+    clients = _clients(listen, frontend.clients_file)
     refuse_other_hosts(wiring)
     claim(listen, data_dir)
     frontend = with_secret(frontend, secret_file(frontend, data_dir))
@@ -46,3 +50,13 @@ def serve(listen: Listen, wiring: HostSettings, data_dir: Path) -> None:
         return app
 
     gunicorn_worker.run(str(listen), build, listen.tls)
+
+
+def _clients(listen: Listen, path: Path | None) -> ClientsFile | Mapping[str, Client]:
+    clients = admit_clients(listen, path)
+    if not (path and path.is_file()):  # A pipe, as from the shell's <(…), can be read only once.
+        return clients
+    # Every worker that gunicorn starts inherits the nameless file, so no key is left behind by a kill.
+    file = ClientsFile(path, LastGood(tempfile.TemporaryFile()))  # noqa: SIM115
+    file.load()
+    return file

@@ -32,6 +32,7 @@ def test_the_file_as_people_save_it_reads_the_same(tmp_path):
         ('[clients.a]\nsecret = "hush"\nrate = "0/day"', "clients.a.rate"),
         ('[clients.a]\nsecret = "hush"\nrate = "1,000/day"', "clients.a.rate"),
         ('[clients.a]\nsecret = "hush"\nnetworks = ["lan"]', "clients.a.networks (entry 1)"),
+        ('[clients.a]\nsecret = "s"\nnetworks = "::1, hush"', "clients.a.networks (entry 2)"),
         ('[clients.a]\nsecret = "hush"\n[clients.b]\nsecret = "hush"', "clients.a and clients.b have the same secret"),
     ],
 )

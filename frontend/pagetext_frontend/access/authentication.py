@@ -1,18 +1,15 @@
 """Authentication and rate limits: lets a request in, or refuses it, before any cache is read."""
 
 import hmac
-import math
-import time
 from collections.abc import Mapping
 from hashlib import sha256
 
 from falcon.asgi import Request
-from limits.storage import MemoryStorage
-from limits.strategies import MovingWindowRateLimiter
 
 from pagetext_common.exchange import client_name, has_several_clients
 from pagetext_frontend.access.callers import address_of, refuse_cross_site, refuse_foreign_host
 from pagetext_frontend.access.clients import Client
+from pagetext_frontend.access.rates import RateLimiter
 from pagetext_frontend.model.refusals import Refusal
 from pagetext_frontend.settings import FrontendSettings
 
@@ -25,7 +22,11 @@ def bearer(req: Request) -> str | None:
 
 def matches(given: str, expected: str) -> bool:
     """Compares in constant time. Comparing digests hides the length too."""
-    return hmac.compare_digest(sha256(given.encode()).digest(), sha256(expected.encode()).digest())
+    return hmac.compare_digest(_digest(given), _digest(expected))
+
+
+def _digest(secret: str) -> bytes:
+    return sha256(secret.encode()).digest()
 
 
 def unauthorized(message: str) -> Refusal:
@@ -34,20 +35,25 @@ def unauthorized(message: str) -> Refusal:
 
 class Authenticator:
     def __init__(self, settings: FrontendSettings, clients: Mapping[str, Client]) -> None:
-        self._settings, self.clients = settings, clients
-        self._limiter = MovingWindowRateLimiter(MemoryStorage())
+        self._settings, self._limiter = settings, RateLimiter()
+        self.set_clients(clients)
+
+    def set_clients(self, clients: Mapping[str, Client]) -> None:
+        """Call it on the event loop, so that no request is checked against two sets."""
+        self.clients = clients
+        # By digest, so that the time of a lookup says nothing of a secret.
+        self._names = {_digest(client.secret): name for name, client in clients.items()}
         networks = ((network, name) for name, client in clients.items() for network in client.networks)
         self._narrowest_first = sorted(networks, key=lambda pair: -pair[0].prefixlen)
 
     def admit(self, req: Request, secret: str | None, header: str = "Authorization: Bearer") -> Client | None:
         """Authenticates the request and applies its rate limits. Returns the client, or None on an open server."""
         if secret and self.clients:
-            names = [name for name, client in self.clients.items() if matches(secret, client.secret)]
-            if not names:
+            if not (name := self._names.get(_digest(secret))):
                 raise unauthorized(
                     f"The key is wrong. Check it against the one that you were given, and send it in {header}."
                 )
-            return self.count(req, names[0])
+            return self.count(req, name)
         # Against CSRF: with no key needed, any web page could send requests through a browser at a trusted address.
         refuse_cross_site(req, self._settings.cors_origins)
         if not self.clients:
@@ -79,15 +85,9 @@ class Authenticator:
         return str(req.context.get("client") or address_of(req, self._settings.trusted_proxies))
 
     def count(self, req: Request, name: str) -> Client:
-        """Counts a request against an authenticated client's rate limits. A refused request is not counted."""
+        """Counts a request against an authenticated client's rate limits."""
         client, req.context.client = self.clients[name], name
         client_name.set(name)
         has_several_clients.set(len(self.clients) > 1)
-        if spent := [rate for rate in client.rate if not self._limiter.test(rate, name)]:
-            free_at, rate = max((self._limiter.get_window_stats(rate, name).reset_time, rate) for rate in spent)
-            seconds = max(1, math.ceil(free_at - time.time()))
-            message = f"This client's limit is {rate}. Ask again in {seconds} s."
-            raise Refusal(429, message, {"Retry-After": str(seconds)})
-        for rate in client.rate:
-            self._limiter.hit(rate, name)
+        self._limiter.count(name, client.rate)
         return client

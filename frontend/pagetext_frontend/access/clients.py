@@ -1,6 +1,9 @@
 """The clients file: who may call, from where, and how often."""
 
+import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -8,13 +11,21 @@ from limits import RateLimitItem, parse_many
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pagetext_common.files import Table, Text, read_toml
-from pagetext_common.settings import Networks
+from pagetext_common.settings import CommaSeparated, Network
 
 
 def _secret(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         raise ValueError("must be printable ASCII, since it travels in a header")
     return text
+
+
+def _network(text: object) -> Network:
+    """The library's message would put the text in the log, and it may be a misplaced secret."""
+    try:
+        return ip_network(str(text).strip(), strict=False)
+    except ValueError:
+        raise ValueError('must be an IP address or a CIDR, such as "10.0.5.0/24"') from None
 
 
 def _rates(text: object) -> list[RateLimitItem]:
@@ -24,13 +35,13 @@ def _rates(text: object) -> list[RateLimitItem]:
         rates = []
     if not rates or not all(rate.amount for rate in rates):
         raise ValueError('must be a number of requests above 0 and a period, such as "600/minute"')
-    return list(dict.fromkeys(rates))
+    return rates
 
 
 class Client(Table):
     secret: Annotated[Text, AfterValidator(_secret)] = Field(repr=False)
     rate: Annotated[tuple[RateLimitItem, ...], BeforeValidator(_rates)] = ()
-    networks: Networks = ()
+    networks: Annotated[tuple[Annotated[Network, BeforeValidator(_network)], ...], CommaSeparated] = ()
     operator: bool = False
 
 
@@ -51,3 +62,10 @@ class _ClientsFile(Table):
 def load_clients(path: Path | None) -> Mapping[str, Client]:
     """With no file there are no clients, and the server is open."""
     return read_toml(path, _ClientsFile).clients if path else {}
+
+
+def parse_clients(text: bytes) -> Mapping[str, Client] | None:
+    """None if the text has a mistake, which `load_clients` can name."""
+    with suppress(Exception):
+        return _ClientsFile.model_validate(tomllib.loads(text.decode("utf-8-sig"))).clients
+    return None

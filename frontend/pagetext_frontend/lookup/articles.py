@@ -27,6 +27,7 @@ from pagetext_frontend.lookup.ring import Member, Ring
 from pagetext_frontend.model.callback import Callback
 from pagetext_frontend.model.options import Options
 from pagetext_frontend.model.outcomes import RECENT_URLS, USUAL_URL, Found, Outcome, Pending
+from pagetext_frontend.request_log import count_urls
 from pagetext_frontend.settings import FrontendSettings
 
 log = logging.getLogger(__name__)
@@ -73,6 +74,7 @@ class Articles:
         self, urls: Sequence[str], options: Options, callback: Callback | None = None, by_operator: bool = False
     ) -> Batch:
         """Starts the lookups. This is the hot path: a cached URL costs two dictionary reads."""
+        count_urls(len(urls))
         suffix = _SUFFIXES[options.wanted]
         identify = self._identify_recent if max(map(len, urls)) < USUAL_URL else self._identify
         pages = list(map(identify, urls, repeat(suffix)))
@@ -105,6 +107,7 @@ class Articles:
 
     async def feed(self, url: str, wait: float, selector: str) -> Outcome:
         """The memory would keep a feed for longer than it is fresh, so it is left out."""
+        count_urls(1)
         if refusal := (page := self._identify(url, "")).refusal:
             return refusal
         batch, miss = (
@@ -130,6 +133,7 @@ class Articles:
                 await member.retriever.retry(keys)
 
     async def extract(self, url: str, content_type: str, body: Spool, wanted: tuple[Format, ...]) -> Outcome:
+        count_urls(1)
         try:
             key = normalise(url, self._settings.max_url_bytes)
             reply = await self._ring.call(key, lambda retriever: retriever.extraction(key, content_type, body))

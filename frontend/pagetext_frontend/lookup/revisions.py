@@ -14,6 +14,7 @@ from pagetext_frontend.lookup.neighbours import NEIGHBOURS, Denial, choose
 from pagetext_frontend.lookup.replies import found_in
 from pagetext_frontend.lookup.ring import Member, Ring
 from pagetext_frontend.model.outcomes import Found
+from pagetext_frontend.request_log import count_urls
 from pagetext_frontend.settings import FrontendSettings
 
 T = TypeVar("T")
@@ -50,6 +51,7 @@ class Revisions:
         return [replace(summary, current=summary.revision == current) for summary in newest_first]
 
     async def article(self, url: str, revision: str, wanted: tuple[Format, ...]) -> Found | Failure:
+        count_urls(1)
         if isinstance(key := self._key(url), Failure):
             return key
         failure = None
