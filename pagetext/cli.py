@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import fields
 from importlib.metadata import version
 from ipaddress import ip_address
 from pathlib import Path
@@ -82,12 +83,14 @@ def _parser() -> argparse.ArgumentParser:
 
     many = argparse.ArgumentParser(add_help=False, parents=[remote, saved])
     many.add_argument("sources", nargs="*", metavar="URL_OR_FILE", help="with none, or -, standard input lists URLs")
-    many.add_argument("-i", "--input", action="append", default=[], metavar="FILE", help="a list of URLs, one a line")
+    listed = "a list of URLs, one a line, or another reader's export: CSV, bookmarks, JSON or zip"
+    many.add_argument("-i", "--input", action="append", default=[], metavar="FILE", help=listed)
 
     get = commands.add_parser("get", parents=[many], help="print or save articles; needs no server")
     formats = ("markdown", "text", "html", "json")
     get.add_argument("--format", type=str.lower, choices=formats, default="markdown", help="default: markdown")
-    get.add_argument("--output-dir", type=_path, metavar="DIR", help="write one file for each article")
+    get.add_argument("--output-dir", type=_path, metavar="DIR", help="write a note for each article that has none")
+    get.add_argument("--overwrite", action="store_true", help="with --output-dir: replace the notes that exist")
     get.add_argument(
         "--front-matter", action="store_true", help="put title, URL, authors, date and tags above Markdown"
     )
@@ -143,12 +146,11 @@ def _run(args: argparse.Namespace) -> int:
     import asyncio
 
     if args.command == "get":
-        from pagetext.commands.get import get
+        from pagetext.commands.get import Options, get
         from pagetext.commands.inputs import check_url_option, gather
 
         check_url_option(inputs := gather(args.sources, args.input), args.url)
-        chosen = args.format, args.output_dir, args.server, args.url, args.front_matter, args.pictures, args.revision
-        return asyncio.run(get(inputs, *chosen))
+        return asyncio.run(get(inputs, Options(**{each.name: getattr(args, each.name) for each in fields(Options)})))
     if args.command == "book":
         from pagetext.commands.book import book
         from pagetext.commands.inputs import check_url_option, gather

@@ -30,6 +30,7 @@ class Code(StrEnum):
 _PASSING = {Code.UNREACHABLE, Code.TIMEOUT, Code.UNAVAILABLE, Code.INTERNAL}
 
 OPEN_IT = "Open it in your browser instead."
+NO_SUCH_NAME = "was not found. Check its spelling."
 TRY_LATER = "Try again later."
 REPORT_IT = "Try again, and if it lasts, ask the operator to look in the server's log."
 

@@ -4,22 +4,16 @@ import json
 import re
 from collections.abc import Mapping
 
-_FIELDS = {
-    "title": "title",
-    "url": "url",
-    "authors": "authors",
-    "date": "published",
-    "archived_at": "archived_at",
-    "tags": "tags",
-    "auto_tags": "auto_tags",
-}
 # JSON is valid YAML except for these characters, which YAML forbids or reads as line breaks.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
-def with_front_matter(article: Mapping[str, object]) -> str:
-    """Fields with no value are left out. Empty lists are kept."""
-    values = {key: article[name] for key, name in _FIELDS.items() if article.get(name) is not None}
-    lines = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
-    lines = _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines)
-    return f"---\n{lines}---\n\n" + str(article["markdown"]).rstrip("\n") + "\n"
+def with_front_matter(article: Mapping[str, object], link: str | None, **more: object) -> str:
+    """`link` is the address that was asked for. Fields that are null or false are left out, but not empty lists."""
+    fields = {"title": article["title"], "url": article["url"], "link": None if link == article["url"] else link}
+    fields |= {"authors": article["authors"], "date": article["published"], **more}
+    fields |= {name: article.get(name) for name in ("archived_at", "paywalled", "incomplete", "tags", "auto_tags")}
+    fields["revision"] = article.get("revision")
+    lines = (f"{name}: {json.dumps(it, ensure_ascii=False)}\n" for name, it in fields.items() if it or it == [])
+    escaped = _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", "".join(lines))
+    return f"---\n{escaped}---\n\n" + str(article["markdown"]).rstrip("\n") + "\n"

@@ -8,6 +8,9 @@ import ada_url
 
 from pagetext_common.errors import OPEN_IT, Code, PageError
 
+ASSUMED_SITE = "http://localhost/"
+"""Where the commands take a local file to be."""
+
 # In "example.com:8080/a" the colon starts a port, and does not end a scheme.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _TRACKING = re.compile(

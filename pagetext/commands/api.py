@@ -33,6 +33,11 @@ class Download(NamedTuple):
     content: bytes
 
 
+def failed(url: str, code: str, message: str) -> Failed:
+    """A failure that the command finds by itself."""
+    return Failed(url=url, status="error", cache="miss", error={"code": code, "message": message, "retryable": False})
+
+
 class Api:
     def __init__(self, http: httpx.AsyncClient, refresh: bool = False, together: int = MOST_URLS) -> None:
         self._http, self._refresh, self._together = http, refresh, together
@@ -55,8 +60,8 @@ class Api:
                         if result["status"] == "pending" and (error := result.get("last_error")):
                             failed_waits[index] += 1
                             if failed_waits[index] >= _MOST_FAILED_WAITS:
-                                failed = Failed(url=result["url"], status="error", cache="miss", error=error)
-                                ready.put_nowait((index, failed))
+                                given_up = Failed(url=result["url"], status="error", cache="miss", error=error)
+                                ready.put_nowait((index, given_up))
                                 continue
                         if result["status"] == "pending":
                             waiting.appendleft(index)

@@ -13,12 +13,15 @@ from tqdm import tqdm
 
 from pagetext.commands.api import connect
 from pagetext.commands.files import replacing
+from pagetext.commands.inputs import Source, distinct
 from pagetext.commands.pictures import download
-from pagetext.commands.results import report, results, warn
-from pagetext.commands.terminal import as_line
+from pagetext.commands.progress import Progress, progress_of
+from pagetext.commands.results import results
+from pagetext.commands.terminal import as_line, warn
 from pagetext_common.errors import SetupError
+from pagetext_common.urls import ASSUMED_SITE
 from pagetext_frontend.books.binding import bind
-from pagetext_frontend.books.repeats import SeenArticles, link_key
+from pagetext_frontend.books.repeats import SeenArticles
 from pagetext_frontend.model.schemas import Article
 
 
@@ -34,19 +37,20 @@ class _Contents:
         file = self.pictures[id(article)].get(url)
         return file.read_bytes() if file else None
 
-    def chapters(self, inputs: Sequence[str | Path]) -> Iterator[Article]:
+    def chapters(self, inputs: Sequence[Source]) -> Iterator[Article]:
         """Two files may have one name, so only links are compared."""
         seen = SeenArticles()
         return (it for at, it in sorted(self.articles.items()) if isinstance(inputs[at], Path) or seen.is_new(it))
 
 
 def book(
-    inputs: Sequence[str | Path], output: Path, title: str, server: str | None, url: str | None, pictures: bool
+    inputs: Sequence[Source], output: Path, title: str, server: str | None, url: str | None, pictures: bool
 ) -> int:
     _check_output(output, inputs)
-    inputs = _distinct(inputs)
+    inputs = distinct(inputs)
     with tempfile.TemporaryDirectory() as folder:
-        contents = asyncio.run(_read(inputs, server, url, Path(folder) if pictures else None))
+        with progress_of(inputs, "read") as progress:
+            contents = asyncio.run(_read(progress, server, url, Path(folder) if pictures else None))
         if not contents.articles:
             warn(f"pagetext: no link gave an article, so {output} was not written.")
             return 1
@@ -65,36 +69,29 @@ def book(
     return 1 if failures else 0
 
 
-def _distinct(inputs: Sequence[str | Path]) -> list[str | Path]:
-    firsts: dict[str | Path, str | Path] = {}
-    for source in inputs:
-        firsts.setdefault(Path(os.path.realpath(source)) if isinstance(source, Path) else link_key(source), source)
-    return list(firsts.values())
-
-
-async def _read(inputs: Sequence[str | Path], server: str | None, url: str | None, folder: Path | None) -> _Contents:
+async def _read(progress: Progress, server: str | None, url: str | None, folder: Path | None) -> _Contents:
     """With no `folder`, no picture is fetched."""
-    contents = _Contents()
+    contents, sources = _Contents(), dict(enumerate(progress.sources))
     async with connect(server) as api:
-        with tqdm(total=len(inputs), desc="Reading", unit="page", leave=False, disable=None) as progress:
-            async for index, result in results(api, inputs, ["html"], url, pictures="stored" if folder else "original"):
-                report(result)
-                if result["status"] == "ok":
-                    if isinstance(source := inputs[index], Path) and not url:
-                        result["article"]["url"] = source.name  # Its assumed address would be a dead link.
-                    article, saved = result["article"], dict[str, Path]()
-                    if folder:
-                        beside = None if url else source
-                        may_be_lone = all(other["url"] == article["url"] for other in contents.articles.values())
-                        article, saved = await download(api, result, beside, folder, lead=may_be_lone, for_book=True)
-                    contents.articles[index], contents.pictures[id(article)] = article, saved
-                elif result["status"] == "error":
-                    contents.failures[index] = result["url"], result["error"]["message"]
-                progress.update()
+        async for read in results(api, sources, ["html"], url, pictures="stored" if folder else "original"):
+            source, result = sources[read.place], read.result
+            for notice in progress.count(read):
+                warn(notice)
+            if result["status"] == "ok":
+                article, saved = result["article"], dict[str, Path]()
+                if isinstance(source, Path) and article["url"].startswith(ASSUMED_SITE):
+                    article["url"] = source.name  # Its assumed address would be a dead link.
+                if folder:
+                    beside = None if url else source
+                    may_be_lone = all(other["url"] == article["url"] for other in contents.articles.values())
+                    article, saved = await download(api, result, beside, folder, lead=may_be_lone, for_book=True)
+                contents.articles[read.place], contents.pictures[id(article)] = article, saved
+            elif result["status"] == "error":
+                contents.failures[read.place] = result["url"], result["error"]["message"]
     return contents
 
 
-def _check_output(output: Path, inputs: Sequence[str | Path]) -> None:
+def _check_output(output: Path, inputs: Sequence[Source]) -> None:
     """Finds a mistake before the work is done."""
     try:
         if output.exists() and not output.is_file():

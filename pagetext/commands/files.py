@@ -1,5 +1,6 @@
 """Writes a file whole or not at all."""
 
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +18,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())  # Or a power cut could leave an empty file under the final name.
         draft.replace(path)
     except OSError as error:
         raise SetupError(f"{path.parent} cannot be written to: {error.strerror}.") from None

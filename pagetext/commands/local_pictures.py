@@ -1,4 +1,4 @@
-"""Pictures that need no fetch: `data:` ones, and those that a browser saved beside a page."""
+"""Pictures that need no fetch: `data:` ones, and those beside a saved page or a note."""
 
 import re
 from base64 import b64decode
@@ -7,12 +7,17 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from pagetext.commands.api import Download
-from pagetext.commands.inputs import ASSUMED_SITE
+from pagetext.commands.vault import PICTURES
+from pagetext_common.errors import PageError
+from pagetext_common.picture import unpack
+from pagetext_common.urls import ASSUMED_SITE
 from pagetext_frontend.model.schemas import Article
+from pagetext_retriever.extract.picture import prepared
 
 # The sanitiser quotes every value, and escapes the `<` of text.
 _INLINE = re.compile(r'(<img(?:\s[\w-]+="[^"]*")*?\ssrc=")(data:image/[\w+]+;base64,[^"]*)')
-_SIGNATURES = {"jpeg": rb"\xff\xd8\xff", "png": rb"\x89PNG\r\n", "gif": rb"GIF8[79]a", "webp": rb"(?s)RIFF....WEBP"}
+_MOST_BYTES = 100_000_000
+_OF_A_VAULT = re.compile(rf"{PICTURES}/[0-9a-f]{{10}}/[0-9a-f]{{16}}\.\w+")
 
 
 def inline_pictures(article: Article) -> dict[str, Download]:
@@ -38,20 +43,22 @@ def with_inline_addresses(article: Article, links: dict[str, str]) -> Article:
     return changed
 
 
-def picture_beside(page: Path, url: str) -> Download | str:
-    """The file that a saved page's relative address names, or the reason why there is none.
+def picture_beside(page: Path, url: str, for_book: bool = False) -> Download | str:
+    """The file that a relative address names, as a fetched picture would be stored, or the reason why there is none.
 
-    The page is a stranger's, so it can name only pictures, and only within its own folder.
+    The page is a stranger's, so it can name only pictures, and only within its own folder. A note that was moved to
+    a subfolder also finds its vault's, whose names cannot be guessed.
     """
-    try:
-        folder = page.parent.resolve()
-        file = (folder / unquote(urlsplit(url).path).lstrip("/")).resolve()
-        if url.startswith(ASSUMED_SITE) and file.is_relative_to(folder) and file.is_file():
-            with file.open("rb") as opened:
-                start = opened.read(12)
-                for kind, signature in _SIGNATURES.items():
-                    if re.match(signature, start):
-                        return Download(f"image/{kind}", start + opened.read())
-    except (OSError, ValueError, RuntimeError):
-        pass
-    return "No such JPEG, PNG, GIF or WebP is beside the file. Give the page's address with --url."
+    name = unquote(urlsplit(url).path).lstrip("/")
+    with suppress(OSError, ValueError, RuntimeError):
+        own = page.parent.resolve()
+        for folder in [own, *own.parents] if _OF_A_VAULT.fullmatch(name) else [own]:
+            file = (folder / name).resolve()
+            if url.startswith(ASSUMED_SITE) and file.is_relative_to(folder) and file.is_file():
+                if file.stat().st_size > _MOST_BYTES:
+                    return f"The file is over {_MOST_BYTES:,} bytes."
+                try:
+                    return Download(*unpack(prepared(file.read_bytes()), for_book))
+                except PageError as error:
+                    return error.failure.message
+    return "No such picture is beside the file. Give the page's address with --url."

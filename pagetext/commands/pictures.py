@@ -9,10 +9,11 @@ from urllib.parse import quote
 
 from pagetext.commands.api import Api, Download
 from pagetext.commands.files import replacing
-from pagetext.commands.inputs import ASSUMED_SITE
+from pagetext.commands.inputs import Source
 from pagetext.commands.local_pictures import picture_beside
-from pagetext.commands.results import warn
+from pagetext.commands.terminal import warn
 from pagetext_common.markup import picture_urls, with_addresses
+from pagetext_common.urls import ASSUMED_SITE
 from pagetext_frontend.model.schemas import Article, Found
 from pagetext_frontend.pictures.signing import PREFIX
 
@@ -23,7 +24,7 @@ _EXTENSIONS |= {kind: kind for kind in ("png", "gif", "webp", "avif", "bmp")}
 
 
 async def download(
-    api: Api, result: Found, source: str | Path | None, folder: Path, *, lead: bool = False, for_book: bool = False
+    api: Api, result: Found, source: Source | None, folder: Path, *, lead: bool = False, for_book: bool = False
 ) -> tuple[Article, dict[str, Path]]:
     """The article with its pictures' own URLs, and the file for each URL. `lead` includes the article's `image`.
 
@@ -33,11 +34,13 @@ async def download(
     article, turns = result["article"], asyncio.Semaphore(_AT_ONCE)
     shown = dict.fromkeys(picture_urls(article["html"]))
     urls = {address: url for address in (*shown, article["image"] or "") if (url := _own_url(address))}
+    if isinstance(source, Path):  # These need no fetch, so there is no limit on them.
+        urls |= {address: address for address in shown if address.startswith(ASSUMED_SITE)}
     files = {}
 
     async def save(address: str) -> None:
         if isinstance(source, Path) and urls[address].startswith(ASSUMED_SITE):
-            picture = picture_beside(source, urls[address])
+            picture = picture_beside(source, urls[address], for_book)
         else:
             async with turns:
                 # Only the path is used: the server's public address may not be the one that this command was given.

@@ -1,60 +1,41 @@
-"""The result for each URL or file that a command is given, and what the user is told of it."""
+"""The result for each link or file that a command is given."""
 
-import mimetypes
-import re
-import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from tqdm import tqdm
+from pagetext.commands.api import Api, failed
+from pagetext.commands.export_text import export_result
+from pagetext.commands.inputs import Source
+from pagetext.commands.lists.link import Link
+from pagetext.commands.saved_files import file_result
+from pagetext_frontend.model.schemas import Result
 
-from pagetext.commands.api import Api
-from pagetext.commands.inputs import address_of
-from pagetext.commands.terminal import as_line
-from pagetext_common.errors import SetupError
-from pagetext_common.files import read_bytes
-from pagetext_frontend.model.schemas import Failed, Result
 
-_URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+https?://\S++)++\s*", re.IGNORECASE)
+class Read(NamedTuple):
+    place: int
+    result: Result
+    is_from_export: bool = False
 
 
 async def results(
-    api: Api, inputs: Sequence[str | Path], formats: list[str], url: str | None, *, pictures: str
-) -> AsyncIterator[tuple[int, Result]]:
-    """Each input's result, with its index, as it is ready."""
-    places = [index for index, source in enumerate(inputs) if isinstance(source, str)]
-    for index, source in enumerate(inputs):
+    api: Api, sources: Mapping[int, Source], formats: list[str], url: str | None, *, pictures: str
+) -> AsyncIterator[Read]:
+    """As they are ready. The sources are by their places among the inputs."""
+
+    async def of_link(place: int, link: Link, result: Result) -> Read:
+        if result["status"] == "ok":
+            result["article"]["title"] = result["article"]["title"] or link.title or None
+        kept = await export_result(api, link, result, formats, pictures)
+        return Read(place, kept or result, kept is not None)
+
+    links: list[tuple[int, Link]] = []
+    for place, source in sources.items():
         if isinstance(source, Path):
-            yield index, await _from_file(api, source, formats, url, pictures)
-    async for number, result in api.articles([str(inputs[index]) for index in places], formats, pictures=pictures):
-        yield places[number], result
-
-
-async def _from_file(api: Api, path: Path, formats: list[str], url: str | None, pictures: str) -> Result:
-    try:
-        document = read_bytes(path)
-        if _URL_LIST.fullmatch(document):
-            raise SetupError("This is a list of URLs. Give it with --input.")
-        content_type = mimetypes.guess_type(path)[0] or ""
-        result = await api.extraction(address_of(path, url), content_type, document, formats, pictures)
-    except SetupError as error:
-        result = Failed(
-            url="", status="error", cache="miss", error={"code": "not_read", "message": str(error), "retryable": False}
-        )
-    result["url"] = as_line(str(path))
-    return result
-
-
-def report(result: Result) -> None:
-    """Names a failure, an article from a web archive, or one of which a part is missing."""
-    if result["status"] == "ok" and (archived_at := result["article"].get("archived_at")):
-        warn(f"{result['url']}: the link is dead: this is a web archive's copy from {archived_at[:10]}.")
-    if result["status"] == "error":
-        warn(f"{result['url']}: {result['error']['code']}: {result['error']['message']}")
-    elif result["status"] == "ok" and (result["article"]["paywalled"] or result["article"]["incomplete"]):
-        reason = "it is behind a paywall" if result["article"]["paywalled"] else "later pages are missing"
-        warn(f"{result['url']}: only part of the article: {reason}.")
-
-
-def warn(line: str) -> None:
-    tqdm.write(as_line(line), file=sys.stderr)
+            yield Read(place, await file_result(api, source, formats, url, pictures))
+        elif source.refusal:
+            yield await of_link(place, source, failed(source.url, "invalid_url", source.refusal))
+        else:
+            links.append((place, source))
+    async for number, result in api.articles([link.url for _, link in links], formats, pictures=pictures):
+        yield await of_link(*links[number], result)

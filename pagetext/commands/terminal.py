@@ -1,6 +1,7 @@
 """Escapes terminal control characters in a page's text. The escapes are JSON's, so JSON stays JSON."""
 
 import re
+import sys
 
 _CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f"
 _IN_TEXT = re.compile(f"[{_CONTROLS}]")
@@ -18,3 +19,9 @@ def as_text(text: str) -> str:
 
 def as_line(text: str) -> str:
     return _IN_A_LINE.sub(_escape, text)
+
+
+def warn(line: str) -> None:
+    from tqdm import tqdm  # --help loads this module, and need not wait for it.
+
+    tqdm.write(as_line(line), file=sys.stderr)

@@ -25,7 +25,7 @@ _PLUMBING = {
     "pagetext_retriever.extract.trace",
     "pagetext_retriever.extract.feeds.no_feed",
 }
-_DISTRIBUTIONS = {"markdown_it": "markdown-it-py", "pdfminer": "pdfminer.six"}
+_DISTRIBUTIONS = {"markdown_it": "markdown-it-py", "pdfminer": "pdfminer.six", "yaml": "pyyaml"}
 _library_version = cache(version)
 
 

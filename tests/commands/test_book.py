@@ -50,7 +50,7 @@ def test_more_than_a_batch_goes_to_a_server_and_comes_back_in_order(keyed, origi
         publish_illustrated(origin),
     ]
     made = run("book", "--server", keyed.url, "-o", tmp_path / "a.epub", stdin="\r\n".join(urls), key="secret")
-    assert (made.returncode, made.stderr) == (0, "")
+    assert (made.returncode, made.stderr) == (0, "pagetext: 103 read.\n")
     text, pictures = read(tmp_path / "a.epub")
     assert ([part[0] for part in text.split("<em>boat ")[1:]], len(pictures)) == (list("012" * 34), 3)
 

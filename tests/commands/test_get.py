@@ -25,6 +25,7 @@ def test_urls_and_files_come_in_order_with_no_server_and_a_failure_is_told(origi
     assert [line.split(": ")[:2] for line in got.stderr.splitlines()] == [
         [missing, "not_found"],
         ["gone.html", "not_read"],
+        ["pagetext", "3 read, 2 failed (1 not_read, 1 not_found)."],
     ]
     assert got.returncode == 1
 
@@ -34,7 +35,7 @@ def test_a_long_list_on_standard_input_goes_to_a_server_with_its_key(keyed, orig
     command = "get", "--server", keyed.url, "--format", "JSON"
     got = run(*command, stdin="\ufeff# mine\r\n\r\n" + " \r\n".join(urls), key="slow-secret")
     assert [json.loads(line)["url"] for line in got.stdout.splitlines()] == urls
-    assert (got.returncode, got.stderr) == (0, "")
+    assert (got.returncode, got.stderr) == (0, "pagetext: 120 read.\n")
     assert "PAGETEXT_KEY" in run(*command, urls[0]).stderr
 
 
@@ -121,7 +122,7 @@ def test_an_ambiguous_line_of_a_list_is_named(tmp_path, line):
 
 def test_a_list_gives_the_same_links_as_on_the_page_and_keeps_lines_with_none(tmp_path):
     (tmp_path / "list").write_text("\r\n".join([*ALONE, *NO_LINK[:3]]))
-    assert gather([], [str(tmp_path / "list")]) == [*ALONE.values(), *NO_LINK[:3]]
+    assert [link.url for link in gather([], [str(tmp_path / "list")])] == [*ALONE.values(), *NO_LINK[:3]]
 
 
 @pytest.mark.only_in("serve")

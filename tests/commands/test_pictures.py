@@ -99,5 +99,6 @@ def test_a_saved_page_can_name_only_pictures_in_its_own_folder(tmp_path):
     (folder / "notes.png").write_text("private")
     page = tmp_path / "saved" / "a.html"
     assert picture_beside(page, "http://localhost/a_files/%C3%A9%201.png?v=2") == ("image/png", PNG)
-    for path in ("..%2Foutside.png", f"%2F{tmp_path}/outside.png", "a_files/link.png", "a_files/notes.png", "%00", ""):
+    for path in ("..%2Foutside.png", f"%2F{tmp_path}/outside.png", "a_files/link.png", "%00", ""):
         assert "is beside the file" in picture_beside(page, f"http://localhost/{path}")
+    assert "is not JPEG" in picture_beside(page, "http://localhost/a_files/notes.png")

@@ -24,7 +24,7 @@ def test_markdown_comes_under_front_matter_on_each_single_route_and_in_files(ser
     assert {answer.headers["Content-Type"] for answer in answers} == {"text/markdown; charset=utf-8"}
     run("get", url, "--front-matter", "--output-dir", tmp_path, "--server", server.url, **LOOPBACK)
     front = {"url": url, "authors": ["Ada Quill"], "date": "2018-09-11", "tags": ["no"]}
-    front |= {name: article[name] for name in ("title", "auto_tags")}
+    front |= {name: article[name] for name in ("title", "auto_tags", "revision")}
     for markdown in (*(answer.text for answer in answers), next(tmp_path.glob("*.md")).read_text()):
         assert parts(markdown) == (front, article["markdown"].strip())
 

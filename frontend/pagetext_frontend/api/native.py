@@ -165,7 +165,7 @@ def _negotiated(req: Request, resp: Response, asked: Q) -> tuple[Q, Callable[[Re
 def _send_markdown(req: Request, resp: Response, url: str, outcome: Outcome) -> None:
     if isinstance(outcome, Found):
         resp.content_type = f"{MARKDOWN}; charset=utf-8"
-        send(req, resp, [with_front_matter(orjson.loads(as_plain([outcome.article]))).encode()])
+        send(req, resp, [with_front_matter(orjson.loads(as_plain([outcome.article])), url.strip()).encode()])
     else:
         send_one(req, resp, url, outcome)
 

@@ -103,6 +103,8 @@ def _byline(article: Article, authors: list[str]) -> Element:
     facts = [", ".join(authors), one_line(article["published"])[:10], one_line(article["site_name"])]
     if archived_at := one_line(article.get("archived_at")):
         facts.append(f"a web archive's copy from {archived_at[:10]}")
+    facts.append("only the free opening of a paid article" if article["paywalled"] else "")
+    facts.append("a part is missing" if article["incomplete"] else "")
     for fact in filter(None, facts):
         if len(byline):
             byline[-1].tail = " · "

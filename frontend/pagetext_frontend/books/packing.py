@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import NamedTuple
 from zipfile import ZIP_STORED, ZipFile
 
+from pagetext_common.urls import ASSUMED_SITE
 from pagetext_frontend.books.svg import valid_svg
 from pagetext_frontend.model.schemas import Article
 
@@ -79,7 +80,7 @@ class PackedPictures:
 
 def _digest(article: Article, address: str) -> bytes:
     """A `data:` address is too long to keep. Saved files have no site, and one address may differ between two."""
-    scope = "" if "://" in article["url"] else f"{article['url']} {article.get('revision')}"
+    scope = f"{article['url']} {article.get('revision')}" if address.startswith(ASSUMED_SITE) else ""
     return sha256(f"{scope} {address}".encode(errors="replace")).digest()
 
 

@@ -33,7 +33,11 @@ _M_ARENA_MAX = -8
 
 
 def read(reading: Reading) -> bytes:
-    body = reading.document.body
+    return prepared(reading.document.body)
+
+
+def prepared(body: bytes) -> bytes:
+    """The content of the picture's envelope."""
     head = body[: 1 << 16]
     if _SVG_START.match(head.decode("utf-16", "ignore").encode() if head[:2] in (b"\xff\xfe", b"\xfe\xff") else head):
         return pack(Rendition(SVG, clean_svg(body)))

@@ -9,7 +9,7 @@ from contextlib import suppress
 import ada_url
 from cachetools import TTLCache
 
-from pagetext_common.errors import Code, PageError
+from pagetext_common.errors import NO_SUCH_NAME, Code, PageError
 
 # curl knows these without asking.
 _NEEDS_NO_LOOKUP = re.compile(r"[\d.]+|\[.*|(?:.*\.)?localhost\.?")
@@ -46,7 +46,7 @@ class Names:
         if not lookup.done():
             raise PageError(Code.TIMEOUT, f"DNS gave no answer for {name} in {self._seconds:g} s. Try again later.")
         if (addresses := lookup.result()) is None:
-            raise MissingName(Code.UNREACHABLE, f"The name {name} was not found. Check its spelling.")
+            raise MissingName(Code.UNREACHABLE, f"The name {name} {NO_SUCH_NAME}")
         if not addresses:
             raise PageError(Code.UNREACHABLE, f"DNS gave no address for {name}. Try again later.")
         return addresses

@@ -33,9 +33,9 @@ _FROM_WORD = re.compile(r"""<meta name=["']?ProgId["']? content=["']?Word\.""", 
 def read(reading: Reading) -> Draft:
     archive, resources = parse_parts(without_lead(reading.document.body)[0]), Resources()
     by_id = resources.add(archive.leaves())
-    parts = [*(archive.root.leaves() if archive.children else ()), *archive.leaves()]
-    if (page := next((part for part in parts if part.get_content_type() in _PAGES), None)) is None:
-        raise PageError(Code.NO_CONTENT, f"The file holds no web page. {OPEN_IT}") if parts else damaged()
+    if (page := _page_of(archive)) is None:
+        has_parts = any(True for _ in archive.leaves())
+        raise PageError(Code.NO_CONTENT, f"The file holds no web page. {OPEN_IT}") if has_parts else damaged()
     try:
         draft = _article(page, resources, by_id, reading)
     except PageError:
@@ -51,6 +51,18 @@ def read(reading: Reading) -> Draft:
     metadata.title = metadata.title or words(archive.get("subject", "")) or None
     metadata.incomplete |= draft.next_page is not None or archive.is_cut_short()
     return replace(draft, html=resources.finish(draft.html), next_page=None, single_page=None)
+
+
+def saved_from(file: bytes) -> str | None:
+    """The web address that the file claims for its page."""
+    archive, resources = parse_parts(without_lead(file)[0]), Resources()
+    resources.add(archive.leaves())
+    return None if (page := _page_of(archive)) is None else _on_web(resources.address_of(page))
+
+
+def _page_of(archive: MimePart) -> MimePart | None:
+    parts = [*(archive.root.leaves() if archive.children else ()), *archive.leaves()]
+    return next((part for part in parts if part.get_content_type() in _PAGES), None)
 
 
 def _article(page: MimePart, resources: Resources, by_id: dict[str, str], reading: Reading) -> Draft:
