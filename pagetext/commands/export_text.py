@@ -27,8 +27,9 @@ def may_pass(result: Result) -> bool:
 async def export_result(api: Api, link: Link, result: Result, formats: list[str], pictures: str) -> Found | None:
     """None if the site's `result` stands."""
     own = result["article"] if result["status"] == "ok" else None
-    is_partial = own is not None and not own["archived_at"] and (own["paywalled"] or own["incomplete"])
-    if may_pass(result) or (own and not is_partial and not own["archived_at"]) or not (body := link.kept_html()):
+    is_live = own is not None and not own.get("archived_at")
+    is_partial = is_live and own is not None and (own["paywalled"] or own["incomplete"])
+    if may_pass(result) or (is_live and not is_partial) or not (body := link.kept_html()):
         return None
     is_on_web = result["status"] != "error" or result["error"]["code"] != "invalid_url"
     url = link_key(link.url) if is_on_web else link.url

@@ -1,6 +1,7 @@
 import pytest
 import yaml
 
+from tests.support.origin import redirect
 from tests.support.pages import page, story
 from tests.support.server import LOOPBACK, run
 
@@ -40,3 +41,9 @@ def test_others_still_get_json(server, origin, accept):
 def test_a_failure_stays_json(server, origin):
     answer = server.http.get("/1.0/articles", params={"url": origin.url("/gone")}, headers={"Accept": "text/markdown"})
     assert (answer.status_code, answer.json()["error"]["code"]) == (422, "not_found")
+
+
+def test_front_matter_names_the_link_where_it_led_elsewhere(server, origin):
+    link = origin.add("/short", redirect(url := origin.add("/a", story("a"))))
+    front, _ = parts(server.http.get("/1.0/articles", params={"url": link}, headers={"Accept": "text/markdown"}).text)
+    assert (front["link"], front["url"]) == (link, url)

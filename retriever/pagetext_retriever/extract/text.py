@@ -10,7 +10,7 @@ from pagetext_retriever.extract.markdown_source import read_markdown
 from pagetext_retriever.extract.plain import code_html, read_plain
 from pagetext_retriever.model.document import media_type
 from pagetext_retriever.model.kinds import unsupported
-from pagetext_retriever.model.source_code import language_of_file, language_of_type
+from pagetext_retriever.model.source_code import is_markdown_file, language_of_file, language_of_type
 
 _XML_FEED = re.compile(r"\s*+(?:(?:<!--.*?-->|<[?!][^>]*+>)\s*+)*+<(?:rss[\s>]|(?:\w+:)?feed\s|rdf:RDF\s)", re.DOTALL)
 _LINK = re.compile(r"(?<![\w\]])\[[^\[\]\n]{1,200}\]\((?:https?://|[./#]|[\w-]{1,100}[./])[^\s()]{0,500}[) ]")
@@ -40,7 +40,7 @@ def read_text(source: str, url: str, name: str, media: str, file_url: str | None
     """`name` is the file's, and `file_url` is its own address where `url` is a page about it."""
     # An API may answer in JSON or XML at the address of any file.
     data = language if (language := language_of_type(media)) in ("json", "xml") else None
-    if not data and ("markdown" in media or name.lower().endswith((".md", ".markdown"))):
+    if not data and ("markdown" in media or is_markdown_file(name)):
         return read_markdown(source, url, file_url)
     if language := data or language_of_file(name, source) or language or _data_language(source):
         return Draft(Metadata(url=url, kind="text", title=name or None), code_html(source, language))

@@ -45,7 +45,7 @@ class Document:
     @property
     def name(self) -> str:
         """What a platform calls it, or else the end of its address."""
-        return self.file_name or unquote(urlsplit(self.url).path.rpartition("/")[2])
+        return self.file_name or name_in(self.url)
 
     def loaded(self) -> Self:
         return self if self.spool is None else replace(self, body=self.spool.read(), spool=None)
@@ -55,6 +55,10 @@ class Document:
 class Redirect:
     location: str
     is_temporary: bool = field(default=False, compare=False)
+
+
+def name_in(url: str) -> str:
+    return unquote(urlsplit(url).path.rpartition("/")[2])
 
 
 def media_type(content_type: str) -> str:

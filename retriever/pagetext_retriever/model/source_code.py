@@ -59,6 +59,10 @@ def language_of_type(media: str) -> str | None:
     return name if name in _ENDINGS else _SUBTYPES.get(name) or _BY_ENDING.get(name)
 
 
+def is_markdown_file(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown"))
+
+
 def language_of_file(name: str, source: str) -> str | None:
     _, dot, ending = name.lower().rpartition(".")
     language = _BY_NAME.get(name.lower()) or (_BY_ENDING.get(ending) if dot else None)

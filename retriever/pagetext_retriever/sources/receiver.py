@@ -11,7 +11,7 @@ from pagetext_common.errors import OPEN_IT, Code, PageError
 from pagetext_common.guard import may_dial
 from pagetext_common.urls import host_of
 from pagetext_retriever.model.admission import size_limit, sniff, too_large
-from pagetext_retriever.model.document import SNIFF_BYTES, media_type
+from pagetext_retriever.model.document import SNIFF_BYTES, media_type, name_in
 from pagetext_retriever.model.kinds import PICTURE, Kind, unsupported
 from pagetext_retriever.settings import RetrieverSettings
 from pagetext_retriever.sources.codings import Decoder, Undecodable
@@ -105,7 +105,7 @@ class Receiver:
         if before < SNIFF_BYTES:
             self._head += chunk[: SNIFF_BYTES - before]
         if before < SNIFF_BYTES <= size:
-            self._kind = sniff(response.content_type, self._head)
+            self._kind = sniff(response.content_type, self._head, name_in(response.url))
             if self._kind is None and not media_type(response.content_type).startswith("text/"):
                 self.stopped = unsupported(response.content_type, self._head)
         if size > size_limit(self._kind, self._settings):

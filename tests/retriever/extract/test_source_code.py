@@ -37,6 +37,22 @@ def test_other_text_is_no_listing(path):
     assert "<strong>low</strong>" in article(path, source="# Tides\n\nBoth `high` and **low** water.\n").html
 
 
+@pytest.mark.parametrize(
+    ("name", "media", "start", "kind"),
+    [
+        ("README.md", "application/octet-stream", "<h1 align=center>Tides</h1>", "text"),
+        ("App.vue", "", "<script>", "text"),
+        ("tides.CSV", "text/plain", "day,height", "csv"),
+        ("README.md", "text/html", "<h1>Tides</h1>", "html"),
+        ("README.md", "application/octet-stream", "<!doctype html>", "html"),
+        ("tides.php", "", "<div>", "html"),
+        ("tides.html", "", "<div>", "html"),
+    ],
+)
+def test_a_files_name_settles_what_its_bytes_and_label_leave_open(name, media, start, kind):
+    assert sniff(media, f"{start}\n{SOURCE}".encode(), name).name == kind
+
+
 SAILINGS = '{"data": [{"id": "sailing_1", "stops": ["**steps**", "`island`"]}]}'
 STOPS = '<?xml version="1.0"?>\n<stops><stop>Weir</stop></stops>'
 
