@@ -93,14 +93,14 @@ async def _deliver(api: Api, read: Read, form: str, vault: Vault | None, options
     if result["status"] != "ok":
         return progress.count(read), orjson.dumps(result).decode() + "\n" if form == "json" and not vault else ""
     if not vault:
-        return progress.count(read), note_of(result, source, form, read.is_from_export) + "\n" * (form != "json")
+        return progress.count(read), note_of(result, source, form, bool(read.why_from_export)) + "\n" * (form != "json")
     note, pictures = vault.place_for(source, result)
     if note.exists() and not options.overwrite:
         return _left(note, progress)
     if options.pictures == "stored":  # They come first, so a note that exists is finished.
         await _save_pictures(api, result, None if options.url else source, pictures, note, lead=form == "json")
     with replacing(note) as file:
-        file.write(as_text(note_of(result, source, form, read.is_from_export)).encode())
+        file.write(as_text(note_of(result, source, form, bool(read.why_from_export))).encode())
     return progress.count(read), as_line(str(note)) + "\n"
 
 

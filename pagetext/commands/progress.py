@@ -48,10 +48,9 @@ class Progress:
         elif result["status"] == "ok":
             article = result["article"]
             self.articles += 1
-            if read.is_from_export:
+            if read.why_from_export:
                 self.from_export += 1
-                cause = error["code"] if (error := article["last_error"]) else "the site gives only a part"
-                notices.append(f"{cause}: this is the text that the export kept.")
+                notices.append(f"the link {read.why_from_export}: this is the text that the export kept.")
             if archived_at := article.get("archived_at"):
                 notices.append(f"the link is dead: this is a web archive's copy from {archived_at[:10]}.")
             if article["paywalled"] or article["incomplete"]:

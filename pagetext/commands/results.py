@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pagetext.commands.api import Api, failed
-from pagetext.commands.export_text import export_result
+from pagetext.commands.export_text import best_result
 from pagetext.commands.inputs import Source
 from pagetext.commands.lists.link import Link
 from pagetext.commands.saved_files import file_result
@@ -15,7 +15,8 @@ from pagetext_frontend.model.schemas import Result
 class Read(NamedTuple):
     place: int
     result: Result
-    is_from_export: bool = False
+    why_from_export: str = ""
+    """What is wrong with the link, if the article is the text that an export kept."""
 
 
 async def results(
@@ -26,8 +27,7 @@ async def results(
     async def of_link(place: int, link: Link, result: Result) -> Read:
         if result["status"] == "ok":
             result["article"]["title"] = result["article"]["title"] or link.title or None
-        kept = await export_result(api, link, result, formats, pictures)
-        return Read(place, kept or result, kept is not None)
+        return Read(place, *await best_result(api, link, result, formats, pictures))
 
     links: list[tuple[int, Link]] = []
     for place, source in sources.items():

@@ -2,6 +2,7 @@
 
 import mimetypes
 import re
+from html import escape
 from pathlib import Path
 
 from pagetext.commands.api import Api, failed
@@ -31,7 +32,11 @@ async def file_result(api: Api, path: Path, formats: list[str], url: str | None,
         article = result["article"]
         claimed = _restore_note(article, document) if article["kind"] == "text" else _saved_from(document)
         claims = (resolve("about:blank", each) for each in (url, claimed, article["canonical_url"]))
-        article["url"] = next((it for it in claims if it and not it.startswith(ASSUMED_SITE)), article["url"])
+        assumed = article["url"]
+        article["url"] = next((it for it in claims if it and not it.startswith(ASSUMED_SITE)), assumed)
+        if "html" in article:  # Markdown has no anchors, so a note's links to its footnotes lead to its source.
+            old, new = (f' href="{escape(address)}#' for address in (assumed, article["url"]))
+            article["html"] = article["html"].replace(old, new)
     result["url"] = as_line(str(path))
     return result
 

@@ -11,7 +11,7 @@ from pagetext.commands.lists.link import Link
 from pagetext.commands.notes import obsidian_tag
 from pagetext.commands.vault import Vault
 from tests.support import mail
-from tests.support.books import Book, text_of
+from tests.support.books import Book, links_of, text_of
 from tests.support.illustrated import PICTURES, publish_illustrated
 from tests.support.origin import Page, free_port, redirect
 from tests.support.pages import PARAGRAPHS, page, paragraphs, story
@@ -191,17 +191,30 @@ def test_an_exports_text_stands_in_whole_for_a_link_that_is_gone_and_for_no_othe
     assert (made.returncode, "the export kept" in chapter, PARAGRAPHS[3] in chapter) == (1, True, True)
 
 
+def test_an_exports_text_stands_in_for_a_sold_domain_and_not_for_a_site_that_moved(server, origin, tmp_path):
+    spins = paragraphs(f"Spin wheel number {n} tonight and collect a welcome bonus of {n}00 coins." for n in range(9))
+    targets = (
+        origin.add("/casino", page("Win big", spins), "sold.localhost"),
+        origin.add("/a", story("a"), "new.localhost"),
+    )
+    links = [origin.add(f"/{n}", redirect(target)) for n, target in enumerate(targets)]
+    export = wallabag(tmp_path, *({"url": url, "title": "Oak gates", "content": paragraphs()} for url in links))
+    sold, moved = (note.read_text() for note in get(server, tmp_path / "vault", "--input", export).notes)
+    assert ("leads to another page" in sold, "Spin" in sold, moved.startswith("# Story a")) == (True, False, True)
+
+
 def test_a_book_of_notes_keeps_their_front_matter_remarks_and_pictures_and_asks_no_site(server, origin, tmp_path):
     urls = publish_illustrated(origin, 'The "gates": a #1'), origin.add("/paid", STUB)
     first, second = get(server, tmp_path, *urls, "--front-matter", "--pictures").notes
     (moved := tmp_path / "read" / first.name).parent.mkdir()
     fields = front(first) | {"authors": ["Ada Quill", "Lock and Key Trust"], "date": "2026-03-02"}
-    moved.write_text(f"---\n{yaml.safe_dump(fields)}---\n{first.read_text().split('---', 2)[2]}\nMy remark.\n")
+    moved.write_text(f"---\n{yaml.safe_dump(fields)}---\n{first.read_text().split('---', 2)[2]}\nMy remark.[1](#n1)\n")
     seen = len(origin.seen)
     made = run("book", "--server", server.url, moved, second, "-o", tmp_path / "a.epub")
     book = Book((tmp_path / "a.epub").read_bytes())
     assert (made.stderr.count("only part"), made.stderr.count("\n"), len(origin.seen)) == (1, 2, seen)
     assert (book.titles, len(book.chapters[0].findall(".//{*}img"))) == (['The "gates": a #1', "Paid"], 3)
     text = text_of(book.chapters[0])
+    assert links_of(book.chapters[0])["1"] == f"{urls[0]}#n1"
     assert all(words in text for words in ("Ada Quill, Lock and Key Trust", "2026-03-02", urls[0], "My remark."))
     assert ("auto_tags" in text, "free opening" in text_of(book.chapters[1])) == (False, True)

@@ -32,7 +32,7 @@ def front_matter_of(text: str) -> FrontMatter:
     try:
         # This loader builds only strings, lists and mappings, so a title such as `No` or `1.10` stays as written.
         fields = tomllib.loads(fenced[2]) if fenced[1] == "+++" else yaml.load(fenced[2], yaml.BaseLoader)
-    except (yaml.YAMLError, ValueError, RecursionError):
+    except (yaml.YAMLError, ValueError, OverflowError, RecursionError):
         return FrontMatter()
     if not isinstance(fields, dict):
         return FrontMatter()

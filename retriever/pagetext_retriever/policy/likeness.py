@@ -28,9 +28,12 @@ _COMMON_WORDS = frozenset(
 
 
 def phrases(article: Opened) -> set[int]:
-    """Hashes of each three words in a row (shingles), from the start of its text."""
-    text = article.text_start(_SAMPLE_CHARACTERS)[:_SAMPLE_CHARACTERS].casefold()
-    words = _TOKEN.findall(_LIST_LABELS.sub("", text))
+    return shingles(article.text_start(_SAMPLE_CHARACTERS))
+
+
+def shingles(text: str) -> set[int]:
+    """Hashes of each three words in a row, from the start of the text."""
+    words = _TOKEN.findall(_LIST_LABELS.sub("", text[:_SAMPLE_CHARACTERS].casefold()))
     return {crc32(" ".join(words[start : start + 3]).encode()) for start in range(max(1, len(words) - 2))}
 
 

@@ -53,6 +53,20 @@ def test_a_files_name_settles_what_its_bytes_and_label_leave_open(name, media, s
     assert sniff(media, f"{start}\n{SOURCE}".encode(), name).name == kind
 
 
+@pytest.mark.parametrize(
+    ("front", "title", "tags"),
+    [
+        ('---\r\nTitle: "No: \\"1\\""\r\ntags:\r\n  - 1.10\r\n  - [a]\r\n---', 'No: "1"', ["1.10"]),
+        ("+++\ntitle = 'Tides'\ntags = ['sea']\n+++", "Tides", ["sea"]),
+        ("---\ntitle: a: b\n---", None, []),
+        ('---\ntitle: "\\UFFFFFFFF"\n---', None, []),
+    ],
+)
+def test_front_matter_gives_metadata_or_else_stays_as_text(front, title, tags):
+    found = article("/a.md", source=f"{front}\nHigh water.")
+    assert (found.metadata.title, found.metadata.tags, "title" in found.text.lower()) == (title, tags, not title)
+
+
 SAILINGS = '{"data": [{"id": "sailing_1", "stops": ["**steps**", "`island`"]}]}'
 STOPS = '<?xml version="1.0"?>\n<stops><stop>Weir</stop></stops>'
 
