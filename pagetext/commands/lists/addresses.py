@@ -12,7 +12,7 @@ _WRAPPED = re.compile(r'^(?:<([^<>]+)>|"([^"]+)"|\[[^\[\]]*\]\((\S+)\))$')
 _AMPERSAND = re.compile(r"&(?:amp|#0*38|#x0*26);", re.IGNORECASE)
 _SECOND_LINK = re.compile(r"[\s,;|\uff0c\uff1b、]\W?(?:https?://|www\.|[\w-]+\.[a-z.]{2,}/)|\t", re.IGNORECASE)
 _NOTE_AFTER_LINK = re.compile(
-    r"\S*(?:[,;:/]|\.(?:x?html?|php|pdf|txt))\s|\S+\s+[-\u2013—|#]\s|\S*\?\S*\s+[(\[]|(?:\w+://)?[^/\s]+\s",
+    r"\S*(?:[,;:/]|\.(?:x?html?|php|pdf|txt))\s|\S+\s+[-\u2013—|#]\s|[^\s?]*\?\S*\s+[(\[]|(?:\w+://)?[^/\s]+\s",
     re.IGNORECASE,
 )
 _SPACED_FILE = re.compile(r"\S*[^/\s]/\S*[^/\s] [^/]*\.(?:x?html?|pdf|txt)", re.IGNORECASE)

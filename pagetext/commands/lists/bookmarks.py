@@ -11,7 +11,7 @@ from pagetext_common.errors import SetupError
 
 _MARKUP = re.compile(r"\s*<(?:[!?]|[a-z][a-z\d]*[\s>])", re.IGNORECASE)
 _SIGNATURE = re.compile(
-    r"NETSCAPE-Bookmark-file|<title>\s*(?:Pocket Export|Instapaper: Export)|<dt>\s*<a\s+href|\stime_added=",
+    r"NETSCAPE-Bookmark-file|<title>\s*(?:Pocket\sExport|Instapaper:\sExport)|<dt>\s*<a\s+href|\stime_added=",
     re.IGNORECASE,
 )
 _TAG = re.compile(

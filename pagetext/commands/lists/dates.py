@@ -3,13 +3,12 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from email.utils import parsedate_to_datetime
 
 _NO_DATE = re.compile(r"|0|-\d+|null|none|n/a", re.IGNORECASE)
 _EPOCH = re.compile(r"(\d{9,10})(?:\d{3}){0,2}(?:\.\d+)?")  # Seconds, milliseconds or microseconds.
 _CHROME_EPOCH = re.compile(r"1\d{16}")  # Microseconds since 1601.
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})(?:,? \d\d?:.*)?")
-_DAYS = ("%Y-%m-%d", "%Y%m%d", "%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
+_DAYS = ("%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
 
 
 def iso_date(written: str, *, day_first: bool = False) -> str | None:
@@ -25,15 +24,15 @@ def iso_date(written: str, *, day_first: bool = False) -> str | None:
         if not day_first and day != month and max(day, month) <= 12:
             raise ValueError(written)
         return date(int(parts[4]), *((month, day) if month <= 12 else (day, month))).isoformat()
-    if ":" not in written:
-        for form in _DAYS:
-            with suppress(ValueError):
-                return datetime.strptime(written, form).date().isoformat()
-    else:
-        for parse in (datetime.fromisoformat, parsedate_to_datetime):
-            with suppress(ValueError, OverflowError):
-                return _in_utc(parse(written.upper().replace(" UTC", " +0000")))
-    raise ValueError(written)
+    if ":" in written:
+        try:
+            return _in_utc(datetime.fromisoformat(written.upper().removesuffix(" UTC")))
+        except OverflowError:
+            raise ValueError(written) from None
+    for form in _DAYS:
+        with suppress(ValueError):
+            return datetime.strptime(written, form).date().isoformat()
+    return date.fromisoformat(written).isoformat()
 
 
 def _in_utc(moment: datetime) -> str:

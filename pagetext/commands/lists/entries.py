@@ -10,7 +10,7 @@ from pagetext.commands.lists.fields import folded, link_of
 from pagetext.commands.lists.link import Link
 from pagetext_common.errors import SetupError
 
-_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{"]|\]?\s*\Z))')
+_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*+(?:[{"]|\]?\s*\Z))')
 _MARKDOWN_LINK = re.compile(r"\s*\[[^\[\]\n]*\]\(\S+\)[^\S\n]*$", re.MULTILINE)
 
 

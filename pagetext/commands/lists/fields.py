@@ -24,6 +24,7 @@ _SAVED_NAMES = (
     *("saved", "added", "dateadded", "datesaved"),
 )
 _WALLABAG_NAMES = {"mimetype", "isarchived", "isread"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def folded(name: str) -> str:
@@ -32,7 +33,7 @@ def folded(name: str) -> str:
 
 def link_of(fields: Fields, place: str, tag_separator: str = ",") -> Link:
     url = url_in_field(_text(_first(fields, URL_NAMES)), place)
-    title = " ".join(_text(_first(fields, _TITLE_NAMES)).split())
+    title = _words(_first(fields, _TITLE_NAMES))
     is_wallabag = not _WALLABAG_NAMES.isdisjoint(fields)
     return Link(
         url,
@@ -55,10 +56,14 @@ def _text(value: object) -> str:
     return "" if value is None else str(value).encode(errors="replace").decode().strip()
 
 
+def _words(value: object) -> str:
+    return " ".join(_CONTROL.sub(" ", _text(value)).split())
+
+
 def _names(value: object) -> tuple[str, ...]:
     listed = value if isinstance(value, list) else [value]
     names = (each.get("label", each.get("name")) if isinstance(each, dict) else each for each in listed)
-    return tuple(dict.fromkeys(filter(None, map(_text, names))))
+    return tuple(dict.fromkeys(filter(None, map(_words, names))))
 
 
 def _tags(value: object, separator: str) -> tuple[str, ...]:

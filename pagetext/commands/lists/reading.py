@@ -40,7 +40,7 @@ def _links(name: str, place: str) -> Iterator[Link]:
             content = _content(file, place, os.fstat(file.fileno()).st_size)
     if content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return archives.read_zip(content, place)
-    if content.startswith(b"%PDF-") or b"\0" in content[:1024]:
+    if content.startswith(b"%PDF-") or b"\0" in content[:16]:
         raise SetupError(f"{place} is neither a zip nor text in UTF-8. Unpack it, or save its links as UTF-8.")
     text = decode(content, place)
     return next((read for recognises, read in _FORMS if recognises(text)), lines.read)(text, place)
