@@ -1,10 +1,37 @@
-"""Makes calls with the installed Python SDK. Each line in is a call, and each line out is [its number, a value]."""
+"""Makes calls with the installed Python SDK. Each line in is a call, and each line out is [its number, a value].
 
+With the argument `asyncio`, AsyncClient makes them.
+"""
+
+import asyncio
 import dataclasses
 import json
 import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pagetext_client
+
+
+@contextmanager
+def awaited(url, key):
+    """An AsyncClient, behind calls that wait for it."""
+    client = pagetext_client.AsyncClient(url, key)
+
+    def stream(*arguments, **options):
+        results = client.stream(*arguments, **options)
+        while result := loop.run_until_complete(anext(results, None)):
+            yield result
+
+    def waiting(name):
+        return lambda *arguments, **options: loop.run_until_complete(getattr(client, name)(*arguments, **options))
+
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        try:
+            yield SimpleNamespace(**{name: waiting(name) for name in dir(client)} | {"stream": stream})
+        finally:
+            runner.run(client.close())
 
 
 def values(url, key, call, urls, options):
@@ -12,7 +39,7 @@ def values(url, key, call, urls, options):
         body, headers, secret = urls
         yield dataclasses.asdict(pagetext_client.verify_callback(body.encode() if options else body, headers, secret))
         return
-    with pagetext_client.Client(url, key) as client:
+    with (awaited if "asyncio" in sys.argv else pagetext_client.Client)(url, key) as client:
         if call == "snapshot":
             found = client.snapshot(*urls)
             yield found and [found.content_type.replace(" ", ""), found.body.decode()]

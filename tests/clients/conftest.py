@@ -18,11 +18,12 @@ HERE = Path(__file__).parent
 SOURCES = HERE.parents[1] / "clients"
 
 
-def both(*versions):
-    return [f"{language}-{version}" for version in versions for language in ("python", "typescript")]
+def today_and(*releases):
+    both = [f"{language}-{version}" for version in ("today", *releases) for language in ("python", "typescript")]
+    return [*both, "python-today-asyncio"]
 
 
-EVERY_SDK = both("today", *RELEASES)
+EVERY_SDK = today_and(*RELEASES)
 
 
 @pytest.fixture(scope="session")
@@ -62,10 +63,10 @@ def installed(tmp_path_factory, reader):
 
     @functools.cache
     def start(name):
-        language, version = name.split("-")
+        language, version, *arguments = name.split("-")
         folder = packaged(language) if version == "today" else released(language, version)
         program, script = (sys.executable, "call.py") if language == "python" else ("node", "call.mjs")
-        command = [program, shutil.copy(HERE / script, folder)]
+        command = [program, shutil.copy(HERE / script, folder), *arguments]
         process = processes.enter_context(
             subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         )
@@ -110,16 +111,16 @@ def sdk(request, installed):
     return installed(request.param)
 
 
-@pytest.fixture(params=both("today", *(version for version in RELEASES if version != "0.1.0")))
+@pytest.fixture(params=today_and(*(version for version in RELEASES if version != "0.1.0")))
 def sdk_since_0_2(request, installed):
     return installed(request.param)
 
 
-@pytest.fixture(params=both("today", *(version for version in RELEASES if version not in ("0.1.0", "0.2.0"))))
+@pytest.fixture(params=today_and(*(version for version in RELEASES if version not in ("0.1.0", "0.2.0"))))
 def sdk_since_0_3(request, installed):
     return installed(request.param)
 
 
-@pytest.fixture(params=both("today"))
+@pytest.fixture(params=today_and())
 def sdk_today(request, installed):
     return installed(request.param)

@@ -1,5 +1,6 @@
 """The Python client of pagetext."""
 
+from pagetext_client._async_client import AsyncClient
 from pagetext_client._callbacks import Callback, verify_callback
 from pagetext_client._client import Client
 from pagetext_client._errors import PagetextError
@@ -7,6 +8,7 @@ from pagetext_client._results import Article, Event, Failure, Format, Pictures, 
 
 __all__ = [
     "Article",
+    "AsyncClient",
     "Callback",
     "Client",
     "Event",

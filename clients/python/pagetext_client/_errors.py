@@ -1,5 +1,7 @@
 """What the client raises."""
 
+CHECK = "Check the address, and that the server is running."
+
 
 class PagetextError(Exception):
     """A whole request failed, or a callback did not verify. `status` is None if there is no answer of the server's."""

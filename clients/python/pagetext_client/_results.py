@@ -102,7 +102,7 @@ def _build(kind: type[T], json: dict[str, Any]) -> T:
     return kind(**{each.name: json[each.name] for each in fields(kind) if each.name in json})
 
 
-def read_result(json: dict[str, Any], index: int) -> Result:
+def read_result(json: dict[str, Any], index: int = 0) -> Result:
     inner: dict[str, object] = {name: _build(Failure, json[name]) for name in ("error", "last_error") if name in json}
     if "article" in json:
         failure = json["article"].get("last_error")
