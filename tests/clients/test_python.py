@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import inspect
 import json
+import socket
 import ssl
 import threading
 from collections.abc import AsyncGenerator, Generator
@@ -92,6 +93,8 @@ def test_certificates_are_loaded_once_and_not_in_the_event_loop(package, origin,
         client = package.AsyncClient(origin.url(""))
         await asyncio.gather(client.articles(["a"]), client.articles(["a"]))
         await client.close()
+        with pytest.raises(RuntimeError, match="closed"):
+            await client.articles(["a"])
 
     asyncio.run(main())
     assert [thread is threading.current_thread() for thread in threads] == [False]
@@ -120,6 +123,25 @@ def test_a_cancelled_call_closes_its_connection_and_sends_nothing_more(package, 
 
     asyncio.run(main())
     assert [seen.path for seen in origin.seen] == ["/1.0/articles"] * 3
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_call_that_is_cancelled_at_any_turn_of_the_loop_leaves_no_socket(package, scheme):
+    async def main(port):
+        async with package.AsyncClient(f"{scheme}://127.0.0.1:{port}") as client:
+            await client.articles([])
+            before = psutil.Process().num_fds()
+            for turns in range(40):
+                call = asyncio.create_task(client.articles(["a"]))
+                for _ in range(turns):
+                    await asyncio.sleep(0)
+                call.cancel()
+                with pytest.raises(asyncio.CancelledError):
+                    await call
+            await asyncio.to_thread(until, lambda: psutil.Process().num_fds() <= before, 5)
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        asyncio.run(main(silent.getsockname()[1]))
 
 
 def test_leaving_a_stream_closes_its_connection_and_sends_nothing_more(package, origin, caplog):

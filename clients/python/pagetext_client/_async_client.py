@@ -5,9 +5,8 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
 from contextlib import AsyncExitStack
 from typing import Any, Concatenate, ParamSpec, Self
 
-import httpx
-
 from pagetext_client import _calls
+from pagetext_client._connections import Connections, send
 from pagetext_client._requests import DEFAULT_URL, http_options
 from pagetext_client._results import Result
 from pagetext_client._steps import Plan, Read, Send, Sleep, Step, Stream, T, as_method, with_outcome
@@ -42,30 +41,21 @@ class AsyncClient:
     snapshot = _returning(_calls.snapshot)
 
     def __init__(self, base_url: str = DEFAULT_URL, key: str | None = None) -> None:
-        self._options = http_options(base_url, key)
-        self._http: httpx.AsyncClient | None = None
-        self._opening = asyncio.Lock()
+        self._connections = Connections(http_options(base_url, key))
 
     async def __aenter__(self) -> Self:
-        await self._opened()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
     async def close(self) -> None:
-        await (await self._opened()).aclose()
-
-    async def _opened(self) -> httpx.AsyncClient:
-        if self._http is None:
-            async with self._opening:
-                # httpx reads the trusted certificates from disk, which would block the event loop.
-                self._http = self._http or await asyncio.to_thread(httpx.AsyncClient, **self._options)
-        return self._http
+        await self._connections.close()
 
     async def _run(self, items: Iterator[Step[Any] | T]) -> AsyncGenerator[T, None]:
-        http = await self._opened()
-        async with AsyncExitStack() as response:
+        http, has_ended = await self._connections.take(), False
+        response = AsyncExitStack()
+        try:
             for item in items:
                 if not isinstance(item, Step):
                     yield item
@@ -74,10 +64,13 @@ class AsyncClient:
                     match item:
                         case Send(method, path, request):
                             await response.aclose()
-                            item.answer = await http.send(http.build_request(method, path, **request), stream=True)
+                            item.answer = await send(http, http.build_request(method, path, **request))
                             response.push_async_callback(item.answer.aclose)
                             chunks = item.answer.aiter_bytes()
                         case Read():
                             item.answer = await anext(chunks, b"")
                         case Sleep(seconds):
                             await asyncio.sleep(seconds)
+            has_ended = True
+        finally:
+            await self._connections.give_back(http, is_reusable=has_ended)

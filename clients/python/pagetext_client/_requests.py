@@ -11,6 +11,7 @@ from pagetext_client._retries import MOST_RETRIES
 from pagetext_client._steps import Plan, Read, Send, Sleep
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+MOST_IDLE = 20
 
 
 def http_options(base_url: str, key: str | None) -> dict[str, Any]:
@@ -19,7 +20,7 @@ def http_options(base_url: str, key: str | None) -> dict[str, Any]:
         "headers": {"Accept": "application/x-ndjson"} | ({"Authorization": f"Bearer {key.strip()}"} if key else {}),
         "timeout": httpx.Timeout(90, connect=10),
         # A call can hold its connection for a minute, so with a limit, slow pages would hold up every other call.
-        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=20),
+        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=MOST_IDLE),
     }
 
 
