@@ -40,9 +40,15 @@ def gather(arguments: Sequence[str], lists: Sequence[str]) -> list[Source]:
 
 def distinct(sources: Sequence[Source]) -> list[Source]:
     """A link that is given twice, in any spelling, keeps its first place and all that either row says of it."""
-    firsts: dict[str | Path, Source] = {}
-    for source in sources:
-        key = Path(os.path.realpath(source)) if isinstance(source, Path) else link_key(source.url)
+    firsts: dict[object, Source] = {}
+    for place, source in enumerate(sources):
+        key = (
+            Path(os.path.realpath(source))
+            if isinstance(source, Path)
+            else place
+            if source.refusal
+            else link_key(source.url)
+        )
         first = firsts.setdefault(key, source)
         if first is not source and isinstance(first, Link) and isinstance(source, Link):
             with_text = first if first.kept_html() or not source.kept_html() else source

@@ -10,6 +10,7 @@ from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 
+from pagetext.commands.files import remove_abandoned
 from pagetext.commands.inputs import Source
 from pagetext.commands.lists.link import Link
 from pagetext_common.file_names import shortened, words_of
@@ -33,27 +34,26 @@ class Vault:
 
     def note_for(self, source: Source) -> Path | None:
         """The note that it has already, under whatever title and in whatever subfolder."""
-        marks = [_mark(source.url), _mark(link_key(source.url))] if isinstance(source, Link) else [_file_mark(source)]
+        marks = [_mark_of(source)]
+        marks += [_mark(link_key(source.url))] if isinstance(source, Link) and not source.refusal else []
         return next((self._notes[mark] for mark in marks if mark in self._notes), None)
 
     def place_for(self, source: Source, result: Found) -> tuple[Path, Path]:
         """The note's path, which may exist, and the folder for its pictures."""
         words = shortened("-".join(words_of((result["article"]["title"] or "").lower())), 50).strip("-") or "article"
-        mark = (
-            _mark(source.url)
-            if isinstance(source, Link)
-            else _file_mark(source) or _mark(repr(result["article"]["revision"]))
-        )
-        # Up to 0.4 a file's mark was of its path, which another file may have had. The title tells them apart.
-        by_path = self._notes.get(_mark(result["url"]))
-        same_title = by_path if by_path and by_path.name.startswith(f"{words}-{_mark(result['url'])}") else None
-        note = self.note_for(source) or same_title or self._folder / f"{words}-{mark}.{self._extension}"
+        mark = _mark_of(source) or _mark(result["article"]["revision"])
+        note = self.note_for(source) or self._folder / f"{words}-{mark}.{self._extension}"
+        # Before 0.4 a file's mark was of its path, which another file may have had. The title tells them apart.
+        by_path = _mark(result["url"])
+        if isinstance(source, Path) and (old := self._notes.get(by_path)) and old.name.startswith(f"{words}-{by_path}"):
+            note = old
         self._notes[mark] = note
         return note, self._folder / PICTURES / mark
 
     def _files(self) -> Iterator[Path]:
         """Hidden folders hold an editor's trash and history."""
         for folder, subfolders, names in os.walk(self._folder):
+            remove_abandoned(folder, names)
             subfolders[:] = [name for name in subfolders if not name.startswith(".")]
             wanted = (name for name in names if name.endswith(f".{self._extension}") and not name.startswith("."))
             yield from filter(Path.is_file, (Path(folder, name) for name in wanted))
@@ -63,11 +63,13 @@ def _mark(source: str | bytes) -> str:
     return blake2b(source.encode(errors="replace") if isinstance(source, str) else source, digest_size=5).hexdigest()
 
 
-def _file_mark(file: Path) -> str:
-    """Of its content, since two files may have one name. Empty for a pipe, which can be read only once."""
+def _mark_of(source: Source) -> str:
+    """A file's is of its content, since two may have one name. Empty for a pipe, which can be read only once."""
+    if isinstance(source, Link):
+        return _mark(source.url + source.kept_html() if source.refusal else source.url)
     with suppress(OSError):
-        if file.is_file():
-            return _mark(file.read_bytes())
+        if source.is_file():
+            return _mark(source.read_bytes())
     return ""
 
 

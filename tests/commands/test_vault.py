@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import threading
 from hashlib import blake2b
@@ -99,12 +100,16 @@ def test_a_killed_run_leaves_no_note_without_its_pictures_and_the_next_does_the_
         until(lambda: len(list(tmp_path.glob("pictures/*/[!.]*"))) == 2)
         killed.kill()
     assert [note.name[:7] for note in tmp_path.glob("*.md")] == ["story-a"]
+    drafts = [tmp_path / f".pagetext-{pid}-{'0' * 12}.part" for pid in (killed.pid, os.getpid())]
+    for draft in drafts:
+        draft.write_text("Half")
     hold.set()
     again = get(server, tmp_path, "--pictures", *urls)
     assert ("1 written, 1 already had a note." in again.stderr, again.notes[1].read_text().count("](pictures/")) == (
         True,
         3,
     )
+    assert [draft.exists() for draft in drafts] == [False, True]
 
 
 def test_two_files_of_one_name_get_two_notes_and_neither_is_overwritten(server, tmp_path):
@@ -201,6 +206,13 @@ def test_an_exports_text_stands_in_for_a_sold_domain_and_not_for_a_site_that_mov
     export = wallabag(tmp_path, *({"url": url, "title": "Oak gates", "content": paragraphs()} for url in links))
     sold, moved = (note.read_text() for note in get(server, tmp_path / "vault", "--input", export).notes)
     assert ("leads to another page" in sold, "Spin" in sold, moved.startswith("# Story a")) == (True, False, True)
+
+
+def test_each_entry_with_a_text_and_no_link_gets_one_note(server, tmp_path):
+    export = wallabag(tmp_path, *({"url": None, "title": "Letter", "content": f"<p>{text}</p>"} for text in PARAGRAPHS))
+    first, again = (get(server, tmp_path / "vault", "--input", export) for _ in range(2))
+    assert [note.read_text().splitlines()[-1] for note in first.notes] == PARAGRAPHS
+    assert (again.notes, "4 already had a note" in again.stderr) == (first.notes, True)
 
 
 def test_a_book_of_notes_keeps_their_front_matter_remarks_and_pictures_and_asks_no_site(server, origin, tmp_path):

@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from pagetext.commands.lists import entries, table
 from pagetext.commands.lists.kept import from_omnivore
 from pagetext.commands.lists.link import Link
+from pagetext.commands.terminal import warn
 from pagetext_common.errors import SetupError
 from pagetext_common.files import decode, read_bytes
 
@@ -87,7 +88,11 @@ def _links(members: Mapping[str, _Member], name: str) -> Iterator[Link]:
 
 def _kept_text(members: Mapping[str, _Member], folder: str, slug: str) -> str:
     member = members.get(f"{folder}content/{slug}.html")
-    return from_omnivore(member.read().decode("utf-8-sig", "replace")) if member else ""
+    try:
+        return from_omnivore(member.read().decode("utf-8-sig", "replace")) if member else ""
+    except SetupError as error:  # The export cannot be made again, so one damaged text must not stop the rest.
+        warn(f"The export's text of {slug} cannot be read: {error}")
+        return ""
 
 
 def _unpacked(archive: ZipFile, member: ZipInfo, name: str) -> bytes:

@@ -73,11 +73,11 @@ def test_two_texts_under_one_slug_are_given_to_neither_link(read):
     assert [link.kept_html() for link in read(content)] == ["", ""]
 
 
-def test_a_damaged_text_is_told_only_when_it_is_read(read):
+def test_a_damaged_text_is_told_only_when_it_is_read(read, capsys):
     content = zipped(omnivore([{"slug": "a"}], {"a": "Kept"}), zipfile.ZIP_STORED).replace(b"Kept", b"Kelp")
     (link,) = read(content)
-    with pytest.raises(SetupError, match="damaged"):
-        link.kept_html()
+    assert (capsys.readouterr().err, link.kept_html()) == ("", "")
+    assert "damaged" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
