@@ -54,7 +54,7 @@ class PictureRoute:
         return [Route("GET", PATH, self.picture, answers, key=None)]
 
     async def picture(self, req: Request, resp: Response, signature: str, name: str) -> None:
-        """A picture, at the address that `pictures=stored` gave. It needs no key, and starts no fetch.
+        """A picture, at the address that `pictures=stored` gave. It needs no key. One that is missing is fetched again.
 
         With `?form=book` it comes in a type that e-readers show.
         """
