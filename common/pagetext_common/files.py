@@ -49,8 +49,12 @@ def decode(content: bytes, name: object) -> str:
 
 
 def read_toml(path: Path, model: type[T]) -> T:
+    return parse_toml(read_bytes(path), path, model)
+
+
+def parse_toml(content: bytes, path: Path, model: type[T]) -> T:
     try:
-        return model.model_validate(tomllib.loads(decode(read_bytes(path), path)))
+        return model.model_validate(tomllib.loads(decode(content, path)))
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path} is not valid TOML: {error}.") from None
     except ValidationError as error:

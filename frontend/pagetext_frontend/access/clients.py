@@ -1,8 +1,6 @@
 """The clients file: who may call, from where, and how often."""
 
-import tomllib
 from collections.abc import Mapping
-from contextlib import suppress
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Self
@@ -10,7 +8,7 @@ from typing import Annotated, Self
 from limits import RateLimitItem, parse_many
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from pagetext_common.files import Table, Text, read_toml
+from pagetext_common.files import Table, Text, parse_toml, read_bytes
 from pagetext_common.settings import CommaSeparated, Network
 
 
@@ -61,11 +59,8 @@ class _ClientsFile(Table):
 
 def load_clients(path: Path | None) -> Mapping[str, Client]:
     """With no file there are no clients, and the server is open."""
-    return read_toml(path, _ClientsFile).clients if path else {}
+    return parse_clients(read_bytes(path), path) if path else {}
 
 
-def parse_clients(text: bytes) -> Mapping[str, Client] | None:
-    """None if the text has a mistake, which `load_clients` can name."""
-    with suppress(Exception):
-        return _ClientsFile.model_validate(tomllib.loads(text.decode("utf-8-sig"))).clients
-    return None
+def parse_clients(text: bytes, path: Path) -> Mapping[str, Client]:
+    return parse_toml(text, path, _ClientsFile).clients

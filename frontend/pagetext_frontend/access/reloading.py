@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from pagetext_common.errors import SetupError
+from pagetext_common.files import read_bytes
 from pagetext_common.logs import fields
 from pagetext_frontend.access.clients import Client, load_clients, parse_clients
 
@@ -47,8 +48,8 @@ class ClientsFile:
 
     def __init__(self, path: Path, last_good: LastGood) -> None:
         self._path, self._last_good = path, last_good
-        self._taken: bytes | None = None
-        self._seen: bytes | None = None
+        self._taken: bytes | str = b""
+        self._seen: bytes | str = b""
         self._polls = self._quiet_polls = 0
 
     def load(self) -> Mapping[str, Client]:
@@ -72,27 +73,29 @@ class ClientsFile:
             return None
         return self._take(text, is_change=True)
 
-    def _read(self) -> bytes | None:
-        with suppress(OSError):
-            return self._path.read_bytes()
-        return None
-
-    def _take(self, text: bytes | None, is_change: bool = False) -> Mapping[str, Client] | None:
-        self._taken, self._polls = text, 0
-        if text and (clients := parse_clients(text)):
-            self._last_good.write(text)
-            if is_change:
-                log.info("the clients file was reloaded", extra=fields(clients=len(clients)))
-            return clients
-        log.error("the clients file is broken, and changes nothing", extra=fields(reason=self._mistake()))
-        # Another frontend may have taken a valid text that this one missed.
-        return parse_clients(self._last_good.read() or b"")
-
-    def _mistake(self) -> str:
+    def _read(self) -> bytes | str:
+        """The file's bytes, or the reason why there are none."""
         try:
-            load_clients(self._path)
+            return read_bytes(self._path)
         except SetupError as error:
             return str(error)
-        except Exception as error:  # Nothing may end the watch. The error's text may quote a secret.
-            return f"{self._path} cannot be parsed: {type(error).__name__}."
-        return f"{self._path} changed while it was read."
+
+    def _take(self, text: bytes | str, is_change: bool = False) -> Mapping[str, Client] | None:
+        self._taken, self._polls = text, 0
+        try:
+            if isinstance(text, str):
+                raise SetupError(text)
+            clients = parse_clients(text, self._path)
+        except Exception as error:  # Nothing may end the watch. Another error's text may quote a secret.
+            reason = (
+                str(error)
+                if isinstance(error, SetupError)
+                else f"{self._path} cannot be parsed: {type(error).__name__}."
+            )
+            log.error("the clients file is broken, and changes nothing", extra=fields(reason=reason))
+            # Another frontend may have taken a valid text that this one missed.
+            return parse_clients(last, self._path) if (last := self._last_good.read()) else None
+        self._last_good.write(text)
+        if is_change:
+            log.info("the clients file was reloaded", extra=fields(clients=len(clients)))
+        return clients
