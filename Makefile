@@ -4,6 +4,8 @@ SEAWEEDFS := $(CURDIR)/.tools/seaweedfs
 export PATH := $(PATH):/usr/sbin
 # The tests start Python hundreds of times.
 unexport PYTHONDONTWRITEBYTECODE
+# More workers than cores, since a test of a server spends much of its time waiting.
+WORKERS := -n 6 --dist loadgroup
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 APT_INSTALL := $(SUDO) sh -c 'apt-get update -qq && \
 	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$$@"' sh
@@ -14,15 +16,15 @@ run: .venv/installed
 	$(BIN)/pagetext serve $(ARGS)
 
 test:
-	@$(MAKE) --no-print-directory -j3 lint programs seaweedfs
-	$(BIN)/pytest -q -n 4 --dist loadgroup $(ARGS)
+	@$(MAKE) --no-print-directory -j4 lint programs seaweedfs .venv/compiled
+	$(BIN)/pytest -q $(WORKERS) $(ARGS)
 
 # The tests' own tools are as locked. Then each of pagetext's dependencies goes down to the lowest version allowed.
 test-floors: $(BIN)/uv programs seaweedfs
 	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-floors
 	$(BIN)/uv pip install -q --python .venv-floors -r requirements.lock -e .
 	$(BIN)/uv pip install -q --python .venv-floors --resolution lowest-direct --upgrade -r pyproject.toml
-	.venv-floors/bin/pytest -q -p no:anyio $(or $(ARGS),-n 4 --dist loadgroup)
+	.venv-floors/bin/pytest -q -p no:anyio $(or $(ARGS),$(WORKERS))
 
 bench: .venv/installed programs seaweedfs
 	@[ -d /usr/share/nodejs/react-dom ] || $(APT_INSTALL) node-react node-react-dom
@@ -64,5 +66,10 @@ $(BIN)/uv:
 	$(BIN)/pip install -q uv
 
 .venv/installed: $(BIN)/uv requirements.lock pyproject.toml
-	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
+	$(BIN)/uv pip install -q --python $(BIN)/python -r requirements.lock -e .
 	touch $@
+
+# Writes the bytecode of what the tests import, or every worker would compile it at once. The run reports any error.
+.venv/compiled: .venv/installed
+	-@$(BIN)/pytest --collect-only >/dev/null
+	@touch $@

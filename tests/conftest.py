@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack, closing
 
@@ -17,15 +18,46 @@ MODES = ("serve", "cluster")
 SHARED = {"server", "keyed", "narrow", "brief", "rendering", "archiving", "polled"}
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Modules and test items live to the end, so the garbage collector need never look at them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a server run in one worker."""
-    items[:] = filter(is_in_a_wanted_mode, items)
+    """Tests that share a server run in one worker. Extraction's short tests go last, so all workers end together."""
+    items[:] = sorted(filter(is_in_a_wanted_mode, items), key=lambda item: "retriever/extract/" in item.nodeid)
     for item in items:
         for name in SHARED.intersection(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(f"{name}-{item.callspec.params[name]}"))
         if "stand_ins" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("stand_ins"))
+        if needs_s3(item) and not groups_of(item):
+            item.add_marker(pytest.mark.xdist_group("s3"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    """A group's servers stop with its last test: idle, each would use CPU until the session ends."""
+    try:
+        return (yield)
+    finally:
+        if item.config.getoption("loadgroup", False) and nextitem and groups_of(item) - groups_of(nextitem):
+            item.session._setupstate.teardown_exact(None)
+
+
+def groups_of(item):
+    return {marker.args[0] for marker in item.iter_markers("xdist_group")}
+
+
+def needs_s3(item):
+    return "bucket" in item.fixturenames or ("objects" in item.fixturenames and item.callspec.params["objects"] == "s3")
 
 
 def is_in_a_wanted_mode(item):

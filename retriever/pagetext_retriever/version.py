@@ -36,7 +36,7 @@ def sources_of(kind: Kind) -> tuple[set[Path], set[str]]:
     seen, files, libraries = set(_PLUMBING), set[Path](), set[str]()
     while todo:
         package = (module := todo.pop()).partition(".")[0]
-        if package not in (*_OWN, *sys.stdlib_module_names):
+        if package not in _OWN and package not in sys.stdlib_module_names:
             libraries.add(_DISTRIBUTIONS.get(package, package))
         elif package in _OWN and module not in seen:
             seen.add(module)

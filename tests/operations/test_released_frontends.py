@@ -18,9 +18,15 @@ def retriever(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="module")
+def releases(tmp_path_factory):
+    """One checkout of each, so that it is compiled once."""
+    return {version: running_from(check_out(version, tmp_path_factory.mktemp("release"))) for version in RELEASES}
+
+
 @pytest.fixture
-def released(version, tmp_path_factory):
-    return running_from(check_out(version, tmp_path_factory.mktemp("release")))
+def released(version, releases):
+    return releases[version]
 
 
 @pytest.mark.parametrize("version", RELEASES)

@@ -68,7 +68,7 @@ class SeaweedFS:
         """The first write makes the bucket. The second waits out the 15 s in which a new master holds up writes."""
         assert self.process.poll() is None, (self.folder / "log").read_text()
         with suppress(httpx.TransportError):
-            httpx.get(self.env["AWS_ENDPOINT_URL"], trust_env=False)
+            self.filer.get(self.env["AWS_ENDPOINT_URL"])
             return all(self.filer.put(f"{BUCKET}/ready", content=bytes(4096)).is_success for _ in range(2))
 
 

@@ -144,7 +144,7 @@ class Server:
                 with suppress(psutil.Error):
                     process.kill()
             self.process.wait()
-            until(lambda: not any(map(alive, family)))
+            until(lambda: not any(map(alive, family)), step=0.01)
             for folder in run_dirs:
                 if folder.name.startswith("pagetext-") and (folder / "supervisord.pid").exists():
                     subprocess.run(["rm", "-rf", folder], check=True)
@@ -176,7 +176,8 @@ class Server:
 
     def get_from(self, address, path, **request):
         """As a caller at another loopback address."""
-        with httpx.Client(transport=httpx.HTTPTransport(local_address=address), timeout=90) as http:
+        transport = httpx.HTTPTransport(local_address=address, verify=self.trust)  # The default is slow to load.
+        with httpx.Client(transport=transport, timeout=90) as http:
             return http.get(self.url + path, **request)
 
     def jobs(self):

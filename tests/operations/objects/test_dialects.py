@@ -11,8 +11,6 @@ from tests.support.origin import free_port, redirect
 from tests.support.s3_dialects import Proxy, ceph, denying, error, full, google
 from tests.support.server import code, run
 
-pytestmark = pytest.mark.xdist_group("objects")
-
 PERMISSIONS = ("s3:GetObject", "s3:ListBucket", "s3:PutObject", "s3:DeleteObject")
 
 

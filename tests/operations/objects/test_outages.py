@@ -8,8 +8,6 @@ from tests.support.origin import Page, redirect
 from tests.support.pages import page, paragraphs
 from tests.support.server import code, until
 
-pytestmark = pytest.mark.xdist_group("objects")
-
 
 @pytest.mark.parametrize(
     ("role", "objects", "killed"),

@@ -7,8 +7,6 @@ from tests.support.object_store import pages_in, until_written
 from tests.support.origin import redirect
 from tests.support.server import code, until
 
-pytestmark = pytest.mark.xdist_group("objects")
-
 
 def assert_gone(server, urls):
     assert {server.http.get("/1.0/snapshots", params={"url": url}).status_code for url in urls} == {404}

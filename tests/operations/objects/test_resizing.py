@@ -11,8 +11,6 @@ from tests.support.server import until
 
 SAMPLES = Path(__file__).parents[2] / "stored/version_2"
 
-pytestmark = pytest.mark.xdist_group("objects")
-
 
 def test_pages_outlast_more_retrievers_fewer_and_empty_disks(launch, origin, objects):
     pages = publish(origin, range(24))

@@ -7,8 +7,6 @@ from tests.support.object_store import KEYS, Folder, aws_variables, until_writte
 from tests.support.origin import free_port
 from tests.support.server import PAGETEXT, run
 
-pytestmark = pytest.mark.xdist_group("objects")
-
 
 def refusal(launch, role, **options):
     server = launch(role, started=False, **options)

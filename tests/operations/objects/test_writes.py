@@ -7,8 +7,6 @@ from tests.support.object_store import until_written
 from tests.support.server import code, until
 from tests.support.stores import sql
 
-pytestmark = pytest.mark.xdist_group("objects")
-
 
 def test_a_page_is_one_write_and_keeps_its_snapshot_whatever_is_written_later(launch, origin, objects):
     pages = publish(origin, ["private-letter", "private-diary", "private-will"])
