@@ -38,7 +38,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(f"{name}-{item.callspec.params[name]}"))
         if "stand_ins" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("stand_ins"))
-        if needs_s3(item) and not groups_of(item):
+        if needs_s3(item):
             item.add_marker(pytest.mark.xdist_group("s3"))
 
 

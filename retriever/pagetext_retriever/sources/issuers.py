@@ -1,4 +1,7 @@
-"""Fetches the intermediate certificates that a site leaves out of its chain, as browsers do."""
+"""Fetches the intermediate certificates that a site leaves out of its chain, as browsers do.
+
+Few sites need it, so `certificates` is imported late: its library would slow every start.
+"""
 
 import asyncio
 import time
@@ -6,27 +9,23 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import pycurl
 from cachetools import TTLCache
-from cryptography.x509 import Certificate
 
 from pagetext_common.errors import PageError
 from pagetext_common.urls import host_of, normalise, refuse_denied
 from pagetext_retriever.model.document import Redirect
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.sources.certificates import (
-    as_pem,
-    certificates_in,
-    is_intermediate,
-    issuer_addresses,
-    issuer_among,
-)
 from pagetext_retriever.sources.faults import UnknownIssuer
 from pagetext_retriever.sources.messages import Allowance, Request, Response
 from pagetext_retriever.sources.redirects import follow
 from pagetext_retriever.sources.transfer import Transfers
+
+if TYPE_CHECKING:
+    from cryptography.x509 import Certificate
 
 _MOST_FETCHED, _MOST_ADDRESSES, _LONGEST_CHAIN = 2, 2, 6
 _LARGEST_FILE = 64 << 10
@@ -74,12 +73,14 @@ class ChainCompleter:
         return await get_with(chain)
 
     @cached_property
-    def _authorities(self) -> list[Certificate]:
-        return certificates_in(Path(self._transfers.authorities).read_bytes())
+    def _authorities(self) -> list["Certificate"]:
+        return _certificates_in(Path(self._transfers.authorities).read_bytes())
 
     async def _chain_of(self, url: str) -> bytes | None:
         """The issuers of the site's certificate, if they lead to a trusted authority. curl then checks them in full."""
-        known = certificates_in(await self._transfers.certificates_of(url))
+        from pagetext_retriever.sources.certificates import as_pem, is_intermediate, issuer_addresses, issuer_among
+
+        known = _certificates_in(await self._transfers.certificates_of(url))
         chain, fetched = known[:1], 0
         while 0 < len(chain) < _LONGEST_CHAIN:
             if authority := issuer_among(self._authorities, chain[-1]):
@@ -96,16 +97,16 @@ class ChainCompleter:
             chain.append(issuer)
         return None
 
-    async def _file_at(self, address: str) -> list[Certificate]:
+    async def _file_at(self, address: str) -> list["Certificate"]:
         if not (download := self._files.get(address)):
             download = self._files[address] = asyncio.create_task(self._download(address))
         return await asyncio.shield(download)
 
-    async def _download(self, address: str) -> list[Certificate]:
+    async def _download(self, address: str) -> list["Certificate"]:
         with suppress(PageError, TimeoutError):
             async with asyncio.timeout(self._settings.fetch_seconds):
                 url = normalise(address, self._settings.max_url_bytes)
-                return certificates_in(await follow(url, self._request, self._settings))
+                return _certificates_in(await follow(url, self._request, self._settings))
         return []
 
     async def _request(self, url: str) -> bytes | Redirect:
@@ -115,3 +116,9 @@ class ChainCompleter:
             response = await self._transfers.get(curl, url, ["Accept: */*"], self._settings.connect_seconds, request)
         with closing(response.body) as body:
             return Redirect(response.location) if response.location else body.read() if response.succeeded else b""
+
+
+def _certificates_in(file: bytes) -> list["Certificate"]:
+    from pagetext_retriever.sources.certificates import certificates_in
+
+    return certificates_in(file)

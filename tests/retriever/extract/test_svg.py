@@ -12,6 +12,8 @@ from tests.support.drafts import article_of
 from tests.support.pages import page, paragraphs
 from tests.support.svgs import DRAWINGS, drawing
 
+pytestmark = pytest.mark.xdist_group("svg")  # One browser, not one for each worker.
+
 
 def inline(svg, head="", around="{}"):
     body = paragraphs() + around.format(f"<figure>{svg}</figure>") + paragraphs(["The gates close at dusk."])
