@@ -9,7 +9,7 @@ from string import Template
 import falcon
 from falcon.asgi import Request, Response
 
-_SCRIPTS = ("links.js", "requests.js", "wording.js", "viewer.js", "revisions.js", "results.js", "feeds.js", "page.js")
+_SCRIPTS = "links tables spellings requests wording viewer revisions results reading feeds commands book page".split()
 
 
 def _read(name: str) -> str:
@@ -22,16 +22,19 @@ def _allow(source: str) -> str:
 
 @cache
 def _assemble() -> tuple[str, str]:
-    script = "\n".join(map(_read, _SCRIPTS))
-    style, reader_style = map(_read, ("page.css", "reader.css"))
+    script = "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
+    style, reader_style, reader_script = map(_read, ("page.css", "reader.css", "reader.js"))
     # The reader's frame inherits the page's CSP, and narrows it with its own.
     shared = (
         "default-src 'none'; base-uri 'none'; form-action 'none'; img-src http: https: data:; media-src http: https:"
     )
-    reader_policy = f"{shared}; style-src {_allow(reader_style)}"
-    policy = f"{reader_policy} {_allow(style)}; script-src {_allow(script)}; connect-src 'self'; frame-ancestors 'none'"
-    parts = {"script": script, "style": style, "reader_style": reader_style, "reader_policy": reader_policy}
-    return Template(_read("page.html")).substitute(parts), policy
+    reader_policy = f"{shared}; style-src {_allow(reader_style)}; script-src {_allow(reader_script)}"
+    policy = (
+        f"{shared}; style-src {_allow(reader_style)} {_allow(style)}; "
+        f"script-src {_allow(reader_script)} {_allow(script)}; connect-src 'self'; frame-ancestors 'none'"
+    )
+    reader = {"reader_script": reader_script, "reader_style": reader_style, "reader_policy": reader_policy}
+    return Template(_read("page.html")).substitute(reader, script=script, style=style), policy
 
 
 async def respond(_req: Request, resp: Response) -> None:

@@ -23,16 +23,22 @@ function feedAddress(path, doubt) {
 
 // Fills each link's `place` with its address or with why it has none. Gives the number of addresses.
 async function fillFeeds(links, options, key, signal) {
-  const response = await post("1.0/feed-addresses", { urls: links.map(({ url }) => url), ...options }, key, signal);
+  const response = await post("1.0/feed-addresses", { urls: links.map(({ tries }) => tries[0]), ...options }, key, signal);
   const waiting = (await response.json()).results.entries();
   for (const { place } of links) place.replaceChildren(element("small", "Looking for its feed…"));
   const [retries, outcomes] = [[], []];
   const work = async () => {
     for (const [index, { url, path, error: refusal }] of waiting) {
-      const { place, shorter } = links[index];
+      const { place, tries: [, other], earlier } = links[index];
       const { error, doubt } = refusal ? { error: refusal } : await checkFeed(url, options.items ?? "", key, signal);
-      if (shorter && meansWrongLink(error)) retries.push({ url: shorter, place });
-      else place.replaceChildren(...(error ? [problem(inPageWords(error))] : feedAddress(path, doubt)));
+      // Where a feed is wanted, a page may be the site's answer to a wrong address too.
+      if (other && error && (error.code === "unsupported_type" || needsOtherSpelling({ error }, other))) {
+        retries.push({ tries: [other], place, earlier: error });
+      } else if (error) {
+        place.replaceChildren(problem(inPageWords(earlier && weight({ error: earlier }) >= weight({ error }) ? earlier : error)));
+      } else {
+        place.replaceChildren(...feedAddress(path, doubt));
+      }
       outcomes.push(!error);
     }
   };
@@ -49,7 +55,7 @@ function feedOffer(url) {
   button.onclick = async () => {
     place.focus();
     try {
-      await fillFeeds([{ url, place }], typedPictures(), typedKey());
+      await fillFeeds([{ tries: [url], place }], typedPictures(), typedKey());
     } catch (error) {
       place.replaceChildren(problem(whyItFailed(error)), button);
     }
@@ -59,16 +65,30 @@ function feedOffer(url) {
 
 async function listFeeds(entries, key, signal) {
   const links = [];
-  for (const { url, line, shorter } of entries) {
+  for (const { url, line, tries } of entries) {
     const place = Object.assign(element("div"), { className: "feed" });
     byId("feeds").appendChild(element("li")).append(element("bdi", url ?? line), place);
-    if (url) links.push({ url, shorter, place });
+    if (url) links.push({ tries, place });
     else place.append(problem(NO_LINK));
   }
-  const options = { items: byId("items").value, ...(byId("outbound").checked && { follow: "outbound" }), ...typedPictures() };
+  const options = { ...typedFeedOptions(), ...typedPictures() };
   say("Looking for feeds…");
   const found = await fillFeeds(links, options, key, signal);
-  if (!found) return say("No feed was found.", true);
-  const tally = found < entries.length ? `${found} of ${entries.length} gave a feed. ` : "";
+  const advice = options.items ? " For a link that is a feed already, clear the selector under “Feed options”." : "";
+  if (!found) return say(`No feed was found.${advice}`, true);
+  const tally = found < entries.length ? `${found} of ${entries.length} gave a feed.${advice} ` : "";
   say(`${tally}Subscribe to each address in your feed reader. Anyone who has one can read that feed.`);
 }
+
+const typedFeedOptions = () => ({ items: byId("items").value.trim(), ...(byId("outbound").checked && { follow: "outbound" }) });
+
+// The options apply while their box is closed too.
+function showFeedOptions() {
+  const { items, follow } = typedFeedOptions();
+  const set = [follow && "outbound links", items && `selector ${items}`].filter(Boolean).join(", ");
+  byId("options-set").textContent = set && `: ${set}`;
+}
+
+byId("feed-options").oninput = showFeedOptions;
+// A browser fills the form again when it comes back to the page.
+addEventListener("pageshow", () => setTimeout(showFeedOptions));

@@ -1,5 +1,5 @@
 // Finds the links in pasted text: lists, prose, Markdown, HTML or CSV.
-// For a link that stands alone on its line, pagetext/commands/inputs.py has the same rules.
+// For a link that stands alone on its line, pagetext/commands/lists/addresses.py has the same rules.
 const HOST = String.raw`(?:(?:[\p{L}\p{M}\d-]+\.)+(?:\p{L}[\p{L}\p{M}]+|xn--[\w-]+)|localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\])(?::\d+)?`;
 const BARE_ADDRESS = new RegExp(`^${HOST}(?:[/?#]|$)`, "iu");
 // No top-level domain is spelled like these.
@@ -20,25 +20,31 @@ const LINK_IN_TEXT = new RegExp(
   "giu",
 );
 
-// Gives { url } for each link, and { line } for each line that has none.
-// Where the end of a line may be punctuation or a note, `shorter` is the link without it.
+// Gives { url, tries } for each link, and { line } for each line that has none.
+// `url` is all that may be the link, and `tries` has the one or two spellings of it that are worth a request.
 function findLinks(text) {
-  const lines = text.split(/[\r\n\u2028\u2029]/).map(tidied).filter(Boolean);
-  const isTable = /^(?=.*,)(?:.*,)?"?(?:url|link)"?(?:,|$)/i.test(lines[0]) && !lines[0].includes("://");
-  return lines.flatMap((line) => {
-    const item = line.replace(LIST_MARKER, "");
-    const inText = linksInText(item, isTable);
-    const words = item.split(/[,;]?\s+|[,;]$/).filter(Boolean).map(unwrapped);
-    if (!isTable && standsAlone(item) && !(words.length > 1 && words.every(isBareAddress))) {
-      const [url, shorter = trimmed(item)] = [withAmpersands(item), inText[0]?.split(/,(?=\p{L})/u)[0]];
-      if (!/[^/]\/[^/]|\?./.test(url)) return { url: shorter };
-      return shorter === url ? { url } : { url, shorter };
-    }
-    if (words.length && words.every(isBareAddress)) return words.map((url) => ({ url: withAmpersands(url) }));
-    if (inText.length) return inText.map((url) => ({ url }));
-    const isOnlyTags = /^(?:<[!/a-z][^<>]*>\s*)+$/i.test(line) && /<a\s/i.test(text);
-    return isOnlyTags ? [] : { line };
+  const hasAnchors = /<a\s/i.test(text);
+  return [...linesAndRows(text)].flatMap(({ line, cell }) => {
+    const links = cell === undefined ? linksInLine(line) : linksInCell(cell);
+    const isOnlyTags = hasAnchors && /^(?:<[!/a-z][^<>]*>\s*)+$/i.test(line);
+    return links.length || isOnlyTags ? links : { line };
   });
+}
+
+const exactly = (url) => ({ url, tries: [url] });
+const linksInCell = (cell) => (WEB_LINK.test(cell) ? [exactly(withAmpersands(cell))] : linksInLine(cell));
+
+function linksInLine(line) {
+  const item = line.replace(LIST_MARKER, "");
+  const inText = linksInText(item);
+  const words = item.split(/[,;]?\s+|[,;]$/).filter(Boolean).map(unwrapped);
+  const areAddresses = words.every(isBareAddress);
+  if (standsAlone(item) && !(words.length > 1 && areAddresses)) {
+    const [url, shorter = trimmed(item)] = [withAmpersands(item), inText[0]?.split(/,(?=\p{L})/u)[0]];
+    return [/[^/]\/[^/]|\?./.test(url) ? { url, tries: spellings(url, shorter) } : exactly(shorter)];
+  }
+  if (areAddresses) return words.map(withAmpersands).map(exactly);
+  return inText.map(exactly);
 }
 
 function tidied(line) {
@@ -55,12 +61,12 @@ function standsAlone(line) {
   return startsAsLink && !SECOND_LINK.test(line) && (SPACED_FILE.test(line) || !NOTE_AFTER_LINK.test(line));
 }
 
-function linksInText(line, isTable) {
+function linksInText(line) {
   return [...line.matchAll(LINK_IN_TEXT)].flatMap((match) => {
     const marked = match.slice(1).find(Boolean);
     if (marked) return withAmpersands(marked);
     // In CSV, a link ends with its cell. A comma after another link only parts the two.
-    const isCell = isTable || (line[match.index - 1] === "," && !line.slice(0, match.index).includes("://"));
+    const isCell = line[match.index - 1] === "," && !line.slice(0, match.index).includes("://");
     const link = isCell && match[0].includes(",") ? match[0].split(",")[0] : trimmed(withAmpersands(match[0]));
     // Among words, "Node.js" and "ASP.NET/C#" are names. An address has a scheme, or a path or "www." and a small-letter ending.
     return /^https?:/i.test(link) || (isBareAddress(link) && !/^[^/]*\.[A-Z][^./]*\//.test(link)) ? link : [];

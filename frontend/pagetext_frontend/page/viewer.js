@@ -33,7 +33,7 @@ function ownAddress(stored) {
   }
 }
 
-// The frame runs no script and cannot be seen into, so its pictures are asked for here too. A new frame starts at its
+// The frame cannot be seen into, so its pictures are asked for here too. A new frame starts at its
 // top, so it is drawn again at most twice: for the failures of the first second, and for all later ones.
 async function findFailedPictures(result, addresses) {
   const failed = new Set();

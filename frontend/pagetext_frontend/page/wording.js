@@ -3,13 +3,20 @@ const NO_LINK = "This line holds no link. If it is meant as one, write it in ful
 
 const isFeed = ({ error }) => error?.code === "unsupported_type" && error.message.includes("/1.0/feeds");
 const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+const isNeverFetched = ({ code }) => ["invalid_url", "forbidden_address"].includes(code);
+
+// Rounded up, so that whoever waits that long is not too early.
+function duration(seconds) {
+  if (seconds < 120) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.ceil(seconds / 60)} minutes` : `${Math.ceil(seconds / 3600)} hours`;
+}
 
 // Advice about the API becomes advice about this page.
 function inPageWords({ message, retry_after: seconds }) {
   return message
     .replace("subscribe to the page's links with items=", "give a selector for the page's links under “Feed options”")
     .replace("An operator's refresh", "“Fetch again” with an operator's key")
-    .replace(/(?:Try again later|Ask again shortly)(?=[.,])/, (words) => (seconds ? `Try again in ${seconds} s` : words));
+    .replace(/(?:Try again later|Ask again shortly)(?=[.,])/, (words) => (seconds ? `Try again in ${duration(seconds)}` : words));
 }
 
 // Why a row has no article.
@@ -25,6 +32,17 @@ function explanation(result) {
 
 const causeOf = ({ message }) => message.split(/(?<=\.) (?=[A-Z])/)[0];
 const isRemoved = ({ article }) => article?.last_error?.code === "not_found";
+const wasNotRefreshed = ({ article }) => askedWith.refresh && article?.last_error && !article.archived_at && article.last_error.code !== "worse_copy";
+
+// What became of the end of the line, if the link was not plainly all of it.
+function spellingNote({ url: whole, result, lost }) {
+  const after = ({ url }) => `“${whole.slice(url.length).trim()}”`;
+  if (result.url !== whole) {
+    return `${after(result)} was left off.${!lost && /^\s/.test(whole.slice(result.url.length)) ? " If it is part of the link, write the spaces as %20." : ""}`;
+  }
+  const failedOtherwise = result.error && lost?.error && lost.error.message !== result.error.message;
+  return failedOtherwise ? `Without the last ${after(lost)}: ${causeOf(lost.error)}` : "";
+}
 
 // Why an article may not be what its site shows now.
 function caveat(result) {
@@ -40,6 +58,7 @@ function caveat(result) {
 function badge(result) {
   if (result.article?.archived_at) return "archived";
   if (isRemoved(result)) return "removed";
+  if (wasNotRefreshed(result)) return result.article.last_error.code;
   if (isFeed(result)) return "feed";
   return { ok: `cache: ${result.cache}`, error: result.error?.code, pending: "pending…", stopped: "not read", skipped: "no link" }[result.status];
 }

@@ -1,4 +1,5 @@
 import re
+import threading
 from contextlib import closing
 
 import pytest
@@ -111,3 +112,37 @@ def test_a_web_archives_copy_says_so(browser, launch, origin):
         ask(browser, launch("serve", web_archive=archive.url), archive.add(origin.url("/gone"), story("a")))
         until(lambda: "a web archive's copy from 2019-03-04" in find(browser, "#caveat").text)
     assert texts(browser, "#results span") == ["archived"]
+
+
+@pytest.mark.only_in("serve")
+def test_fetch_again_stays_on_the_article_that_is_open(browser, server, origin):
+    urls = [origin.add(f"/{n}", story(n)) for n in range(3)]
+    ask(browser, server, *urls)
+    says(browser, "3 of 3 done")
+    find(browser, "#results li:last-child button").click()
+    origin.add("/2", Page(story("renewed"), hold=(hold := threading.Event())))
+    find(browser, "#refresh").click()
+    find(browser, "#read").click()
+    says(browser, "2 of 3 done")
+    hold.set()
+    says(browser, "3 of 3 done")
+    with in_reader(browser):
+        assert texts(browser, "h1") == ["Story renewed"]
+
+
+def test_when_fetch_again_fails_the_row_has_the_failure_and_the_stored_copy(browser, server, origin):
+    removed, down = (origin.add(f"/{name}", story(name)) for name in ("removed", "down"))
+    server.batch([removed, down])
+    origin.routes = {"/down": Page(status=500)}
+    browser.get(server.url)
+    find(browser, "#refresh").click()
+    ask_again(browser, removed, down, f"{removed}.", origin.url("/never"))
+    says(browser, "4 of 4 done")
+    assert texts(browser, "#results span") == ["removed", "http_error", "removed", "not_found"]
+    assert find(browser, "#status").text == "4 of 4 done, 1 failed, 3 could not be fetched again"
+    for place, words, title in ((1, "removed this page", "Story removed"), (2, "answered 500", "Story down")):
+        find(browser, f"#results li:nth-child({place}) button").click()
+        assert words in find(browser, "#caveat").text
+        with in_reader(browser):
+            assert texts(browser, "h1") == [title]
+    assert (origin.hits("/down"), origin.hits("/never")) == (2, 1)

@@ -3,6 +3,7 @@ from selenium.webdriver import Keys
 
 from tests.support.browser import ask, ask_again, find, says, texts
 from tests.support.feeds import rss, served
+from tests.support.origin import Page
 from tests.support.pages import story
 from tests.support.server import until
 
@@ -51,3 +52,37 @@ def test_only_a_real_feed_gets_an_address_and_each_list_replaces_the_last(browse
     ask_again(browser, article, key="secret")
     says(browser, "1 of 1 done")
     assert (texts(browser, "#feeds li"), texts(browser, "#results bdi")) == ([], ["Story a"])
+
+
+@pytest.mark.only_in("serve")
+def test_options_that_are_set_show_while_they_are_closed(browser, server, origin):
+    browser.get(server.url)
+    (summary := find(browser, "#feed-options summary")).click()
+    find(browser, "#items").send_keys("h2 <b>")
+    find(browser, "#outbound").click()
+    summary.click()
+    assert summary.text == "Feed options: outbound links, selector h2 <b>"
+    summary.click()
+    find(browser, "#outbound").click()
+    find(browser, "#items").send_keys(Keys.BACKSPACE * 3, "a")
+    summary.click()
+    assert summary.text == "Feed options: selector h2 a"
+    ask_again(browser, origin.add("/feed", served(rss([]))), button="#subscribe")
+    says(browser, "clear the selector")
+    summary.click()
+    find(browser, "#items").send_keys(Keys.BACKSPACE * 4, " ", Keys.ENTER)
+    says(browser, "Subscribe")
+    assert summary.text == "Feed options"
+
+
+@pytest.mark.only_in("serve")
+def test_a_feeds_link_is_found_before_punctuation_and_its_row_is_no_failure(browser, server, origin):
+    origin.fallback = Page(status=403)
+    feed = origin.add("/feed", served(rss([])))
+    ask(browser, server, feed, f"{feed}.", origin.url("/other"))
+    says(browser, "3 of 3 done")
+    assert find(browser, "#status").text == "3 of 3 done, 1 failed, 2 feeds"
+    ask_again(browser, f"{feed},", f"{feed}.", f"{feed} private", button="#subscribe")
+    says(browser, "Subscribe")
+    first, *others = texts(browser, "#feeds code")
+    assert others == [first] * 2

@@ -6,6 +6,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from tests.support.books import PNG
 from tests.support.browser import (
     ask,
     ask_again,
@@ -14,6 +15,7 @@ from tests.support.browser import (
     says,
     texts,
 )
+from tests.support.feeds import rss, served
 from tests.support.illustrated import publish_illustrated
 from tests.support.origin import Page
 from tests.support.pages import story
@@ -153,3 +155,53 @@ def test_rows_stop_pending_when_a_proxy_ends_the_request(browser, server, origin
     ask_again(browser, "https://a.example/")
     says(browser, words)
     assert texts(browser, "#results span") == ["not read"]
+
+
+@pytest.mark.only_in("serve")
+def test_the_curl_line_gives_the_list_without_fetching_it_again(browser, server, origin):
+    browser.get(server.url)
+    find(browser, "#refresh").click()
+    ask_again(browser, origin.add("/a", story("a")), origin.add("/b", story("b")))
+    says(browser, "2 of 2 done")
+    assert "leaves out “Fetch again”" in find(browser, "#command").text
+    origin.add("/b", Page(story("b"), hold=threading.Event()))
+    curled = subprocess.run(find(browser, "#curl").text, shell=True, capture_output=True, check=True)
+    assert [result["status"] for result in json.loads(curled.stdout)["results"]] == ["ok", "ok"]
+    assert len(origin.seen) == 2
+
+
+@pytest.mark.only_in("serve")
+def test_a_book_has_the_links_that_won_and_is_never_told_as_the_next_lists(browser, server, origin, tmp_path):
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    late = origin.add("/b", story("b")) + "."
+    origin.add("/b.", Page(status=403, hold=(answer := threading.Event())))
+    origin.add("/late.png", Page(PNG, headers={}, hold=(picture := threading.Event())))
+    ask(browser, server, publish_illustrated(origin, missing=["/late.png"]), late, origin.add("/f", served(rss([]))))
+    says(browser, "2 of 3 done")
+    find(browser, "#book").click()
+    answer.set()
+    until(lambda: origin.hits("/late.png"))
+    ask_again(browser, origin.add("/c", story("c")), origin.url("/gone"))
+    says(browser, "2 of 2 done")
+    assert find(browser, "#book").get_attribute("aria-disabled") is None
+    picture.set()
+    with ZipFile(until(lambda: next(tmp_path.glob("articles-*.epub"), None))) as book:
+        content = b"".join(map(book.read, book.namelist()))
+    assert (b"Story b" in content, origin.url("/f").encode() in content) == (True, False)
+    assert find(browser, "#status").text == "2 of 2 done, 1 failed"
+    assert re.fullmatch(r"For the previous list: .+\.epub\.", find(browser, "#previous-book").text)
+
+
+@pytest.mark.only_in("serve")
+def test_a_long_wait_is_told_in_minutes_or_hours(browser, server, origin):
+    waits = {45: "45 s", 600: "10 minutes", 3601: "61 minutes", 86398: "24 hours"}
+    error = {"code": "http_error", "message": "The site answered 429. Try again later."}
+    results = (
+        {"index": index, "url": "https://a.example/", "status": "error", "error": error | {"retry_after": seconds}}
+        for index, seconds in enumerate(waits)
+    )
+    origin.add("/1.0/articles", Page("".join(f"{json.dumps(each)}\n" for each in results), headers=PENDING.headers))
+    browser.get(origin.add("/", server.http.get("/").text))
+    ask_again(browser, *["https://a.example/"] * 4)
+    says(browser, "4 of 4 done")
+    assert re.findall(r"Try again in (.+)\.", find(browser, "#results").text) == [*waits.values()]

@@ -35,7 +35,7 @@ def test_a_hostile_title_stays_text_and_the_reader_is_sealed(browser, server, or
     until(lambda: find(browser, "#status").text == "1 of 1 done")
     assert find(browser, "#results bdi").text == HOSTILE
     frame = find(browser, "#reader")
-    assert not {"allow-scripts", "allow-same-origin"} & set(frame.get_attribute("sandbox").split())
+    assert frame.get_attribute("sandbox") == "allow-scripts allow-popups allow-popups-to-escape-sandbox"
     until(lambda: origin.hits("/lock.jpg"))
     assert not any(seen.headers["Referer"] for seen in origin.seen)
     browser.switch_to.frame(frame)
@@ -251,3 +251,48 @@ def test_the_keyboards_focus_outlasts_arriving_results(browser, server, origin):
     holds[1].set()
     says(browser, "2 of 2 done")
     assert browser.switch_to.active_element == find(browser, "#reader")
+
+
+@pytest.mark.only_in("serve")
+def test_escape_leads_from_an_article_to_its_row(browser, server, origin):
+    def escapes_to(row):
+        assert browser.switch_to.active_element != row
+
+        def has_escaped():
+            ActionChains(browser).send_keys(Keys.ESCAPE).perform()
+            return browser.switch_to.active_element == row
+
+        until(has_escaped)
+
+    ask(browser, server, origin.add("/a", story("a")), origin.add("/b", long_page("Weir")), origin.url("/gone"))
+    says(browser, "3 of 3 done")
+    _, article, failure = browser.find_elements("css selector", "#results button")
+    for row in (failure, article):
+        row.send_keys(Keys.ENTER)
+        escapes_to(row)
+    ActionChains(browser).click(find(browser, "#reader")).perform()
+    escapes_to(article)
+    find(browser, "[data-view=markdown]").click()
+    escapes_to(article)
+    find(browser, "#urls").send_keys(Keys.ESCAPE)
+    assert browser.switch_to.active_element == find(browser, "#urls")
+
+
+@pytest.mark.only_in("serve")
+def test_no_script_of_an_article_would_run_even_if_it_passed_the_sanitiser(browser, server, origin):
+    mark = "document.body.dataset.ran = 1"
+    html = f"""<script>{mark}</script><script src="{origin.add("/a.js", mark)}"></script>
+        <img src="data:," onerror="{mark}"><svg onload="{mark}"></svg>
+        <a id="link" target="_self" href="javascript:void({mark})">A link</a>"""
+    browser.get(server.url)
+    browser.execute_script(
+        "const [parse, given] = [JSON.parse, arguments[0]];"
+        "JSON.parse = (text) => parse(text, (name, value) => (name === 'html' ? given : value));",
+        html,
+    )
+    ask_again(browser, origin.add("/a", story("a")))
+    says(browser, "1 of 1 done")
+    with in_reader(browser):
+        find(browser, "#link").click()
+        assert browser.execute_script("return [origin, document.body.dataset.ran]") == ["null", None]
+    assert not origin.hits("/a.js")
