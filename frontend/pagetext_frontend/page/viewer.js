@@ -101,8 +101,10 @@ function readerDocument(article) {
 }
 
 // The same as the API gives for Accept: text/markdown.
-function markdownFile({ title, url, authors, published, archived_at, tags, auto_tags, markdown }) {
-  const fields = Object.entries({ title, url, authors, date: published, archived_at, tags, auto_tags }).filter(([, value]) => value != null);
+function markdownFile({ url: link, article }) {
+  const { title, url, authors, published: date, archived_at, paywalled, incomplete, tags, auto_tags, revision, markdown } = article;
+  const all = { title, url, link: link !== url && link, authors, date, archived_at, paywalled, incomplete, tags, auto_tags, revision };
+  const fields = Object.entries(all).filter(([, value]) => value);
   const escaped = (character) => `\\u${character.charCodeAt().toString(16).padStart(4, "0")}`;
   const yaml = (value) =>
     Array.isArray(value) ? `[${value.map(yaml).join(", ")}]` : JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);
@@ -146,7 +148,7 @@ function show(result, { focus = false } = {}) {
   const frame = Object.assign(byId("reader").cloneNode(), { hidden: !article || shown !== "reader" });
   frame.srcdoc = frame.hidden ? "" : readerDocument(article);
   byId("reader").replaceWith(frame);
-  byId("source").textContent = shown === "markdown" ? markdownFile(article) : JSON.stringify(result, null, 2);
+  byId("source").textContent = shown === "markdown" ? markdownFile(result) : JSON.stringify(result, null, 2);
   byId("source").scrollTop = 0;
   byId("copy-source").textContent = "Copy";
   const lostFocus = wasInside && (!focused.getClientRects().length || focused.disabled);

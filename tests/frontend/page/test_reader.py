@@ -10,7 +10,7 @@ from tests.support.browser import HOSTILE, ask, ask_again, ask_with_pictures, fi
 from tests.support.feeds import rss, served
 from tests.support.illustrated import PICTURES, publish_illustrated
 from tests.support.mail import mail
-from tests.support.origin import Page
+from tests.support.origin import Page, redirect
 from tests.support.pages import PARAGRAPHS, page, paragraphs, story
 from tests.support.server import until
 
@@ -205,7 +205,8 @@ def test_markdown_and_json_can_be_copied_and_downloaded_and_start_at_the_top(bro
 @pytest.mark.only_in("serve")
 def test_markdown_has_its_title_and_source_and_its_file_keeps_vowel_signs(browser, server, origin, tmp_path):
     browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
-    ask(browser, server, url := origin.add("/a", page('हिन्दी "ข่าววันนี้" தமிழ் ❤️')))
+    article = origin.add("/a", page('हिन्दी "ข่าววันนี้" தமிழ் ❤️'))
+    ask(browser, server, url := origin.add("/short", redirect(article)))
     says(browser, "1 of 1 done")
     expected = server.http.get("/1.0/articles", params={"url": url}, headers={"Accept": "text/markdown"}).text
     find(browser, "[data-view=markdown]").click()
