@@ -11,28 +11,28 @@ from pagetext_common.markdown_text import escape as escape_markdown
 A = TypeVar("A", bound=Mapping[str, Any])
 
 # The sanitiser quotes every value, and leaves no srcset or <source>.
-_OTHERS = r'(?:\s[\w-]+="[^"]*")'
+_OTHERS = r'(?>\s[\w-]+="[^"]*")'
 _HTML_PICTURE = re.compile(rf'(<img{_OTHERS}*?\ssrc="|<video{_OTHERS}*?\sposter=")(https?://[^"]*)(?=")')
 _HTML_LINK = re.compile(
     rf'(<a{_OTHERS}*?\shref=")(https?://[^"]*)(?="{_OTHERS}*>\s*<img{_OTHERS}*?\ssrc="\2"{_OTHERS}*\s?/?>\s*</a>)'
 )
 _HTML_WHOLE = re.compile(rf'<img{_OTHERS}*+\s?/?>|(?P<video><video{_OTHERS}*?)\sposter="[^"]*"')
-_DESTINATION = r"(?:https?://|data:)(?:[^\s()]++|\([^\s()]*+\))++"
-_CONTAINERS = r"(?:[ >]|[-*]\ |\d+[.)]\ )*+"
+_DESTINATION = r"(?:https?://|data:)(?>[^\s()]++|\([^\s()]*+\))++"
+_CONTAINERS = r"(?>[ >]|[-*]\ |\d+[.)]\ )*+"
 _IN_ALT_TEXT = r"\\.|[^\\\[\]\n`]"
 # Brackets that pair are not escaped. They may nest eight deep.
-_ALT_TEXT = rf"(?:{_IN_ALT_TEXT}|\[" * 8 + rf"(?:{_IN_ALT_TEXT})*+" + r"\])*+" * 8
-_CELL = re.compile(r"(?:\\\||[^|])++")
+_ALT_TEXT = rf"(?>{_IN_ALT_TEXT}|\[" * 8 + rf"(?>{_IN_ALT_TEXT})*+" + r"\])*+" * 8
+_CELL = re.compile(r"(?>\\\||[^|])++")
 # Code and escapes are matched so that they are skipped. A lone backtick pairs with none in another line or cell.
 _MARKDOWN = re.compile(
-    rf"""(?:^[^`!<\n]*+\n)++
+    rf"""(?>^[^`!<\n]*+\n)++
     | (?P<tag><img\ src="data:[^"]*+"\ alt="[^"]*+">)
     | ^{_CONTAINERS}(?P<fence>`{{3,}}+)[^`\n]*+\n(?s:.*?)(?P=fence)
     | (?P<row>^{_CONTAINERS}\|\ .*\ \|$)
     | \\.
-    | (?P<ticks>`++)(?:(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?
+    | (?P<ticks>`++)(?:(?>[^`\n]++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?
     | (?P<link>\[)?(?P<start>!\[(?P<alt>{_ALT_TEXT})\]\()(?P<url>{_DESTINATION})
-      (?P<end>(?:\ "(?:\\.|[^\\"])*+")?\))(?(link)(?P<link_end>\]\((?:(?P<same_target>(?P=url))|{_DESTINATION})\))?)""",
+      (?P<end>(?:\ "(?>\\.|[^\\"])*+")?\))(?(link)(?P<link_end>\]\((?:(?P<same_target>(?P=url))|{_DESTINATION})\))?)""",
     re.VERBOSE | re.MULTILINE,
 )
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")

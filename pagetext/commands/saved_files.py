@@ -16,7 +16,7 @@ from pagetext_retriever.extract.front_matter import front_matter_of
 from pagetext_retriever.model.document import SNIFF_BYTES
 from pagetext_retriever.model.mime_start import is_saved_page
 
-_URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+https?://\S++)++\s*", re.IGNORECASE)
+_URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?>\s*+https?://\S++)++\s*", re.IGNORECASE)
 
 
 async def file_result(api: Api, path: Path, formats: list[str], url: str | None, pictures: str) -> Result:

@@ -21,7 +21,7 @@ _NUMBERED = re.compile(r"(?:section|sec|s|chapter|appendix)?[-_.]?((?:\d+|[a-z])
 _REPEATED = re.compile(r"(.+)([-_])(\d{1,4})")
 _PREFIX = re.compile(r"^(?:user-content-|term-|name-|sec(?:tion)?[-_:]|h-|(?:c|cpp|method|fn)\.)")
 _DECLARED = re.compile(r"([\w.$-]++)\s*+(?:[(\[<=:]|$)")
-_TAG = re.compile(r'<math(?:\s[\w-]+="[^"]*")*?\salttext="([^"]+)".*?</math>|<(?:[^>"]++|"[^"]*+")*+>', re.DOTALL)
+_TAG = re.compile(r'<math(?:\s[\w-]+="[^"]*")*?\salttext="([^"]+)".*?</math>|<(?>[^>"]++|"[^"]*+")*+>', re.DOTALL)
 _ALT = re.compile(r'\salt="([^"]*)"')
 _NO_LETTERS = re.compile(r"[\W_]+")
 

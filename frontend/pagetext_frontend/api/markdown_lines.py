@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_CONTAINERS = re.compile(r"(?:[ >]|[-*] (?:\[[ x]\] )?|\d+[.)] )*+")
+_CONTAINERS = re.compile(r"(?>[ >]|[-*] (?:\[[ x]\] )?|\d+[.)] )*+")
 _FENCE = re.compile(r"(`{3,}+)[^`]*+")
 _HEADING = re.compile(r"(#{1,6}) ")
 _INLINE = re.compile(
     r"""\\(?P<escaped>[!-/:-@\[-`{-~])
     | (?P<ticks>`++)(?P<code>.{1,2000}?)(?P=ticks)
-    | \]\((?:[^\s()]++|\([^\s()]*+\))*+(?:\ "(?:\\.|[^\\"])*+")?\)
+    | \]\((?>[^\s()]++|\([^\s()]*+\))*+(?:\ "(?>\\.|[^\\"])*+")?\)
     | (?P<space><br>) | </?(?:su[bp]|ruby|r[tp]|code|strong|em|del)> | !?\[ | \] | \*+ | ~~ | \\$""",
     re.VERBOSE,
 )

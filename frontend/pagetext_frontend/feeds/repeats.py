@@ -10,10 +10,10 @@ from pagetext_common.feed_blocks import Media, Text, letters
 from pagetext_frontend.model.schemas import Article
 
 # An article's HTML is sanitised and serialised in one way, so these patterns are enough to read it.
-_TAG = re.compile(r"""<(?:"[^"]*+"|[^>"])*+>""")
+_TAG = re.compile(r"""<(?>"[^"]*+"|[^>"])*+>""")
 _LINE_END = re.compile(r"<(?=/?(?:p|br|li|h\d|t[dh]|d[dt]|pre|blockquote|figcaption|header)\b)")
 _ADDRESS = re.compile(r' (href|src)="(http[^"]*)"')
-_OPENING_PICTURE = re.compile(r"\s*+(?:<header>.*?</header>\s*+)?+(?:<(?!img )[^>]*+>\s*+)*+<img ", re.DOTALL)
+_OPENING_PICTURE = re.compile(r"\s*+(?><header>.*?</header>\s*+)?+(?><(?!img )[^>]*+>\s*+)*+<img ", re.DOTALL)
 _URL = re.compile(r"(?:https?://(?:www\.)?)?([^/?#]*)([^?#]*)\??([^#]*)(#[/!].*)?", re.IGNORECASE)
 _CAMPAIGN = re.compile(r"(?:(?:utm|mtm|at|pk|mc|ns)_\w+|ref|source|src|from|rss|feed|cmp|fbclid)(?:=|$)", re.IGNORECASE)
 _FILE = re.compile(r"(.+?)(?:-\d+x\d+|-scaled|@\dx)?\.(?:jpe?g|png|gif|webp|avif|svg|mp[34])", re.IGNORECASE)

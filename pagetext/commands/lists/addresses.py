@@ -21,7 +21,7 @@ _FILE_NAME = (
 )
 
 _LETTER = r"[^\s!-@\[-`{-~，；、]"  # \w lacks the vowel signs of many scripts.
-_LABEL = rf"(?:{_LETTER}|[\d_-])++"
+_LABEL = rf"(?>{_LETTER}|[\d_-])++"
 _HOST = rf"(?:{_LABEL}\.)+{_LETTER}{_LABEL}\.?|localhost|\d+(?:\.\d+){{3}}|\[[\da-f:]+\]|{_LETTER}{_LABEL}(?=:\d+/)"
 _WEB_LINK = re.compile(rf"https?:\S|(?!{_FILE_NAME})(?://)?(?:{_HOST})(?::\d+)?(?:[/?#]|$)", re.IGNORECASE)
 _ANY_LINK = re.compile(r"://|\w\.\w+/")
@@ -31,7 +31,7 @@ _OTHER_SCHEME = re.compile(r"(?:javascript|data|place|mailto|file):\S|javascript
 _MADE_UP = re.compile(r"https://(?:omnivore\.app/no_url|readwise\.io/reader/document_raw_content/)")
 
 _SEPARATOR = re.compile(r"[,;|\t]")
-_SEPARATOR_IN_HOST = re.compile(r"(?:https?:/*)?+[^/?#]*[,;|，；]", re.IGNORECASE)
+_SEPARATOR_IN_HOST = re.compile(r"(?>https?:/*)?+[^/?#]*[,;|，；]", re.IGNORECASE)
 _CELLS = re.compile(
     r"""
       ^[^,;|]*+[,;|].*[\s"] | \s\s                              # Words or quotes after a separator, or columns.

@@ -15,7 +15,7 @@ _SIGNATURE = re.compile(
     re.IGNORECASE,
 )
 _TAG = re.compile(
-    r'<(?P<name>dd|dl|dt|li|a)(?=[\s>])(?:[^"<>]++|"(?:[^"<]++|<(?!(?:dt|li)>\s*<a\s))*+")*+(?P<end>>)?', re.IGNORECASE
+    r'<(?P<name>dd|dl|dt|li|a)(?=[\s>])(?>[^"<>]++|"(?>[^"<]++|<(?!(?:dt|li)>\s*<a\s))*+")*+(?P<end>>)?', re.IGNORECASE
 )
 _AFTER_TITLE = re.compile(r"</a\s*>|<(?:dd|/?dl|dt|li|a)[\s>]|\Z", re.IGNORECASE)
 

@@ -10,7 +10,7 @@ from pagetext_retriever.extract.document.pictures import LARGEST, LARGEST_TOGETH
 INSIDE = "https://inside.invalid/"
 """Starts the address that a reader gives a picture which has none on the web."""
 
-_IMG = re.compile(r'<img(?: [\w-]+="[^"]*+")*+>')
+_IMG = re.compile(r'<img(?> [\w-]+="[^"]*+")*+>')
 _ATTRIBUTE = re.compile(r' ([\w-]+)="([^"]*)"')
 _FORMATS = re.compile(
     rb"(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8)|(?P<webp>RIFF.{4}WEBP)|(?P<avif>.{4}ftypavif)"

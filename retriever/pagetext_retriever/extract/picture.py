@@ -25,7 +25,7 @@ _SIGNATURES = {
     _ICO: rb"\0\0[\1\2]\0[^\0]\0",
 }
 _SVG_START = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>)*+<(?:\w+:)?svg[\s/>]", re.DOTALL
+    rb"(?:\xef\xbb\xbf)?(?>\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>)*+<(?:\w+:)?svg[\s/>]", re.DOTALL
 )
 _METADATA = re.compile(r"exif-data|xmp-data|iptc-data|png-comment-")
 _LONGEST_JPEG_SIDE = 65_500

@@ -21,7 +21,7 @@ _LONGEST_SELECTOR = 8
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _INNERMOST_RULE = re.compile(r"(?<![^{}])([^{}]*+)\{([^{}]*+)\}")
 _BRACKETS = re.compile(r"[(\[][^()\[\]]*+[)\]]")
-_SELECTOR = re.compile(r"(?:(?:\\.|:root\b|[\w.#*-])++(?: ?> ?| |$))++")
+_SELECTOR = re.compile(r"(?>(?>\\.|:root\b|[\w.#*-])++(?: ?> ?| |$))++")
 _COMPOUND = re.compile(r"((?:\\.|[^ >])+)( ?>)?")
 _NAME = re.compile(r":root|[.#]?(?:\\.|[\w-])+")
 _WIDTH = re.compile(r"\((?:(min|max)-(?:device-)?width:|width([<>])=?)(\d+(?:\.\d+)?)(px|r?em)?\)")

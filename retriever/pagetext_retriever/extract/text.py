@@ -12,7 +12,7 @@ from pagetext_retriever.model.document import media_type
 from pagetext_retriever.model.kinds import unsupported
 from pagetext_retriever.model.source_code import is_markdown_file, language_of_file, language_of_type
 
-_XML_FEED = re.compile(r"\s*+(?:(?:<!--.*?-->|<[?!][^>]*+>)\s*+)*+<(?:rss[\s>]|(?:\w+:)?feed\s|rdf:RDF\s)", re.DOTALL)
+_XML_FEED = re.compile(r"\s*+(?>(?:<!--.*?-->|<[?!][^>]*+>)\s*+)*+<(?:rss[\s>]|(?:\w+:)?feed\s|rdf:RDF\s)", re.DOTALL)
 _LINK = re.compile(r"(?<![\w\]])\[[^\[\]\n]{1,200}\]\((?:https?://|[./#]|[\w-]{1,100}[./])[^\s()]{0,500}[) ]")
 # One # right above other text is as likely a comment on a line of code.
 _HEADING = re.compile(r"(?:\A\n?|\n\n)(?:#{2,6} \S|# \S.*\n[\n>*-])")

@@ -16,12 +16,12 @@ Test = Callable[[bytes, str], object]
 """Of a document's first bytes and its media type."""
 
 _HTML_START = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)[\s>]",
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
 _HTML_TAG = re.compile(rb"\s*<(?:!--|meta|title|script|div|p|h1|article|table|a)[\s>]", re.IGNORECASE)
 _FEED_START = re.compile(
-    rb"""(?:\xef\xbb\xbf)?\s*+(?:(?:<[?!][^>]*+>\s*+)*+<(?:rss|feed|rdf:RDF)\s|\{\s*"version"\s*:\s*"[^"]*jsonfeed\.org)"""
+    rb"""(?:\xef\xbb\xbf)?\s*+(?:(?><[?!][^>]*+>\s*+)*+<(?:rss|feed|rdf:RDF)\s|\{\s*"version"\s*:\s*"[^"]*jsonfeed\.org)"""
 )
 _FEED_TYPE = re.compile(r"(?:rss|atom|rdf)\+xml$|feed\+json$")
 _PDF_START = re.compile(rb"%PDF-\d\.\d\s*(?:%|\d+ \d+ obj)")

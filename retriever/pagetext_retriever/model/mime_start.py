@@ -6,7 +6,7 @@ from functools import lru_cache
 from pagetext_retriever.model.document import SNIFF_BYTES
 
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?P<mbox>>?From [^\s:][^\n]*\n)?")
-_FIELD = re.compile(rb"([A-Za-z][\w.-]*+)[ \t]*:([^\n]*+(?:\n[ \t]+\S[^\n]*+)*+)\n?")
+_FIELD = re.compile(rb"([A-Za-z][\w.-]*+)[ \t]*:([^\n]*+(?>\n[ \t]+\S[^\n]*+)*+)\n?")
 _ADDRESS = re.compile(rb"[^\s@]@[\w\[]")
 _OF_DELIVERY = re.compile(
     r"return-path|delivered-to|envelope-to|received-spf|authentication-results|(?:dkim|domainkey)-signature|arc-seal"

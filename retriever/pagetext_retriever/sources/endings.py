@@ -5,7 +5,7 @@ import re
 from pagetext_common.spool import Spool
 
 _TAIL_BYTES = 4096
-_CLOSING_TAG = re.compile(rb"</(?:html|rss|(?:\w+:)?feed|rdf:RDF)\s*>(?:\s|<!--(?:(?!-->).)*+-->)*+\Z", re.I | re.S)
+_CLOSING_TAG = re.compile(rb"</(?:html|rss|(?:\w+:)?feed|rdf:RDF)\s*>(?>\s|<!--(?>(?!-->).)*+-->)*+\Z", re.I | re.S)
 
 
 def has_closing_tag(body: Spool) -> bool:

@@ -9,9 +9,9 @@ from pagetext_retriever.extract.document.tree import BLOCKS, HEADINGS, PLAYERS, 
 
 # The sanitiser writes every tag in one way, and closes each. A token is a start tag with its first text, and its end
 # tag if that comes next; or else an end tag. Then comes the text that follows.
-_TOKEN = re.compile(r'(?:<(\w++)((?: [\w-]++="[^"]*+")*+)>([^<]*+)(</\1>)?|</\w++>|^(?!<))([^<]*+)')
+_TOKEN = re.compile(r'(?:<(\w++)((?> [\w-]++="[^"]*+")*+)>([^<]*+)(</\1>)?|</\w++>|^(?!<))([^<]*+)')
 # What a frame holds is raw text, which the sanitiser neither checks nor escapes.
-_IN_FRAME = re.compile(r'(<iframe(?: [\w-]++="[^"]*+")*+>).*?(?=</iframe>)', re.DOTALL)
+_IN_FRAME = re.compile(r'(<iframe(?> [\w-]++="[^"]*+")*+>).*?(?=</iframe>)', re.DOTALL)
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff]")
 _PARENTS = {
     "li": ("ul", "ol"),

@@ -7,7 +7,7 @@ from itertools import groupby
 from pagetext_retriever.extract.document.lists import label_once
 from pagetext_retriever.extract.document.tree import BLOCKS, HEADINGS, Node, Nodes
 
-_RUBY = re.compile(r"(?:b*+(?:t++|p(?:tp)++))++")
+_RUBY = re.compile(r"(?>b*+(?:t++|p(?>tp)++))++")
 """Base text, then `rt`s that are either all between `rp`s or not."""
 _EQUATION_NUMBER = re.compile(r"\s*\((?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,3})*[a-z]?\)\s*")
 _TEX = re.compile(r"\s*+(?:\\[(\[].*\\[)\]]|\$\$.*\$\$)?[.,;]?\s*", re.DOTALL)

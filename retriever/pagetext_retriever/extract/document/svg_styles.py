@@ -34,7 +34,7 @@ _SAFE_FUNCTIONS = {""} | set(
     "saturate scale scalex scaley sepia skew skewx skewy translate translate3d translatex translatey".split()
 )
 REFERENCE = re.compile(r"""url\(\s*+['"]?[^#'"()]*+#([^'"()]*+)['"]?\s*+\)""", re.IGNORECASE)
-_VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|\([^()]*+\))*+))?\)")
+_VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?>[^()]++|\([^()]*+\))*+))?\)")
 _FONT_FACE = re.compile(r"@font-face\s*+\{[^{}]*+\}")
 _LONGEST_VALUE, _MOST_VARIABLES = 2000, 32
 

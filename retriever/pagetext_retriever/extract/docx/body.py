@@ -16,7 +16,7 @@ from pagetext_retriever.extract.zipped import Element
 
 _NOTE_SORTS = ("footnote", "endnote", "comment")
 _NOTE_MARK_OR_TAG = re.compile(r"<sup><a id=.*?</sup>|<[^>]*>")
-_LOOSE_ENDS = re.compile(r"^(?:\s|<br>)+|(?<![\s>])\s+$|(?<!<br>)(?:<br>)++$")
+_LOOSE_ENDS = re.compile(r"^(?:\s|<br>)+|(?<![\s>])\s+$|(?<!<br>)(?><br>)++$")
 _SPACES = re.compile(r"[ \t\n]{2,}|[\t\n]")
 
 

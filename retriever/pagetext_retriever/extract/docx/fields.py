@@ -10,7 +10,7 @@ from pagetext_retriever.extract.own_pictures import INSIDE
 from pagetext_retriever.extract.zipped import Element
 
 _LONGEST_CODE = 4000
-_WORD = re.compile(r'"((?:\\.|[^"\\])*+)"?|([^\s"]+)')
+_WORD = re.compile(r'"((?>\\.|[^"\\])*+)"?|([^\s"]+)')
 _TAKE_A_VALUE = ("\\l", "\\o", "\\t", "\\f", "\\s", "\\*")
 
 

@@ -21,7 +21,7 @@ _SHOWN = re.compile(r"\s*(?:https?:|data:image/|//)", re.IGNORECASE)
 _DOCTYPE = re.compile(r"<!DOCTYPE[^<>\[]*+\[.*?(?:\]\s*>|\Z)", re.DOTALL)
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _PREFIX = re.compile(r"<(/?)(?!epub:)\w++:(?=\w)")
-_SELF_CLOSED = re.compile(r"""<([\w:-]++)((?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+'|/(?!>))*+)/>""")
+_SELF_CLOSED = re.compile(r"""<([\w:-]++)((?>[^<>"'/]++|"[^"<]*+"|'[^'<]*+'|/(?!>))*+)/>""")
 _OPEN_TITLE = re.compile(r"<title>[^<]*+(?=</head>|<body)", re.IGNORECASE)
 _PLAYERS = {"audio": "Audio", "video": "Video", "iframe": "Embedded page", "object": "Object", "embed": "Object"}
 _PLAYERS |= {"canvas": "Drawing", "textarea": "Field"}

@@ -11,7 +11,7 @@ _BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _ADDRESS_ATTRIBUTES = ("href", "url", "src", "poster", "cite", "srcset")
 _ADDRESS_ELEMENTS = {"link", "comments", "url", "uri", "icon", "logo", "commentrss"}
 _HTML_ELEMENTS = {"description", "encoded", "body", "fullitem"}
-_TAG = re.compile(r"""<[A-Za-z](?:"[^"<]*+"|'[^'<]*+'|[^<>])*+>""")
+_TAG = re.compile(r"""<[A-Za-z](?>"[^"<]*+"|'[^'<]*+'|[^<>])*+>""")
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'])([\w:-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""")
 _CANDIDATE = re.compile(r"([^\s,]\S*?)(,+(?=\s|$)|\s[^,]*|$)")
 # A reader that followed one of these would get the site's short feed.

@@ -18,7 +18,7 @@ _LETTER = "A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u037f-\u1fff\u3001-\ud7ff"
 _NAME = f"[{_LETTER}][{_LETTER}0-9.-]*+(?::[{_LETTER}][{_LETTER}0-9.-]*+)?"
 _TOKEN = re.compile(
     rf"""<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z) | <!--.*?(?:-->|\Z) | <[?!][^<>]*+>
-    | <(?P<closes>/?)(?P<name>{_NAME})(?=[\s/>])(?P<rest>(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+)>
+    | <(?P<closes>/?)(?P<name>{_NAME})(?=[\s/>])(?P<rest>(?>"[^"<]*+"|'[^'<]*+'|[^<>])*+)>
     | (?P<text>[^<]++|<)""",
     re.VERBOSE | re.DOTALL,
 )

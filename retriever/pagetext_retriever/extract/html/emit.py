@@ -31,7 +31,7 @@ _COPIED = {
 _HOLD_TEXT = frozenset("li dt dd td th caption figcaption summary".split())
 _LINES = frozenset("p pre h1 h2 h3 h4 h5 h6".split())
 _SPACES = re.compile(r"[ \t\n\r\f]{2,}|[\t\n\r\f]")
-_LOOSE_ENDS = re.compile(r"^(?:\s|<br>)+|(?<![\s>])\s+$|(?<!<br>)(?:<br> ?)++$")
+_LOOSE_ENDS = re.compile(r"^(?:\s|<br>)+|(?<![\s>])\s+$|(?<!<br>)(?><br> ?)++$")
 _DEEPEST_INLINE = 8
 _LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:[^;]*?(lower|upper)-(alpha|latin|roman)")
 

@@ -15,7 +15,7 @@ _SCRIPTS = 'script:not([type*="ld+json" i], [type^="math/" i], body [src]:empty)
 _UNREAD = f"{_SCRIPTS}, style, svg, option, nav li > ul, nav li > div:not(:first-child), ul.sub-menu, ul.dropdown-menu"
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\f"))
 _FORM_FEED = bytes.maketrans(b"\f", b" ")
-_STYLE = re.compile(r"<(?i:style)([^<>]*+)>([^<]*+(?:<(?!/(?i:style))[^<]*+)*+)")
+_STYLE = re.compile(r"<(?i:style)([^<>]*+)>([^<]*+(?><(?!/(?i:style))[^<]*+)*+)")
 _MEDIA = re.compile(r"""\smedia=["']([^"']*)""")
 
 

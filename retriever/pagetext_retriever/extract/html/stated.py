@@ -17,7 +17,7 @@ from pagetext_retriever.extract.html.repair.embeds import is_player
 
 _FILM = re.compile(r"https?://[^?#]+\.(?:mp4|webm)(?:\?.*)?")
 _POST_ADDRESS = re.compile(r"/@[^/]+/(?:\w+/)?[\w-]*\d|/profile/[^/]+/post/|/status(?:es)?/\d|/notes/\w*\d")
-_STRING_END = re.compile(r'(?:[^"\\]|\\.){0,20000}+"')
+_STRING_END = re.compile(r'(?>[^"\\]|\\.){0,20000}+"')
 _TAG = re.compile(r"</(?:p|div|h\d|li|a|em|strong)>|<br ?/?>", re.IGNORECASE)
 # A page that shows this much has its own body, and the longer text is likely padded with captions or code.
 _OWN_CHARACTERS = 1500

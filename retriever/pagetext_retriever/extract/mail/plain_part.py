@@ -7,9 +7,9 @@ from operator import itemgetter
 
 from pagetext_retriever.extract.plain import plain_html
 
-_QUOTED = re.compile(r"(?:>(?: (?=>))?)*+")
+_QUOTED = re.compile(r"(?>>(?: (?=>))?)*+")
 _DEEPEST_QUOTE = 10
-_SIGNED = re.compile(r"\A\s*-----BEGIN PGP SIGNED MESSAGE-----\n(?:.+\n)*+\n")
+_SIGNED = re.compile(r"\A\s*-----BEGIN PGP SIGNED MESSAGE-----\n(?>.+\n)*+\n")
 _SIGNATURE = re.compile(r"^-----BEGIN PGP SIGNATURE-----\n[^-]*+-----END PGP SIGNATURE-----$", re.MULTILINE)
 
 Line = tuple[int, str]

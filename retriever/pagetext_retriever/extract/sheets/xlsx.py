@@ -14,7 +14,7 @@ from pagetext_retriever.extract.zips import Archive, damaged
 
 # Formatting a whole column can write a million of these. A cell with no address holds a place, and stays.
 _EMPTY_CELL = re.compile(rb'<c r="[^<>]*+(?<=/)>')
-_EMPTY_ROW = re.compile(rb"<row\b[^<>]*+(?:(?<=/)>|>(?:<c [^<>]*+(?<=/)>)*+</row>)")
+_EMPTY_ROW = re.compile(rb"<row\b[^<>]*+(?:(?<=/)>|>(?><c [^<>]*+(?<=/)>)*+</row>)")
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F)_", re.IGNORECASE)
 
 

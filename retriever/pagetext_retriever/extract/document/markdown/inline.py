@@ -235,7 +235,7 @@ def _media(node: Node, in_link: bool) -> str:
 def _address(url: str) -> str:
     if not _ODD_IN_ADDRESS.search(url):
         return url
-    balanced = re.fullmatch(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+", url)
+    balanced = re.fullmatch(r"[^()]*+(?>\([^()]*+\)[^()]*+)*+", url)
     url = re.sub(r"[\x00- \\<>`\x7f]" if balanced else r"[\x00- \\<>`\x7f()]", lambda c: f"%{ord(c[0]):02X}", url)
     for at in reversed(entities(url)):
         url = f"{url[:at]}\\{url[at:]}"

@@ -12,7 +12,7 @@ from pagetext_retriever.extract.html.judge.signs import Signs
 
 _REFRESH = re.compile(r"""\s*(\d{1,9})?[\d.]*+\s*+[;,]?\s*+(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I | re.S)
 _LONGEST_NOTICE, _LONGEST_STUB = 1000, 60_000
-_SCRIPT = re.compile(r"<script\b[^>]{0,500}>([^<]*+(?:<(?!/script)[^<]*+)*+)", re.IGNORECASE)
+_SCRIPT = re.compile(r"<script\b[^>]{0,500}>([^<]*+(?><(?!/script)[^<]*+)*+)", re.IGNORECASE)
 _MOVES = re.compile(r"\blocation(?:\.href)?\s*=(?!=)|\blocation\.(?:replace|assign)\(")
 _SENT = re.compile(rf"""(?:{_MOVES.pattern})\s*(["'])((?:(?!\1)[^\n]){{1,2000}})\1(?!\s*\+)""")
 _STRING = re.compile(r"""(["'`])((?:(?!\1)[^\n]){1,2000})\1""")

@@ -32,7 +32,7 @@ _ENOUGH_POINTS = 3
 _STRAY_LINE = 80
 _FEW_LINKS, _LONGEST_CHALLENGE = 10, 200_000
 # Scripts and tags, but not text, in which an article may quote them. Links and pictures may have any name.
-_CODE = re.compile(r"<script\b[^<]*+(?:<(?!/script)[^<]*+)*+|<(?!a\b|img\b|meta\b|link\b)\w[^<>]*+", re.IGNORECASE)
+_CODE = re.compile(r"<script\b[^<]*+(?><(?!/script)[^<]*+)*+|<(?!a\b|img\b|meta\b|link\b)\w[^<>]*+", re.IGNORECASE)
 _PUZZLE = re.compile(r"difficulty|altcha|hashcash|proof.?of.?work|\bpow[-_./]|[-_/]pow\b", re.IGNORECASE)
 _DIFFICULTY = re.compile(r"""difficulty["']?\s*[:=]\s*["']?\d""", re.IGNORECASE)
 _HASH_INPUT = re.compile(r"""sha-?256|(?:challenge|salt|seed|prefix)["']?\s*[:=]\s*["'][\w+/=-]+["']""", re.IGNORECASE)
