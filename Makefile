@@ -66,10 +66,10 @@ $(BIN)/uv:
 	$(BIN)/pip install -q uv
 
 .venv/installed: $(BIN)/uv requirements.lock pyproject.toml
-	$(BIN)/uv pip install -q --python $(BIN)/python -r requirements.lock -e .
+	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
 	touch $@
 
-# Writes the bytecode of what the tests import, or every worker would compile it at once. The run reports any error.
+# Writes the bytecode of the tests and the source, or every worker would compile it at once. The run reports any error.
 .venv/compiled: .venv/installed
 	-@$(BIN)/pytest --collect-only >/dev/null
 	@touch $@

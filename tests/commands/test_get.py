@@ -121,7 +121,8 @@ def test_an_ambiguous_line_of_a_list_is_named(tmp_path, line):
 
 
 def test_a_list_gives_the_same_links_as_on_the_page_and_keeps_lines_with_none(tmp_path):
-    (tmp_path / "list").write_text("\r\n".join([*ALONE, *NO_LINK[:3]]))
+    lines = [f"<{line}>" if line == link and " " in line else line for line, link in ALONE.items()]
+    (tmp_path / "list").write_text("\r\n".join([*lines, *NO_LINK[:3]]))
     assert [link.url for link in gather([], [str(tmp_path / "list")])] == [*ALONE.values(), *NO_LINK[:3]]
 
 

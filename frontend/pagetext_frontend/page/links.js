@@ -1,5 +1,5 @@
 // Finds the links in pasted text: lists, prose, Markdown, HTML or CSV.
-// For a link that stands alone on its line, pagetext/commands/lists/addresses.py has the same rules.
+// pagetext/commands/lists/addresses.py tidies a line in the same way, but refuses one that can be read in two ways.
 const HOST = String.raw`(?:(?:[\p{L}\p{M}\d-]+\.)+(?:\p{L}[\p{L}\p{M}]+|xn--[\w-]+)|localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\])(?::\d+)?`;
 const BARE_ADDRESS = new RegExp(`^${HOST}(?:[/?#]|$)`, "iu");
 // No top-level domain is spelled like these.

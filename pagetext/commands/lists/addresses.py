@@ -5,16 +5,12 @@ import unicodedata
 
 from pagetext_common.errors import SetupError
 
-# The page's links.js has the same rules for a link that stands alone on its line.
+# The page's links.js tidies a line in the same way.
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e]")
 _FULL_WIDTH = re.compile("ｈｔｔｐｓ?：／／[！-～]+|https?：(?:／／|//)", re.IGNORECASE)
 _WRAPPED = re.compile(r'^(?:<([^<>]+)>|"([^"]+)"|\[[^\[\]]*\]\((\S+)\))$')
 _AMPERSAND = re.compile(r"&(?:amp|#0*38|#x0*26);", re.IGNORECASE)
 _SECOND_LINK = re.compile(r"[\s,;|\uff0c\uff1b、]\W?(?:https?://|www\.|[\w-]+\.[a-z.]{2,}/)|\t", re.IGNORECASE)
-_NOTE_AFTER_LINK = re.compile(
-    r"\S*(?:[,;:/]|\.(?:x?html?|php|pdf|txt))\s|\S+\s+[-\u2013—|#]\s|[^\s?]*\?\S*\s+[(\[]|(?:\w+://)?[^/\s]+\s",
-    re.IGNORECASE,
-)
 _SPACED_FILE = re.compile(r"\S*[^/\s]/\S*[^/\s] [^/]*\.(?:x?html?|pdf|txt)", re.IGNORECASE)
 _FILE_NAME = (
     r"[^/]*\.(?:[jt]sx?|json|txt|pdf|x?html?|css|[ct]sv|xml|php|exe|docx?|pptx?|xlsx?|ods|png|jpe?g)(?:[/?#]|$)"
@@ -64,10 +60,10 @@ def url_in_line(line: str, place: str) -> str:
         return url
     is_marked = _WRAPPED.match(line) and not line.startswith('"')
     is_row = _SEPARATOR_IN_HOST.match(url) or (not is_marked and (_CELLS.search(url) or _has_word_cell(url)))
-    if is_row or _SECOND_LINK.search(url) or (_NOTE_AFTER_LINK.match(url) and not _SPACED_FILE.fullmatch(url)):
+    if is_row or _SECOND_LINK.search(url) or (not is_marked and _may_have_note(url)):
         raise SetupError(
             f"{place} holds more than a URL. Put one URL on each line, or give a table with its header row, "
-            "where a column is named url. If the line is one URL, put it in <>, with each space written as %20."
+            "where a column is named url. If the line is one URL, put it in <>."
         )
     return url
 
@@ -82,10 +78,13 @@ def url_in_field(field: str, place: str) -> str:
     url = _unwrapped(tidied(field))
     if _OTHER_SCHEME.match(url) or not holds_link(url):
         return url
-    has_note = re.search(r"\s", url) and not _SPACED_FILE.fullmatch(url)
-    if has_note or _SEPARATOR_IN_HOST.match(url) or _SECOND_LINK.search(url):
+    if _may_have_note(url) or _SEPARATOR_IN_HOST.match(url) or _SECOND_LINK.search(url):
         raise _more_than_a_url(place)
     return url
+
+
+def _may_have_note(url: str) -> bool:
+    return bool(re.search(r"\s", url)) and not _SPACED_FILE.fullmatch(url)
 
 
 def _more_than_a_url(place: str) -> SetupError:

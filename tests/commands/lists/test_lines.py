@@ -4,10 +4,17 @@ from pagetext_common.errors import SetupError
 from tests.support.pasted import ALONE, NO_LINK
 
 A = "https://a.example/one"
+SPACED = [f"{A} two", f"{A} (planet)", f"{A}?q=two words"]
+
+
+@pytest.mark.parametrize("line", [*SPACED, f"{A} read later", f'"{A} für Ada"', f"- {A}\u00a0privé"])
+def test_a_line_whose_words_may_be_a_note_is_refused_by_its_number(read, line):
+    with pytest.raises(SetupError, match="line 2 holds more than a URL"):
+        read(f"{A}\n{line}")
 
 
 def test_a_line_gives_the_same_link_as_on_the_page(read):
-    links = read("\r\n".join(["# A comment", "", *ALONE]))
+    links = read("\r\n".join(["# A comment", "", *(f"<{line}>" if line in SPACED else line for line in ALONE)]))
     assert [link.url for link in links] == list(ALONE.values())
     assert [link.url for link in links if link.refusal] == ["feed://a.example/rss"]
 
