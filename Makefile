@@ -5,7 +5,7 @@ export PATH := $(PATH):/usr/sbin
 # The tests start Python hundreds of times.
 unexport PYTHONDONTWRITEBYTECODE
 # More workers than cores, since a test of a server spends much of its time waiting.
-WORKERS := -n 6 --dist loadgroup
+WORKERS := -n 5 --dist loadgroup
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 APT_INSTALL := $(SUDO) sh -c 'apt-get update -qq && \
 	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$$@"' sh

@@ -18,7 +18,7 @@ HOSTILE = """"><img src=x onerror="document.title='owned'"></iframe><script>aler
 
 def chromium():
     options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
+    options.binary_location = shutil.which("chromium-headless-shell")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost"
     for flag in [*FLAGS, names, *(["--no-sandbox"] if os.geteuid() == 0 else [])]:

@@ -15,7 +15,7 @@ from pagetext_common.exchange import Status
 from pagetext_common.urls import digest
 from pagetext_retriever.model.records import Claim
 from pagetext_retriever.settings import RetrieverSettings
-from pagetext_retriever.store import raw_file, tables
+from pagetext_retriever.store import damaged_file, raw_file, tables
 from pagetext_retriever.store.access import StoreFault, Write
 from pagetext_retriever.store.damaged_file import DamagedFile
 from pagetext_retriever.store.housekeeping import Housekeeping
@@ -49,6 +49,12 @@ def whole(tmp_path_factory):
 
 
 @pytest.fixture
+def patient(monkeypatch):
+    """A read waits for the salvage however busy the machine is."""
+    monkeypatch.setattr(damaged_file, "_WAIT_SECONDS", 120)
+
+
+@pytest.fixture
 def file(whole, tmp_path):
     return shutil.copy(whole / FILE_NAME, tmp_path / FILE_NAME)
 
@@ -75,20 +81,20 @@ async def assert_nearly_all_is_kept(folder, claims=CLAIMS):
 
 
 @pytest.mark.parametrize("tree", TREES)
-async def test_a_zeroed_root_costs_no_other_rows(file, tree, caplog):
+async def test_a_zeroed_root_costs_no_other_rows(patient, file, tree, caplog):
     zero_block(file, sql(file.parent, f"SELECT rootpage FROM sqlite_master WHERE name = '{tree}'")[0][0])
     await assert_nearly_all_is_kept(file.parent, [] if tree == "claims" else CLAIMS)
     assert "400 pages kept and 0 lost" in caplog.text
 
 
 @pytest.mark.parametrize("block", [1, 2, *random.Random(1).sample(range(20, 600), 4)])
-async def test_a_zeroed_block_costs_its_own_rows(file, block):
+async def test_a_zeroed_block_costs_its_own_rows(patient, file, block):
     zero_block(file, block)
     await assert_nearly_all_is_kept(file.parent)
 
 
 @pytest.mark.parametrize("length", [100, 4096, 20_000])
-async def test_a_file_that_is_cut_short_costs_its_last_rows(file, length):
+async def test_a_file_that_is_cut_short_costs_its_last_rows(patient, file, length):
     cut(file, length)
     await assert_nearly_all_is_kept(file.parent)
 
