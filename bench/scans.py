@@ -42,7 +42,7 @@ def reading(report, server, origin):
         found, expected = words(html), words(" ".join(text))
         report.at_least(f"{name}: word F1", 100 * f1(found, expected), 97, "%")
         report.at_least(f"{name}: F1 of word pairs", 100 * f1([*pairwise(found)], [*pairwise(expected)]), 95, "%")
-        report.at_most(f"{name}: paragraphs too many or too few", abs(html.count("<p>") - len(text)), 1)
+        report.at_most(f"{name}: paragraphs too many or too few", abs(html.count("</p>") - len(text)), 1)
     report.at_most("the whole server's CPU", ours / alone, 1.3, "times Tesseract's alone")
 
 
