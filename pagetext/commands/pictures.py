@@ -35,7 +35,7 @@ async def download(
     shown = dict.fromkeys(picture_urls(article["html"]))
     urls = {address: url for address in (*shown, article["image"] or "") if (url := _own_url(address))}
     if isinstance(source, Path):  # These need no fetch, so there is no limit on them.
-        urls |= {address: address for address in shown if address.startswith(ASSUMED_SITE)}
+        urls = {address: address for address in shown if address.startswith(ASSUMED_SITE)} | urls
     files = {}
 
     async def save(address: str) -> None:

@@ -215,14 +215,15 @@ def test_each_entry_with_a_text_and_no_link_gets_one_note(server, tmp_path):
     assert (again.notes, "4 already had a note" in again.stderr) == (first.notes, True)
 
 
-def test_a_book_of_notes_keeps_their_front_matter_remarks_and_pictures_and_asks_no_site(server, origin, tmp_path):
+@pytest.mark.parametrize("has_server", [True, False])
+def test_a_book_of_notes_keeps_front_matter_remarks_and_pictures_and_asks_no_site(server, origin, tmp_path, has_server):
     urls = publish_illustrated(origin, 'The "gates": a #1'), origin.add("/paid", STUB)
     first, second = get(server, tmp_path, *urls, "--front-matter", "--pictures").notes
     (moved := tmp_path / "read" / first.name).parent.mkdir()
     fields = front(first) | {"authors": ["Ada Quill", "Lock and Key Trust"], "date": "2026-03-02"}
     moved.write_text(f"---\n{yaml.safe_dump(fields)}---\n{first.read_text().split('---', 2)[2]}\nMy remark.[1](#n1)\n")
     seen = len(origin.seen)
-    made = run("book", "--server", server.url, moved, second, "-o", tmp_path / "a.epub")
+    made = run("book", *["--server", server.url] * has_server, moved, second, "-o", tmp_path / "a.epub")
     book = Book((tmp_path / "a.epub").read_bytes())
     assert (made.stderr.count("only part"), made.stderr.count("\n"), len(origin.seen)) == (1, 2, seen)
     assert (book.titles, len(book.chapters[0].findall(".//{*}img"))) == (['The "gates": a #1', "Paid"], 3)
