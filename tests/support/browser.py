@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
+import psutil
 from selenium import webdriver
 
 from tests.support.pages import PARAGRAPHS, page, paragraphs
@@ -16,6 +17,7 @@ FLAGS = (
 HOSTILE = """"><img src=x onerror="document.title='owned'"></iframe><script>alert(1)</script>"""
 
 
+@contextmanager
 def chromium():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium-headless-shell")
@@ -23,7 +25,18 @@ def chromium():
     names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost"
     for flag in [*FLAGS, names, *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
         options.add_argument(flag)
-    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+    with ExitStack() as stack:
+        service = webdriver.ChromeService(shutil.which("chromedriver"))
+        with webdriver.Chrome(options, service) as driver:
+            # Debian's command is a script, and the driver stops only that.
+            for process in psutil.Process(service.process.pid).children(recursive=True):
+                stack.callback(_kill, process)
+            yield driver
+
+
+def _kill(process):
+    with suppress(psutil.Error):
+        process.kill()
 
 
 def find(browser, selector):
