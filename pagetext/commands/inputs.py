@@ -42,13 +42,10 @@ def distinct(sources: Sequence[Source]) -> list[Source]:
     """A link that is given twice, in any spelling, keeps its first place and all that either row says of it."""
     firsts: dict[object, Source] = {}
     for place, source in enumerate(sources):
-        key = (
-            Path(os.path.realpath(source))
-            if isinstance(source, Path)
-            else place
-            if source.refusal
-            else link_key(source.url)
-        )
+        if isinstance(source, Path):
+            key: object = Path(os.path.realpath(source))
+        else:  # Entries with no web link may all have the same `url`.
+            key = place if source.refusal else link_key(source.url)
         first = firsts.setdefault(key, source)
         if first is not source and isinstance(first, Link) and isinstance(source, Link):
             with_text = first if first.kept_html() or not source.kept_html() else source

@@ -34,15 +34,19 @@ class Vault:
 
     def note_for(self, source: Source) -> Path | None:
         """The note that it has already, under whatever title and in whatever subfolder."""
-        marks = [_mark_of(source)]
+        return self._find(source, _mark_of(source))
+
+    def _find(self, source: Source, own_mark: str) -> Path | None:
+        marks = [own_mark]
         marks += [_mark(link_key(source.url))] if isinstance(source, Link) and not source.refusal else []
         return next((self._notes[mark] for mark in marks if mark in self._notes), None)
 
     def place_for(self, source: Source, result: Found) -> tuple[Path, Path]:
         """The note's path, which may exist, and the folder for its pictures."""
         words = shortened("-".join(words_of((result["article"]["title"] or "").lower())), 50).strip("-") or "article"
-        mark = _mark_of(source) or _mark(result["article"]["revision"])
-        note = self.note_for(source) or self._folder / f"{words}-{mark}.{self._extension}"
+        own_mark = _mark_of(source)
+        mark = own_mark or _mark(result["article"]["revision"])
+        note = self._find(source, own_mark) or self._folder / f"{words}-{mark}.{self._extension}"
         # Before 0.4 a file's mark was of its path, which another file may have had. The title tells them apart.
         by_path = _mark(result["url"])
         if isinstance(source, Path) and (old := self._notes.get(by_path)) and old.name.startswith(f"{words}-{by_path}"):
